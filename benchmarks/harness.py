@@ -1,0 +1,86 @@
+"""What every benchmark shares: timing, and the table that it hands back."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+NEGENT = [str(Path(sys.executable).with_name("negent"))]
+CASES = {}
+
+# A child's peak memory counts that of the process it was forked from, so a small one starts it.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as file:
+    print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=file)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+class Section(NamedTuple):
+    """One table of docs/benchmarks.md, with how it was measured."""
+
+    title: str
+    method: str
+    columns: list
+    rows: list
+
+    def markdown(self):
+        def line(cells):
+            return "| " + " | ".join(_cell(cell) for cell in cells) + " |\n"
+
+        head = line(self.columns) + line(["---"] * len(self.columns))
+        table = head + "".join(map(line, self.rows))
+        return f"### {self.title}\n\n{' '.join(self.method.split())}\n\n{table}"
+
+
+def _cell(value):
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return "" if value is None else str(value).replace("|", "\\|")
+
+
+def case(function):
+    """Register a function that takes the data folder and returns a `Section`, or several."""
+    CASES[f"{function.__module__.removeprefix('benchmarks.')}.{function.__name__}"] = function
+    return function
+
+
+class Timed(NamedTuple):
+    value: Any
+    seconds: float
+    cpu_seconds: float
+
+
+def timed(function, repeats=1):
+    """Call `function`, and give the run with the median wall time."""
+    runs = []
+    for _ in range(repeats):
+        wall, cpu = time.perf_counter(), time.process_time()
+        value = function()
+        runs.append(Timed(value, time.perf_counter() - wall, time.process_time() - cpu))
+    return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
+
+
+class Process(NamedTuple):
+    out: str
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+def run_process(arguments, **options):
+    """Run a whole command, start-up included. `options` go to `subprocess.run`."""
+    with tempfile.NamedTemporaryFile("r") as figures:
+        command = [sys.executable, "-S", "-c", _LAUNCHER, figures.name, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        if done.returncode:
+            raise RuntimeError(f"{arguments} failed:\n{done.stderr}")
+        seconds, cpu_seconds, peak = map(float, figures.read().split())
+    return Process(
+        done.stdout, seconds, cpu_seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+    )

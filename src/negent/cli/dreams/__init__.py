@@ -1,0 +1,1 @@
+"""Control and watch: learn a task from few steps; notice when a system changes."""

@@ -1,0 +1,77 @@
+"""The entry point: finds the commands, and turns errors into exit statuses."""
+
+import logging
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+import negent
+from negent.cli.terminal import NoteHandler, print_error
+from negent.core.errors import CheckFailed, NegentError
+from negent.core.progress import logger
+
+_ENGINES = ("teams", "patterns", "spikes", "dreams")
+_SINGLE_COMMANDS = ("causes", "motifs", "demo")
+
+
+def build_app() -> App:
+    """Every module of an engine's folder is a command, whose function is called `command`."""
+    app = App(
+        name="negent",
+        help="Find structure and decide by minimising surprise.",
+        version=negent.__version__,
+        default_parameter=Parameter(negative=()),
+        help_format="markdown",
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for rank, engine in enumerate(_ENGINES):
+        package = import_module(f"negent.cli.{engine}")
+        group = App(name=engine, help=package.__doc__, sort_key=rank)
+        for module in pkgutil.iter_modules(package.__path__):
+            if not module.name.startswith("_"):
+                _add(group, package.__name__, module.name)
+        app.command(group)
+    for name in _SINGLE_COMMANDS:
+        _add(app, "negent.cli", name)
+    return app
+
+
+def _add(app: App, package: str, name: str) -> None:
+    app.command(f"{package}.{name}:command", name=name)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status."""
+    handler, level = NoteHandler(), logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        build_app()(arguments, exit_on_error=False)
+        sys.stdout.flush()
+    except CycloptsError:
+        return 2
+    except NegentError as error:
+        print_error(str(error))
+        return 3 if isinstance(error, CheckFailed) else 1
+    except MemoryError:
+        print_error("there is not enough memory for this input")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python flushes again at exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+    return 0
+
+
+def run() -> None:
+    """The `negent` program."""
+    sys.exit(main())

@@ -1,0 +1,93 @@
+"""The flags that every command shares, and what they do with a result."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cyclopts import Parameter
+
+from negent.cli.terminal import print_result, progress_bar
+from negent.core.errors import InputError
+from negent.core.files import PathLike
+from negent.core.progress import Progress
+from negent.core.results import PREVIEW_ROWS, Result
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """Where a result goes.
+
+    Parameters
+    ----------
+    json
+        Print the result as one JSON object.
+    out
+        Write the full table to this .csv or .jsonl file.
+    report
+        Write a page with figures and tables to this .html file.
+    """
+
+    json: bool = False
+    out: Path | None = None
+    report: Path | None = None
+
+    @contextmanager
+    def working(
+        self, inputs: Iterable[PathLike | None] = (), outputs: Iterable[PathLike | None] = ()
+    ) -> Iterator[Progress]:
+        """Check where the results will go before any work is done, then show progress.
+
+        `outputs` are the command's other files, such as `--save`. None is skipped.
+        """
+        if self.out is not None:
+            from negent.core.export import check_table_path
+
+            check_table_path(self.out)
+        targets = [Path(path) for path in (self.out, self.report, *outputs) if path is not None]
+        _check_targets([Path(path) for path in inputs if path is not None], targets)
+        with progress_bar() as progress:
+            yield progress
+
+    def emit(self, result: Result, rows: int = PREVIEW_ROWS) -> None:
+        """Write the files that were asked for, then print the result."""
+        from negent.core.export import to_json, write_table
+
+        if self.out is not None:
+            write_table(result.frames(), self.out)
+        if self.report is not None:
+            from negent.report import write_report
+
+            write_report(result, self.report)
+        if self.json:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(to_json(result.to_dict()))
+        else:
+            print_result(result, rows)
+
+
+DEFAULT_OUTPUT = Output()
+
+
+def _check_targets(inputs: list[Path], targets: list[Path]) -> None:
+    for index, target in enumerate(targets):
+        folder = target.resolve().parent
+        if target.is_dir():
+            raise InputError("is a folder; name a file to write", target)
+        if not folder.is_dir():
+            raise InputError("cannot be written: its folder does not exist", target)
+        if not target.exists() and not os.access(folder, os.W_OK):
+            raise InputError("cannot be written: its folder is read-only", target)
+        if any(_same_file(target, source) for source in inputs):
+            raise InputError("is an input, and would be overwritten; choose another name", target)
+        if any(_same_file(target, other) for other in targets[:index]):
+            raise InputError("is named for two outputs; choose another name for one", target)
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return first.resolve() == second.resolve()

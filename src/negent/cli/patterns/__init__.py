@@ -1,0 +1,1 @@
+"""Read: templates in logs; words, phrases and rule matches in text."""

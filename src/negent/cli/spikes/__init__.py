@@ -1,0 +1,1 @@
+"""Spike trains: transfer entropy, wiring, sequences and a plastic network."""

@@ -1,0 +1,1 @@
+"""Decide: solve, sample and explain problems made of local costs."""

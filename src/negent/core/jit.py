@@ -1,0 +1,91 @@
+"""The decorator for every Numba kernel.
+
+Numba keys its cache on a kernel's own file, so a caller keeps stale code when a callee in another
+file changes. Here the cache folder is named after the file and all that it imports from negent.
+"""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from numba.core import event
+
+from negent.core.cache import cache_folder
+from negent.core.progress import note
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SOURCE_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(r"^from (negent[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_config: Any = numba.config
+_config_lock = threading.Lock()
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile on first use, release the GIL, and cache. `options` go to `numba.njit`."""
+    if function is None:
+        return partial(kernel, **options)
+    options = {"nogil": True, **options}
+    digest = _digest(Path(function.__code__.co_filename))
+    with _config_lock:
+        chosen = _config.CACHE_DIR
+        _config.CACHE_DIR = str(Path(chosen or cache_folder() / "numba", digest))
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:  # no writable cache folder
+            return numba.njit(**options)(function)
+        finally:
+            _config.CACHE_DIR = chosen
+
+
+@cache
+def _digest(file: Path) -> str:
+    files, waiting = set(), [file]
+    while waiting:
+        if (next_file := waiting.pop()) not in files:
+            files.add(next_file)
+            waiting.extend(_imports(next_file))
+    # Numba's own key leaves out whether bounds are checked.
+    sources = [numba.__version__, str(_config.BOUNDSCHECK), *map(_source, sorted(files))]
+    return hashlib.sha256("\0".join(sources).encode()).hexdigest()[:16]
+
+
+@cache
+def _source(file: Path) -> str:
+    return file.read_text(encoding="utf-8") if file.is_file() else ""
+
+
+@cache
+def _imports(file: Path) -> list[Path]:
+    found = []
+    for module, names in _IMPORT.findall(_source(file)):
+        path = _SOURCE_ROOT.joinpath(*module.split("."))
+        modules = [path / name for name in re.findall(r"\w+", names)] if path.is_dir() else [path]
+        found += [module.with_suffix(".py") for module in modules]
+    return found
+
+
+class _CompileNotice(event.Listener):
+    """Says once why the first run is slow."""
+
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("negent."):
+            self.said = True
+            note("compiling kernels for this job; later runs start at once")
+
+    def on_end(self, event: Any) -> None:
+        """Nothing to say at the end."""
+
+
+cast(Any, event).register("numba:compile", _CompileNotice())

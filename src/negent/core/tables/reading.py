@@ -1,0 +1,158 @@
+"""From a file to a `Table` of text cells."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from negent.core.errors import InputError
+from negent.core.files import PathLike, encoding_of, format_suffix, read_bytes
+from negent.core.tables.layout import SPACES, Layout, find_layout, is_comment, split
+from negent.core.tables.table import Table
+
+MAX_COLUMNS = 200_000
+MAX_CELLS = 200_000_000
+MAX_LINE_BYTES = 1 << 22
+_LAYOUT_LINES = 400
+
+
+def read_table(path: PathLike) -> Table:
+    """Read delimited text, whatever its separator, encoding, titles and blank rows, or Parquet."""
+    raw = read_bytes(path)
+    if format_suffix(path) in (".parquet", ".pq"):
+        return _parse_parquet(raw, path)
+    if raw.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise InputError("is a workbook or an archive; save the table as CSV", path)
+    return parse_table(raw, path)
+
+
+def parse_table(raw: bytes, path: PathLike) -> Table:
+    """Read delimited text from memory. `path` is for messages."""
+    encoding = encoding_of(raw, path)
+    if encoding != "utf_8":
+        raw = raw.decode(encoding).encode()
+    raw = raw.removeprefix(b"\xef\xbb\xbf")
+    try:
+        layout, offset = _read_layout(raw)
+        body: Any = memoryview(raw)[offset:]
+        if layout.separator == SPACES:
+            body = re.sub(rb"(?m)^ +| +(?=[ \r\n]|\Z)", b"", body)
+        return _read_body(body, layout, path)
+    except InputError as error:
+        raise InputError(error.cause, path, error.place) from error
+    except pa.ArrowException as error:
+        raise InputError(f"is not a table: {error}", path) from error
+
+
+def _read_layout(raw: bytes) -> tuple[Layout, int]:
+    lines = raw[: 2 * MAX_LINE_BYTES].splitlines(keepends=True)[: _LAYOUT_LINES + 1]
+    if any(len(line) > MAX_LINE_BYTES for line in lines):
+        raise InputError(f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
+    if sum(map(len, lines)) < len(raw):
+        lines.pop()  # it may be cut short
+    layout = find_layout([line.decode().rstrip("\r\n") for line in lines])
+    if layout.width > MAX_COLUMNS:
+        raise InputError(f"has {layout.width:,} columns; the limit is {MAX_COLUMNS:,}")
+    return layout, sum(map(len, lines[: layout.start]))
+
+
+def _read_body(body: Any, layout: Layout, path: PathLike) -> Table:
+    if not len(body):
+        raise InputError("holds a header but no rows of data")
+    cells, lines = _read_cells(body, layout)
+    columns = [pc.utf8_trim_whitespace(cells.pop(0)) for _ in range(layout.width)]
+    keep = ~_rows_like([""] * layout.width, columns)
+    keep &= ~pc.match_substring_regex(columns[0], r"^#( |$)").to_numpy()
+    for header in layout.headers:  # files joined end to end repeat their header
+        keep &= ~_rows_like(header, columns)
+    if not keep.any():
+        raise InputError("holds a header but no rows of data")
+    if not keep.all():
+        columns = [column.filter(keep) for column in columns]
+    # A separator at the end of every line leaves a column with no name and no cells.
+    used = [
+        index
+        for index, column in enumerate(columns)
+        if any(header[index] for header in layout.headers) or pc.max(column).as_py()
+    ]
+    return Table(
+        columns=[columns[index] for index in used],
+        headers=[[header[index] for index in used] for header in layout.headers],
+        file=path,
+        lines=lines[keep],
+        mark=layout.mark or {";": ",", ",": "."}.get(layout.separator),
+    )
+
+
+def _read_cells(body: Any, layout: Layout) -> tuple[list[Any], Any]:
+    """The columns as text, and each row's line in the file."""
+    skipped: list[int] = []
+    ragged: dict[int, list[str]] = {}
+    faults: list[InputError] = []
+
+    def sort_out(row: Any) -> str:
+        cells = split(row.text.replace("\n", " ").replace("\r", " "), layout.separator)
+        if is_comment(row.text) or not any(cells):
+            skipped.append(row.number)
+        elif len(cells) > layout.width and not any(cells[layout.width :]):
+            ragged[row.number] = cells[: layout.width]
+        else:
+            cause = f"has {len(cells)} cells, but the table has {layout.width} columns"
+            faults.append(InputError(cause, place=f"line {layout.start + row.number}"))
+            return "error"
+        return "skip"
+
+    names = [str(index) for index in range(layout.width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(body)),
+            # Rows have numbers only when one thread reads them.
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=2 * MAX_LINE_BYTES
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=sort_out,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        if faults:
+            raise faults[0] from None
+        raise
+    numbers = np.arange(1, table.num_rows + len(skipped) + len(ragged) + 1)
+    numbers = np.delete(numbers, np.array([*skipped, *ragged], np.int64) - 1)
+    if ragged:
+        extra = pa.table([pa.array(column) for column in zip(*ragged.values(), strict=True)], names)
+        numbers = np.concatenate([numbers, list(ragged)])
+        table = pa.concat_tables([table, extra]).take(np.argsort(numbers))
+        numbers.sort()
+    return table.columns, numbers + layout.start
+
+
+def _rows_like(cells: list[str], columns: list[Any]) -> Any:
+    """A mask of the rows that hold exactly these cells."""
+    same = np.ones(len(columns[0]), bool)
+    for cell, column in zip(cells, columns, strict=True):
+        same &= pc.equal(column, cell).to_numpy()
+        if not same.any():
+            break
+    return same
+
+
+def _parse_parquet(raw: bytes, path: PathLike) -> Table:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(raw))
+        if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
+            raise InputError(f"holds more than the limit of {MAX_CELLS:,} cells", path)
+        return Table.from_arrow(file.read(), path)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"is not a Parquet file, or is cut off: {error}", path) from error

@@ -1,0 +1,58 @@
+"""Parallel work: threads by default, or a Dask cluster at an address that the user gave."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+from negent.core.errors import InputError, require_extra
+
+MAX_THREADS = 1024
+_CONNECT_SECONDS = 10
+
+
+def thread_count(threads: int | None = None) -> int:
+    """`threads`, or by default the number of cores that this process may use."""
+    if threads is None:
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+    if not 1 <= threads <= MAX_THREADS:
+        raise InputError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
+    return threads
+
+
+@contextmanager
+def connect(cluster: str) -> Iterator[Any]:
+    """A Dask client for the scheduler at the address `cluster`."""
+    require_extra("cluster")
+    import distributed
+
+    if not cluster.strip():  # with no address, Dask would start a cluster of its own
+        raise InputError("the cluster address is empty; give one such as tcp://127.0.0.1:8786")
+    dask: Any = distributed
+    try:
+        client = dask.Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {cluster}: {error}") from error
+    try:
+        if not client.nthreads():
+            raise InputError(f"the Dask cluster at {cluster} has no workers")
+        yield client
+    finally:
+        client.close()
+
+
+@contextmanager
+def workers(threads: int | None = None, cluster: str | None = None) -> Iterator[Executor]:
+    """An executor for independent tasks. Those not yet started are dropped on leaving."""
+    if cluster is not None:
+        with connect(cluster) as client:
+            yield client.get_executor(pure=False)
+        return
+    pool = ThreadPoolExecutor(thread_count(threads))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,5 @@
+"""An AIKA network that learns log templates, words and phrases, and runs rules."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

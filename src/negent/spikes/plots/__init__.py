@@ -1,0 +1,1 @@
+"""Figures for the results of this engine."""
