@@ -1,0 +1,1 @@
+"""Decision problems: how they are stated, scored and lowered to arrays."""

@@ -1,0 +1,375 @@
+"""State a problem in Python, one factor or a million at a time."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from negent.core.arrays import Array, Floats, Ints, Ints32
+from negent.core.errors import InputError
+from negent.teams.model import constraints
+from negent.teams.model.names import ArrayNames, Joined
+from negent.teams.model.problem import MAX_DOMAIN, MAX_VALUES, Problem, Staffing, find_label
+from negent.teams.model.sums import Shape, Sums
+from negent.teams.model.tables import Tables, table_entries
+
+Values = int | Iterable[Hashable]
+# Variables by handle or by name: one, a list, or an array of handles.
+Scope = Any
+
+
+class Model:
+    """A problem under construction. Every job of the engine accepts it as it is.
+
+    Adding variables returns *handles*: integers, or arrays of them. Wherever a variable is
+    wanted, give its handle or its name. A constraint is hard unless it has a `weight`, which is
+    then charged for each unit by which it is missed.
+
+    Parameters
+    ----------
+    maximize
+        Whether factors are rewards. Weights of constraints are penalties either way.
+
+    Examples
+    --------
+    >>> model = Model()
+    >>> a, b = model.variable("a", ["tea", "coffee"]), model.variable("b", ["tea", "coffee"])
+    >>> model.factor([a], [0, 2])
+    >>> model.require([a, b], lambda a, b: a != b)
+    >>> model.build().cost({"a": "coffee", "b": "tea"})
+    2
+    """
+
+    def __init__(self, *, maximize: bool = False) -> None:
+        self.maximize = maximize
+        self._names: list[Sequence[Hashable]] = []
+        self._labels: list[Sequence[Hashable]] = []
+        self._handles: dict[Hashable, int] = {}
+        self._arrays: dict[str, tuple[int, ArrayNames]] = {}
+        self._tables: list[Tables] = []
+        self._sums: list[Sums] = []
+        self._evidence: dict[int, int] = {}
+        self._owners: dict[int, str] = {}
+        self._agents: dict[str, float | None] = {}
+
+    def variable(self, name: Hashable, values: Values = 2) -> int:
+        """Add a variable with the given values, or with 0 to ``values - 1``."""
+        if name in self._handles or self._find_element(name) is not None:
+            raise InputError(f"there is already a variable {name!r}")
+        self._handles[name] = handle = self._add([name], values)
+        return handle
+
+    def variables(self, name: str, shape: int | Sequence[Values], values: Values = 2) -> Ints:
+        """Add an array of variables, named like ``name[3,Monday]``.
+
+        Each axis of `shape` is a length or a list of labels.
+        """
+        if name in self._arrays or any(str(k).startswith(f"{name}[") for k in self._handles):
+            raise InputError(f"there are already variables called {name!r}")
+        axes = [shape] if isinstance(shape, int | np.integer) else shape
+        names = ArrayNames(name, [_distinct(axis, name) for axis in axes])
+        first = self._add(names, values)
+        self._arrays[name] = first, names
+        return np.arange(first, first + len(names)).reshape(names.shape)
+
+    def factor(
+        self,
+        scope: Scope,
+        costs: ArrayLike | Callable[..., float] | Mapping[Any, float],
+        *,
+        default: float = 0.0,
+        name: str | None = None,
+    ) -> None:
+        """Add a cost (or a reward, when maximising) over some variables.
+
+        `costs` is a table with an axis per variable, a function of the variables' values, or a
+        mapping from tuples of values to costs, with `default` for the rest. A mapping may span
+        any number of variables. An infinitely bad entry forbids.
+        """
+        variables = self._resolve(scope).ravel()
+        shape = self._sizes(variables).tolist()
+        if isinstance(costs, Mapping):
+            tuples = [self._tuple(variables, key) for key in costs]
+            listed, rest = self._signed(list(costs.values())), float(self._signed(default))
+            self.add(*constraints.sparse(variables, shape, tuples, listed, rest, name))
+            return
+        entries = table_entries(shape)
+        if callable(costs):
+            rows = product(*(self._labels[variable] for variable in variables))
+            costs = [costs(*row) for row in rows]
+        table = self._signed(costs)
+        if table.shape not in (tuple(shape), (entries,)):
+            raise InputError(f"expected a table of shape {tuple(shape)}, got {table.shape}")
+        self.add(Tables.stacked(variables[None], table.reshape(shape), [name]))
+
+    def factors(self, scopes: ArrayLike, costs: ArrayLike, *, name: str | None = None) -> None:
+        """Add many factors at once.
+
+        The last axis of `scopes` holds the handles of one factor. `costs` is one table for all,
+        or has the leading axes of `scopes` followed by a table's.
+        """
+        handles, tables = self._resolve(scopes), self._signed(costs)
+        *batch, arity = handles.shape
+        if not handles.size:
+            return
+        handles = handles.reshape(-1, arity)
+        sizes = self._sizes(handles)
+        shape = tuple(sizes[0].tolist())
+        if (sizes != shape).any():
+            raise InputError("factors that are added together need domains of the same sizes")
+        if tables.shape not in (shape, (*batch, *shape)):
+            raise InputError(
+                f"expected costs of shape {shape} or {(*batch, *shape)}, got {tables.shape}"
+            )
+        names = None if name is None else ArrayNames(name, [range(axis) for axis in batch])
+        tables = tables if tables.shape == shape else tables.reshape(-1, *shape)
+        self.add(Tables.stacked(handles, tables, names))  # type: ignore[arg-type]
+
+    def costs(self, variables: ArrayLike, costs: ArrayLike, *, name: str | None = None) -> None:
+        """Give each variable a cost per value: the last axis of `costs` runs over the values."""
+        self.factors(self._resolve(variables)[..., None], costs, name=name)
+
+    def require(
+        self,
+        scope: Scope,
+        test: Callable[..., object],
+        *,
+        weight: float = math.inf,
+        name: str | None = None,
+    ) -> None:
+        """Forbid, or charge `weight` for, the values on which `test` is false."""
+        penalty = -weight if self.maximize else weight
+        self.factor(scope, lambda *values: 0.0 if test(*values) else penalty, name=name)
+
+    def linear(
+        self,
+        scope: Scope,
+        coefficients: ArrayLike = 1,
+        *,
+        value: Any = None,
+        at_least: float | None = None,
+        at_most: float | None = None,
+        exactly: float | None = None,
+        weight: float = math.inf,
+        name: str | None = None,
+    ) -> None:
+        """Bound the sum of each coefficient times its variable's numeric value.
+
+        With `value` (one, or a list or set), add the coefficients of the variables that take it.
+        """
+        variables = self._resolve(scope)
+        factors = _numbers(coefficients, "coefficients")
+        if factors.shape not in ((), variables.shape):
+            raise InputError(f"expected {variables.shape} coefficients, got {factors.shape}")
+        variables, factors = variables.ravel(), np.broadcast_to(factors, variables.shape).ravel()
+        if value is None:
+            rows = [_numbers(self._labels[k], "values in a linear sum") for k in variables]
+        else:
+            rows = self._indicators(variables, value)
+        terms = [factor * row for factor, row in zip(factors, rows, strict=True)]
+        low, high = _limits(at_least, at_most, exactly)
+        self.add(constraints.linear(variables, terms, low=low, high=high, weight=weight, name=name))
+
+    def count(
+        self,
+        scope: Scope,
+        value: Any,
+        *,
+        at_least: float | None = None,
+        at_most: float | None = None,
+        exactly: float | None = None,
+        weight: float = math.inf,
+        name: str | None = None,
+    ) -> None:
+        """Bound how many variables take `value` (one, or a list or set)."""
+        variables = self._resolve(scope).ravel()
+        low, high = _limits(at_least, at_most, exactly)
+        rows = self._indicators(variables, value)
+        self.add(constraints.linear(variables, rows, low=low, high=high, weight=weight, name=name))
+
+    def window(
+        self,
+        scope: Scope,
+        value: Any,
+        length: int,
+        *,
+        at_least: float | None = None,
+        at_most: float | None = None,
+        exactly: float | None = None,
+        weight: float = math.inf,
+        name: str | None = None,
+    ) -> None:
+        """As `count`, in every run of `length` consecutive variables."""
+        variables = self._resolve(scope).ravel()
+        if not 1 <= length <= len(variables):
+            raise InputError(f"a window's length must be 1 to {len(variables)}, got {length}")
+        low, high = _limits(at_least, at_most, exactly)
+        rows = self._indicators(variables, value)
+        sums = constraints.window(
+            variables, rows, length, low=low, high=high, weight=weight, name=name
+        )
+        self.add(sums)
+
+    def all_different(
+        self,
+        scope: Scope,
+        *,
+        exempt: Sequence[Hashable] = (),
+        weight: float = math.inf,
+        pairs: bool = False,
+        name: str | None = None,
+    ) -> None:
+        """Let no two variables take the same value, unless it is `exempt`.
+
+        `weight` is charged for each variable too many on a value or, with `pairs`, for each
+        equal pair.
+        """
+        variables = self._resolve(scope).ravel()
+        labels = [self._labels[variable] for variable in variables]
+        shape = Shape.PAIRS if pairs else Shape.LINEAR
+        self.add(
+            constraints.all_different(
+                variables, labels, weight=weight, shape=shape, exempt=exempt, name=name
+            )
+        )
+
+    def observe(self, variable: Scope, value: Hashable) -> None:
+        """Fix a variable, as evidence."""
+        handle = self._resolve(variable).item()
+        self._evidence[handle] = self._value(handle, value)
+
+    def agent(self, name: str, *, owns: Scope = (), capacity: float | None = None) -> None:
+        """Name an agent for `run`, with the variables that it must own and room for how many."""
+        self._agents[name] = capacity
+        self._owners.update(dict.fromkeys(self._resolve(owns).ravel().tolist(), name))
+
+    def add(self, *factors: Tables | Sums) -> None:
+        """Add factors that are already flat arrays, with costs to be minimised."""
+        self._tables += [part for part in factors if isinstance(part, Tables) and len(part)]
+        self._sums += [part for part in factors if isinstance(part, Sums) and len(part.names)]
+
+    def build(self, **fields: Any) -> Problem:
+        """Freeze the model as it stands. `fields` set other fields of the `Problem`."""
+        capacities = {name: room for name, room in self._agents.items() if room is not None}
+        own = {
+            "sizes": np.fromiter(map(len, self._labels), np.int64, len(self._labels)),
+            "tables": Tables.join(self._tables),
+            "sums": Sums.join(self._sums),
+            "names": Joined(self._names),
+            "labels": list(self._labels),
+            "maximize": self.maximize,
+            "evidence": dict(self._evidence),
+            "staffing": Staffing(tuple(self._agents), dict(self._owners), capacities),
+        }
+        return Problem(**(own | fields))
+
+    def _add(self, names: Sequence[Hashable], values: Values) -> int:
+        labels = _distinct(values, names[0] if names else "")
+        if not 1 <= len(labels) <= MAX_DOMAIN:
+            raise InputError(f"a variable needs 1 to {MAX_DOMAIN} values, got {len(labels)}")
+        if len(names) * len(labels) > MAX_VALUES:
+            raise InputError(f"the domains have over {MAX_VALUES:,} values")
+        first = len(self._labels)
+        self._names.append(names)
+        self._labels += [labels] * len(names)
+        return first
+
+    def _resolve(self, scope: Scope) -> Ints:
+        if isinstance(scope, np.ndarray | np.integer | int):
+            handles = np.array(scope)
+        elif isinstance(scope, str) or (isinstance(scope, tuple) and self._is_name(scope)):
+            handles = np.array(self._find(scope))
+        elif isinstance(scope, Iterable):
+            handles = np.array([self._resolve(item) for item in scope], dtype=np.int64)
+        else:
+            handles = np.array(self._find(scope))
+        if handles.dtype.kind in "OU":
+            return self._resolve(handles.tolist())
+        if handles.size and (
+            handles.dtype.kind not in "iu"
+            or not 0 <= handles.min() <= handles.max() < len(self._labels)
+        ):
+            raise InputError(f"handles of variables are integers, 0 to {len(self._labels) - 1}")
+        return handles.astype(np.int64, copy=False)
+
+    def _is_name(self, items: tuple[Any, ...]) -> bool:
+        return all(isinstance(item, Hashable) for item in items) and items in self._handles
+
+    def _find(self, name: Hashable) -> int:
+        handle = self._handles.get(name, self._find_element(name))
+        if handle is None:
+            raise InputError(f"there is no variable {name!r}")
+        return handle
+
+    def _find_element(self, name: Hashable) -> int | None:
+        first, names = self._arrays.get(str(name).rpartition("[")[0], (0, ()))
+        return first + names.index(name) if name in names else None
+
+    def _sizes(self, handles: Array) -> Ints32:
+        if handles.size > len(self._labels):
+            return np.fromiter(map(len, self._labels), np.int32)[handles]
+        sizes = [len(self._labels[handle]) for handle in handles.ravel().tolist()]
+        return np.array(sizes, dtype=np.int32).reshape(handles.shape)
+
+    def _value(self, handle: int, label: Hashable) -> int:
+        labels = self._labels[handle]
+        if label in labels:
+            return labels.index(label)
+        return find_label(labels, label, Joined(self._names)[handle])
+
+    def _tuple(self, variables: Ints, key: Any) -> list[int]:
+        single = len(variables) == 1 and (
+            not isinstance(key, tuple) or key in self._labels[variables[0]]
+        )
+        labels = (key,) if single else key
+        if not isinstance(labels, tuple) or len(labels) != len(variables):
+            raise InputError(f"expected a tuple of {len(variables)} values, got {key!r}")
+        return [self._value(*pair) for pair in zip(variables.tolist(), labels, strict=True)]
+
+    def _indicators(self, variables: Ints, value: Any) -> list[Floats]:
+        wanted = set(value) if isinstance(value, list | set | frozenset | range) else {value}
+        domains = [self._labels[variable] for variable in variables.tolist()]
+        distinct = {id(labels): labels for labels in domains}
+        missing = wanted.difference(*distinct.values())
+        if missing and domains:
+            raise InputError(f"none of these variables has the value {missing.pop()!r}")
+        rows = {
+            key: np.array([label in wanted for label in labels], dtype=np.float64)
+            for key, labels in distinct.items()
+        }
+        return [rows[id(labels)] for labels in domains]
+
+    def _signed(self, costs: Any) -> Floats:
+        numbers = _numbers(costs, "costs")
+        return np.asarray(-numbers) if self.maximize else numbers
+
+
+def _numbers(items: Any, what: str) -> Floats:
+    try:
+        return np.array(items, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be numbers: {error}") from error
+
+
+def _distinct(values: Values, owner: Hashable) -> Sequence[Hashable]:
+    if isinstance(values, int | np.integer):
+        return range(values)
+    if isinstance(values, range):
+        return values
+    labels = tuple(values.tolist() if isinstance(values, np.ndarray) else values)
+    if len(set(labels)) < len(labels):
+        raise InputError(f"{owner!r} lists a label twice")
+    return labels
+
+
+def _limits(
+    at_least: float | None, at_most: float | None, exactly: float | None
+) -> tuple[float, float]:
+    if (exactly is None) == (at_least is None and at_most is None):
+        raise InputError("give either `exactly`, or `at_least` and/or `at_most`")
+    if exactly is not None:
+        return exactly, exactly
+    return -math.inf if at_least is None else at_least, math.inf if at_most is None else at_most

@@ -1,0 +1,193 @@
+"""Each kind of constraint, stated as bounded sums.
+
+Variables and values are indices here. A `weight` of ``inf`` makes a constraint hard.
+"""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+
+from negent.core.arrays import Array, Bools, Floats, Ints
+from negent.core.errors import InputError
+from negent.teams.model.names import Repeated
+from negent.teams.model.ragged import offsets, select
+from negent.teams.model.sums import Shape, Sums
+from negent.teams.model.tables import Tables
+
+MAX_TERMS = 2**26
+# Fractional coefficients miss a hard limit by this share of their size and still meet it.
+ROUNDING = 1e-9
+# A sparse factor up to this size is faster as a table.
+DENSE_ENTRIES = 2**16
+
+
+def linear(
+    scope: ArrayLike,
+    contributions: Sequence[ArrayLike],
+    *,
+    low: float = -np.inf,
+    high: float = np.inf,
+    weight: float = np.inf,
+    shape: Shape = Shape.LINEAR,
+    name: str | None = None,
+) -> Sums:
+    """Bound the total of ``contributions[k][value of scope[k]]``."""
+    start, variable, value, coefficient = _terms(scope, contributions)
+    if (weight == np.inf or shape == Shape.FLAT) and np.any(coefficient % 1):
+        slack = ROUNDING * np.abs(coefficient).max()
+        low, high = low - slack, high + slack
+    return Sums.of(
+        start[[0, -1]],
+        variable,
+        value,
+        coefficient,
+        low=low,
+        high=high,
+        weight=weight,
+        shape=shape,
+        names=[name],
+    )
+
+
+def window(
+    scope: ArrayLike,
+    counted: Sequence[ArrayLike],
+    length: int,
+    *,
+    low: float = -np.inf,
+    high: float = np.inf,
+    weight: float = np.inf,
+    name: str | None = None,
+) -> Sums:
+    """Bound the total of `counted` in every run of `length` consecutive variables."""
+    start, variable, value, coefficient = _terms(scope, counted)
+    _check_terms(len(value) * min(length, len(counted) - length + 1))
+    runs = sliding_window_view(np.arange(len(counted)), length)
+    variable_start, terms = select(start, runs.ravel())
+    return Sums.of(
+        variable_start[::length],
+        variable[terms],
+        value[terms],
+        coefficient[terms],
+        low=low,
+        high=high,
+        weight=weight,
+        names=[name],
+    )
+
+
+def all_different(
+    scope: ArrayLike,
+    labels: Sequence[Sequence[Hashable]],
+    *,
+    weight: float = np.inf,
+    shape: Shape = Shape.LINEAR,
+    exempt: Sequence[Hashable] = (),
+    name: str | None = None,
+) -> Sums:
+    """Let each label be taken once.
+
+    When soft, `Shape.LINEAR` charges for each variable that would have to change, and
+    `Shape.PAIRS` for each equal pair.
+    """
+    _check_terms(sum(map(len, labels)))
+    takers: dict[Hashable, list[tuple[int, int]]] = {}
+    for variable, domain in zip(np.asarray(scope).tolist(), labels, strict=True):
+        for value, label in enumerate(domain):
+            takers.setdefault(label, []).append((variable, value))
+    rows = [row for label, row in takers.items() if len(row) > 1 and label not in exempt]
+    terms = np.array([term for row in rows for term in row], dtype=np.int32).reshape(-1, 2)
+    start = offsets([len(row) for row in rows])
+    return Sums.of(start, *terms.T, high=1, weight=weight, shape=shape, names=[name])
+
+
+def clauses(start: Ints, variable: Array, value: Array, weight: ArrayLike) -> Sums:
+    """Many clauses at once: each costs its weight unless some variable has its listed value."""
+    count = len(start) - 1
+    return Sums.of(
+        start,
+        variable,
+        value,
+        low=1,
+        weight=weight,
+        constraint=np.arange(count),
+        names=Repeated(None, count),
+    )
+
+
+def sparse(
+    scope: ArrayLike,
+    sizes: ArrayLike,
+    tuples: ArrayLike,
+    costs: ArrayLike,
+    default: float,
+    name: str | None = None,
+) -> tuple[Tables, Sums]:
+    """A factor that costs `default` except at the listed tuples, of which the last one counts.
+
+    `sizes` are those of the scope. A small factor becomes a table. A large one becomes a sum for
+    each tuple, and one for each way to leave the listed prefixes; exactly one of these matches
+    any decision. Its least cost goes into a table without variables.
+    """
+    scope, sizes = np.asarray(scope, np.int32), np.asarray(sizes, np.int64)
+    costs = np.asarray(costs, np.float64)
+    listed = np.asarray(tuples, np.int64).reshape(len(costs), len(scope))
+    if np.log2(sizes).sum() <= np.log2(max(DENSE_ENTRIES, 4 * listed.size)):
+        table = np.full(sizes, default, np.float64)
+        strides = table.size // np.cumprod(sizes)
+        table.reshape(-1)[listed @ strides] = costs
+        return Tables.stacked(scope[None], table, [name]), Sums.empty()
+
+    listed, last = np.unique(listed[::-1], axis=0, return_index=True)
+    costs = costs[::-1][last]
+    least = costs.min(initial=default)
+    constant = Tables.stacked(np.zeros((1, 0)), least, [name])
+    if least == np.inf:
+        return constant, Sums.empty()
+    dear = costs > least
+    last_values = listed[dear, -1:] == np.arange(sizes[-1])
+    parts = [_patterns(scope, listed[dear, :-1], last_values, costs[dear] - least)]
+    if default > least:
+        _check_terms(len(listed) * len(scope) * (len(scope) // 2 + sizes.max()))
+        for depth, size in enumerate(sizes):
+            prefixes, prefix = np.unique(listed[:, :depth], axis=0, return_inverse=True)
+            unlisted = np.ones((len(prefixes), size), dtype=bool)
+            unlisted[prefix, listed[:, depth]] = False
+            leaves = unlisted.any(axis=1)
+            weights = np.full(leaves.sum(), default - least)
+            parts.append(_patterns(scope, prefixes[leaves], unlisted[leaves], weights))
+    sums = Sums.join(parts)
+    whole = Sums.of(
+        sums.term_start, sums.variable, sums.value, high=sums.high, weight=sums.weight, names=[name]
+    )
+    return (constant if least else Tables.empty()), whole
+
+
+def _patterns(scope: Array, prefixes: Array, then: Bools, weights: Floats) -> Sums:
+    """Sums that charge when the scope starts with a prefix and goes on with a marked value."""
+    depth = prefixes.shape[1]
+    values = np.hstack([prefixes, np.broadcast_to(np.arange(then.shape[1]), then.shape)])
+    used = np.hstack([np.ones(prefixes.shape, dtype=bool), then])
+    variables = scope[np.minimum(np.arange(used.shape[1]), depth)]
+    start = offsets(used.sum(axis=1))
+    return Sums.of(start, variables[used.nonzero()[1]], values[used], high=depth, weight=weights)
+
+
+def _terms(
+    scope: ArrayLike, contributions: Sequence[ArrayLike]
+) -> tuple[Ints, Array, Array, Floats]:
+    """The non-zero contributions, grouped by variable."""
+    rows = [np.asarray(row, dtype=np.float64) for row in contributions]
+    start = offsets([len(row) for row in rows])
+    flat = np.concatenate([*rows, []])
+    kept = np.flatnonzero(flat)
+    position = np.searchsorted(start, kept, side="right") - 1
+    variable = np.asarray(scope, dtype=np.int32)[position]
+    return np.searchsorted(kept, start), variable, kept - start[position], flat[kept]
+
+
+def _check_terms(count: int) -> None:
+    if count > MAX_TERMS:
+        raise InputError(f"this constraint needs {count:,} terms; the limit is {MAX_TERMS:,}")

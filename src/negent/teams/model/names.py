@@ -1,0 +1,63 @@
+"""Names that are spelled out only when asked for, so that a million of them cost nothing."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, product
+from typing import Any
+
+import numpy as np
+
+
+class ArrayNames(Sequence[Hashable]):
+    """``stem[0,0]``, ``stem[0,1]`` and so on, with each axis labelled by a sequence."""
+
+    def __init__(self, stem: str, axes: Sequence[Sequence[Hashable]]) -> None:
+        self.stem, self.axes = stem, axes
+        self.shape = tuple(map(len, axes))
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def __getitem__(self, index: Any) -> Any:
+        places = np.unravel_index(range(len(self))[index], self.shape)
+        return self._spell(axis[k] for axis, k in zip(self.axes, places, strict=True))
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return map(self._spell, product(*self.axes))
+
+    def _spell(self, labels: Iterable[Hashable]) -> str:
+        return f"{self.stem}[{','.join(map(str, labels))}]"
+
+
+class Repeated(Sequence[Any]):
+    """One item, `count` times."""
+
+    def __init__(self, item: Any, count: int) -> None:
+        self.item, self.length = item, count
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: Any) -> Any:
+        range(self.length)[index]
+        return self.item
+
+
+class Joined(Sequence[Any]):
+    """Several sequences read as one."""
+
+    def __init__(self, parts: Iterable[Sequence[Any]]) -> None:
+        self.parts = list(parts)
+        self.starts = [0, *accumulate(map(len, self.parts))]
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        index = range(len(self))[index]
+        part = bisect_right(self.starts, index) - 1
+        return self.parts[part][index - self.starts[part]]
+
+    def __iter__(self) -> Iterator[Any]:
+        return chain.from_iterable(self.parts)

@@ -1,0 +1,207 @@
+"""A decision problem, frozen and checked, with its exact scoring."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from negent.core.arrays import Array, Floats, Ints32
+from negent.core.errors import InputError
+from negent.teams.model.sums import Sums
+from negent.teams.model.tables import MAX_TABLE_ENTRIES, Tables
+
+MAX_DOMAIN = 2**15
+MAX_VALUES = 2**27
+# Sums of costs up to this size cannot overflow, even squared.
+MAX_COST = 1e100
+
+
+@dataclass(frozen=True)
+class Staffing:
+    """Who may own which variables. It is no part of the objective.
+
+    `owners` pins variables (by index) to agents; `together` lists variables that share an owner.
+    """
+
+    agents: Sequence[str] = ()
+    owners: Mapping[int, str] = field(default_factory=dict)
+    capacities: Mapping[str, float] = field(default_factory=dict)
+    together: Sequence[Sequence[int]] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problem:
+    """Variables with finite domains, and factors whose costs add up.
+
+    Stored costs are always minimised. The *total* of a decision is their sum plus `constant`; it
+    is forbidden from `upper_bound` on. The user's objective is the total divided by `scale`, and
+    negated if `maximize`. Factors are numbered tables first, then the constraints of `sums`.
+
+    Attributes
+    ----------
+    sizes
+        The number of values of each variable.
+    names, labels
+        What the user calls each variable, and each of its values. Indices by default.
+    evidence
+        Observed variables, as {variable index: value index}.
+    source
+        The file that the problem came from, for messages.
+    """
+
+    sizes: Ints32
+    tables: Tables = field(default_factory=Tables.empty)
+    sums: Sums = field(default_factory=Sums.empty)
+    names: Sequence[Hashable] = ()
+    labels: Sequence[Sequence[Hashable]] | None = None
+    constant: float = 0.0
+    maximize: bool = False
+    scale: float = 1.0
+    upper_bound: float = math.inf
+    evidence: Mapping[int, int] = field(default_factory=dict)
+    staffing: Staffing = Staffing()
+    source: str | None = None
+
+    def __post_init__(self) -> None:
+        sizes = np.asarray(self.sizes, dtype=np.int64)
+        self._require(sizes.min(initial=1) >= 1, "every variable needs at least one value")
+        self._require(sizes.max(initial=1) <= MAX_DOMAIN, f"a domain has over {MAX_DOMAIN} values")
+        self._require(sizes.sum() <= MAX_VALUES, f"the domains have over {MAX_VALUES:,} values")
+        object.__setattr__(self, "sizes", sizes.astype(np.int32))
+        if not len(self.names):
+            object.__setattr__(self, "names", range(len(sizes)))
+        self._check_tables()
+        self._check_sums()
+        for variable, value in self.evidence.items():
+            known = 0 <= variable < len(sizes) and 0 <= value < sizes[variable]
+            self._require(known, f"the evidence {variable} = {value} is out of range")
+
+    def __repr__(self) -> str:
+        return f"Problem({len(self.sizes):,} variables, {self.factor_count:,} factors)"
+
+    @property
+    def factor_count(self) -> int:
+        return len(self.tables) + len(self.sums.names)
+
+    def labels_of(self, variable: int) -> Sequence[Hashable]:
+        return range(self.sizes[variable]) if self.labels is None else self.labels[variable]
+
+    def scope_of(self, factor: int) -> Ints32:
+        if factor < len(self.tables):
+            return self.tables.scope_of(factor)
+        return self.sums.scope_of(factor - len(self.tables))
+
+    def factor_name(self, factor: int) -> str:
+        """The name that the user gave a factor, or else its number."""
+        if factor >= len(self.tables):
+            name = self.sums.names[factor - len(self.tables)]
+        else:
+            name = self.tables.names[factor] if self.tables.names else None
+        return f"factor {factor}" if name is None else name
+
+    def variable_index(self, name: Hashable) -> int:
+        """Find a variable by its name, or by the text of its name."""
+        index = self._variable_indices.get(name, self._variable_indices.get(str(name)))
+        if index is None:
+            raise InputError(f"there is no variable {name!r}", self.source)
+        return index
+
+    def value_index(self, variable: int, label: Hashable) -> int:
+        """Find a value by its label, or by the text of its label."""
+        return find_label(self.labels_of(variable), label, self.names[variable], self.source)
+
+    def indices(self, assignment: Mapping[Any, Any]) -> dict[int, int]:
+        """Turn {name: label} into {variable index: value index}."""
+        variables = map(self.variable_index, assignment)
+        pairs = zip(variables, assignment.values(), strict=True)
+        return {variable: self.value_index(variable, label) for variable, label in pairs}
+
+    def given(self, evidence: Mapping[Any, Any]) -> Self:
+        """The same problem with more variables observed, as {name: label}."""
+        return replace(self, evidence={**self.evidence, **self.indices(evidence)})
+
+    def assignment(self, decision: Array) -> dict[Hashable, Hashable]:
+        """Turn a value index per variable into {name: label}."""
+        values = decision.tolist()
+        if self.labels is not None:
+            values = [labels[value] for labels, value in zip(self.labels, values, strict=True)]
+        return dict(zip(self.names, values, strict=True))
+
+    def factor_costs(self, decision: Array) -> Floats:
+        """The stored cost of every factor, given a value index per variable."""
+        parts = self.tables.evaluate(self.sizes, decision), self.sums.evaluate(decision)
+        return np.concatenate(parts)
+
+    def total(self, decision: Array) -> float:
+        """The exactly rounded total of a decision, or ``inf`` if it is forbidden."""
+        if any(decision[variable] != value for variable, value in self.evidence.items()):
+            return math.inf
+        total = math.fsum(np.append(self.factor_costs(decision), self.constant).data)
+        return total if total < self.upper_bound else math.inf
+
+    def objective(self, total: float) -> float:
+        """A total in the user's own sign and unit; an int when it is whole."""
+        value = float(-total if self.maximize else total) / self.scale
+        return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+
+    def cost(self, assignment: Mapping[Any, Any]) -> float:
+        """The objective of a full {name: label} assignment; infinite if it is forbidden."""
+        chosen = self.indices(assignment)
+        for variable in range(len(self.sizes)):
+            if variable not in chosen:
+                raise InputError(f"the assignment leaves out {self.names[variable]!r}")
+        decision = np.array([chosen[variable] for variable in range(len(self.sizes))], np.int32)
+        return self.objective(self.total(decision))
+
+    @cached_property
+    def _variable_indices(self) -> dict[Hashable, int]:
+        exact = {name: index for index, name in enumerate(self.names)}
+        return {str(name): index for name, index in exact.items()} | exact
+
+    def _require(self, holds: object, cause: str) -> None:
+        if not holds:
+            raise InputError(cause, self.source)
+
+    def _check_variables(self, variables: Ints32) -> None:
+        known = variables.min(initial=0) >= 0 and variables.max(initial=-1) < len(self.sizes)
+        self._require(known, "a factor names a variable that does not exist")
+
+    def _check_tables(self) -> None:
+        tables = self.tables
+        self._check_variables(tables.scope)
+        entries = tables.entries(self.sizes)
+        small = entries.max(initial=0) <= MAX_TABLE_ENTRIES
+        self._require(small, f"a table has over {MAX_TABLE_ENTRIES:,} entries")
+        fits = (tables.table_start >= 0) & (tables.table_start + entries <= len(tables.costs))
+        self._require(fits.all(), "a table has fewer costs than its scope needs")
+        for costs in tables.costs, np.array([self.constant]):
+            sound = (np.abs(costs) <= MAX_COST) | (costs == np.inf)
+            self._require(sound.all(), f"a cost is NaN, infinitely good or beyond {MAX_COST:g}")
+
+    def _check_sums(self) -> None:
+        sums = self.sums
+        self._check_variables(sums.variable)
+        known = (sums.value >= 0) & (sums.value < self.sizes[sums.variable])
+        self._require(known.all(), "a constraint names a value that does not exist")
+        finite = np.abs(sums.coefficient) <= MAX_COST
+        self._require(finite.all(), f"a coefficient is NaN or beyond {MAX_COST:g}")
+        sound = (sums.weight >= 0) & ((sums.weight <= MAX_COST) | (sums.weight == np.inf))
+        self._require(sound.all(), f"a constraint's weight is negative, NaN or beyond {MAX_COST:g}")
+        ordered = (sums.low <= sums.high) & (sums.low <= MAX_COST) & (sums.high >= -MAX_COST)
+        self._require(ordered.all(), "a constraint's limits are NaN, or the lower is the greater")
+
+
+def find_label(
+    labels: Sequence[Hashable], label: Hashable, variable: Hashable, source: str | None = None
+) -> int:
+    """The index of a label, or of the label that has the same text."""
+    if label in labels:
+        return labels.index(label)
+    texts = [str(known) for known in labels]
+    if str(label) in texts:
+        return texts.index(str(label))
+    shown = ", ".join(texts[:8]) + (", ..." if len(texts) > 8 else "")
+    raise InputError(f"{variable!r} has no value {label!r}; its values are {shown}", source)

@@ -1,0 +1,1 @@
+"""Perception: beliefs and bounds by message passing."""
