@@ -18,8 +18,8 @@ _ENGINES = ("teams", "patterns", "spikes", "dreams")
 _SINGLE_COMMANDS = ("causes", "motifs", "demo")
 
 
-def build_app() -> App:
-    """Every module of an engine's folder is a command, whose function is called `command`."""
+def build_app(first_word: str) -> App:
+    """The commands. Each is a module with a function `command`; only those in reach are loaded."""
     app = App(
         name="negent",
         help="Find structure and decide by minimising surprise.",
@@ -33,25 +33,26 @@ def build_app() -> App:
         package = import_module(f"negent.cli.{engine}")
         group = App(name=engine, help=package.__doc__, sort_key=rank)
         for module in pkgutil.iter_modules(package.__path__):
-            if not module.name.startswith("_"):
+            if engine == first_word and not module.name.startswith("_"):
                 _add(group, package.__name__, module.name)
         app.command(group)
-    for name in _SINGLE_COMMANDS:
-        _add(app, "negent.cli", name)
+    if first_word not in _ENGINES:
+        for name in [first_word] if first_word in _SINGLE_COMMANDS else _SINGLE_COMMANDS:
+            _add(app, "negent.cli", name)
     return app
 
 
 def _add(app: App, package: str, name: str) -> None:
-    app.command(f"{package}.{name}:command", name=name)
+    app.command(import_module(f"{package}.{name}").command, name=name)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit status."""
     handler, level = NoteHandler(), logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        build_app()(arguments, exit_on_error=False)
+        build_app(arguments[0] if arguments else "")(arguments, exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError:
         return 2
@@ -74,4 +75,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> None:
     """The `negent` program."""
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

@@ -102,7 +102,7 @@ def _csv_column(column: pd.Series[Any]) -> Any:
 
 
 def _csv_cell(value: Any) -> bytes | None:
-    if isinstance(value, list | tuple | dict) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple | dict) or getattr(value, "ndim", 0) > 0:
         return to_json(value)[:-1]
     value = _plain(value)
     return None if value is None else str(value).encode(errors="backslashreplace")

@@ -1,6 +1,7 @@
 """Opening, decoding and safely writing users' files."""
 
 import lzma
+import math
 import os
 import secrets
 import shutil
@@ -9,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 from negent.core.errors import InputError
 
@@ -18,6 +19,7 @@ PathLike = str | os.PathLike[str]
 MAX_BYTES = 1 << 30
 """The most that a reader holds in memory at once, after decompression."""
 
+_CODECS = ["utf_8", "utf_16", "cp1252"]
 _COMPRESSED = {".gz", ".xz", ".bz2", ".zst"}
 
 
@@ -34,7 +36,7 @@ def open_binary(path: PathLike) -> Iterator[BinaryIO]:
     A failure to open or to read becomes an `InputError` that names the file.
     """
     import xopen
-    from isal.isal_zlib import error as GzipError
+    from isal.igzip_lib import IsalError
 
     if sys.version_info >= (3, 14):
         from compression.zstd import ZstdError
@@ -43,12 +45,12 @@ def open_binary(path: PathLike) -> Iterator[BinaryIO]:
 
     try:
         with xopen.xopen(os.fspath(path), "rb", threads=0) as stream:
-            yield cast(BinaryIO, stream)
+            yield stream
     except BrokenPipeError:
         raise  # the caller's output closed while this input was open
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror or error}", path) from error
-    except (EOFError, lzma.LZMAError, zlib.error, GzipError, ZstdError) as error:
+    except (EOFError, lzma.LZMAError, zlib.error, IsalError, ZstdError) as error:  # type: ignore[misc]
         raise InputError(f"the compressed data are cut off or damaged: {error}", path) from error
 
 
@@ -65,7 +67,9 @@ def encoding_of(raw: bytes, path: PathLike) -> str:
     """The codec of a text file's content: UTF-8, UTF-16 or Windows-1252."""
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The first codec that decodes it all is taken: by score, short UTF-8 can lose to Windows-1252.
+    matches = charset_normalizer.from_bytes(raw, cp_isolation=_CODECS, threshold=math.inf)
+    match = min(matches, key=lambda match: _CODECS.index(match.encoding), default=None)
     if match is None or "\0" in raw[: 1 << 16].decode(match.encoding, "ignore"):
         raise InputError("is not a text file in UTF-8, UTF-16 or Windows-1252", path)
     return match.encoding

@@ -20,11 +20,12 @@ NUMBER = {
 
 _NUMBER = {mark: re.compile(pattern) for mark, pattern in NUMBER.items()}
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_TIME = re.compile(
-    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d+:\d\d|\d{8}T\d|"
-    rf"([a-z]+,? )?(\d{{1,2}}[-. ]+{_MONTH}[-., ]+\d|{_MONTH}\.? +\d{{1,2}},? +\d)",
-    re.IGNORECASE,
+_DATE = (
+    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{8}(?=[T ]\d\d:?\d\d)|"
+    rf"([a-z]+,? )?(\d{{1,2}}[-. ]+{_MONTH}[-., ]+|{_MONTH}\.? +\d{{1,2}},? +)\d{{2,4}}"
 )
+_CLOCK = r"\d+:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(z|[a-z]{3,4}|(utc|gmt)?[-+]\d\d:?(\d\d)?))?"
+_TIME = re.compile(rf"({_DATE})(T\d{{6}}Z?|(T|,? +){_CLOCK})?|{_CLOCK}", re.IGNORECASE)
 
 
 def is_missing(cell: str) -> bool:
@@ -38,8 +39,8 @@ def is_number(cell: str) -> bool:
 
 
 def is_time(cell: str) -> bool:
-    """Whether a cell starts as a date or a time of day does."""
-    return not is_number(cell) and _TIME.match(cell) is not None
+    """Whether a cell is a date, a time of day, or both."""
+    return not is_number(cell) and _TIME.fullmatch(cell) is not None
 
 
 def is_value(cell: str) -> bool:

@@ -63,7 +63,7 @@ def split(line: str, separator: str) -> Row:
 
 def is_comment(line: str) -> bool:
     """Whether a line is a remark, as NumPy and many instruments write them."""
-    return re.match(r"\s*#(?!N/?A)", line) is not None
+    return re.match(r"\s*#(?!N/?A\b|[A-Z/0]+[!?])", line) is not None  # not #DIV/0!
 
 
 def _has_content(line: str) -> bool:
@@ -77,16 +77,14 @@ def _common_rows(rows: list[Row]) -> list[Row]:
     return [row for row in rows if len(row) == width]
 
 
-def _fit(lines: list[str], separator: str) -> tuple[bool, float, bool]:
-    """Whether the separator cuts the lines into values, what share of values, and at all."""
+def _fit(lines: list[str], separator: str) -> tuple[bool, int, bool]:
+    """Whether a separator cuts values out of the lines, how much of them, and cuts at all."""
     rows = _common_rows([split(line, separator) for line in lines])
-    cells = [cell for row in rows for cell in row if cell]
-    share = sum(map(is_value, cells)) / max(len(cells), 1)
-    # Spaces also stand inside dates and names, and after other separators.
+    valued = sum(len(cell) for row in rows for cell in row if is_value(cell))
     cuts = len(rows[0]) > 1 and 2 * len(rows) > len(lines)
-    if separator == SPACES:
-        return False, share * cuts, False
-    return cuts and share > 0, share, cuts
+    if separator == SPACES:  # the last resort, since spaces also stand inside dates and names
+        return False, valued * cuts, False
+    return cuts and valued > 0, valued, cuts
 
 
 def _holds_values(rows: list[Row], column: int) -> bool:
@@ -112,6 +110,10 @@ def _find_headers(
         row = _fitted(split(line.lstrip("# ") if comment else line, separator), width)
         if len(row) != width or not any(row):
             follows_header = False
+            if row and not comment and is_value(row[0]):  # data with the wrong number of cells
+                if headers:
+                    return headers, index
+                unnamed_start = index if unnamed_start is None else unnamed_start
         elif not valued and not comment:
             return [row], index + 1
         elif _is_header(row, valued) or (not headers and _is_numbering(row, lines[index + 1 :])):
@@ -126,13 +128,8 @@ def _find_headers(
             if is_value(row[0]) or row[0] in labels or len(labels) > 20:
                 break
             labels.add(row[0])
-        elif headers and not comment and all(is_missing(row[column]) for column in valued):
-            if (
-                0 not in valued
-                and follows_header
-                and row[0].lower() not in ("", "-", "unit", "units")
-            ):
-                return headers, index  # a named row whose values are all missing
+        elif follows_header and not comment and _is_named_gap(row, valued):
+            return headers, index
     if unnamed_start is not None and not headers:
         return [], unnamed_start
     return headers, len(lines)
@@ -167,3 +164,9 @@ def _is_numbering(row: Row, below: list[str]) -> bool:
     if len(names) < 2 or names != [str(index) for index in range(len(names))]:
         return False
     return not row[0] or (len(names) > 2 and any(re.search(r"\d\.\d", line) for line in below))
+
+
+def _is_named_gap(row: Row, valued: list[int]) -> bool:
+    """Whether a row is data with a name in front and every value missing, as for a silent unit."""
+    named = 0 not in valued and row[0].lower() not in ("", "-", "unit", "units")
+    return named and all(is_missing(row[column]) for column in valued)

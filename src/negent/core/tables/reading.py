@@ -147,10 +147,10 @@ def _rows_like(cells: list[str], columns: list[Any]) -> Any:
 
 
 def _parse_parquet(raw: bytes, path: PathLike) -> Table:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
     try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(raw))
+        file = ParquetFile(io.BytesIO(raw))
         if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
             raise InputError(f"holds more than the limit of {MAX_CELLS:,} cells", path)
         return Table.from_arrow(file.read(), path)

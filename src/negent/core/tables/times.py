@@ -52,7 +52,7 @@ def parse_times(text: Any, day_first: bool | None) -> Floats:
     if not complete:
         row = int(min(unread, key=np.count_nonzero).argmax())
         raise TimeFault(f"{cells[row][:60]!r} is not a date or time like the others", row)
-    if len(complete) == 1 or np.array_equal(*complete, equal_nan=True):
+    if len(complete) == 1 or np.array_equal(complete[0], complete[1], equal_nan=True):
         return complete[0]
     # Read the wrong way round, each next day is a month away.
     near, far = sorted(complete, key=_span)

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[all]"
+
+.PHONY: demo test lint bench clean
+
+demo: .venv/installed
+	$(BIN)/negent demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# For example: make bench CASES="teams spikes.connectivity"
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks $(CASES) --publish
+
+clean:
+	rm -rf .venv build negent-demo
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+.venv/installed: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --compile-bytecode
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --group $*
+	touch $@

@@ -1,0 +1,45 @@
+import csv
+import json
+
+import numpy as np
+import pandas as pd
+
+from negent.core.export import to_json, write_table
+
+FRAME = pd.DataFrame(
+    {
+        "=name": ["=1+1", "@x", "-5", 'a,"b"\nc'],
+        "value": [0.1, np.nan, np.inf, -2.0],
+        "parts": [["=a", "b"], [], [1], None],
+        "kind": pd.Categorical(["+cmd", "x", "x", None]),
+    }
+)
+
+
+def test_json_has_no_nan_and_takes_numpy():
+    value = {"a": np.array([[1, np.nan]]).T, np.int64(2): (np.float32(0.5), np.inf), (1, 2): 2**70}
+    assert json.loads(to_json(value)) == {"a": [[1], [None]], "2": [0.5, None], "(1, 2)": 2**70}
+
+
+def test_a_spreadsheet_sees_no_formula(tmp_path):
+    write_table([FRAME[:1], FRAME[1:]], tmp_path / "t.csv")
+    with (tmp_path / "t.csv").open(newline="") as file:
+        assert list(csv.reader(file)) == [
+            ["'=name", "value", "parts", "kind"],
+            ["'=1+1", "0.1", '["=a","b"]', "'+cmd"],
+            ["'@x", "", "[]", "x"],
+            ["-5", "inf", "[1]", "x"],
+            ['a,"b"\nc', "-2", "", ""],
+        ]
+
+
+def test_json_lines_keep_text_exactly(tmp_path):
+    write_table([FRAME], tmp_path / "t.jsonl")
+    rows = [json.loads(line) for line in (tmp_path / "t.jsonl").read_text().splitlines()]
+    assert rows[0] == {"=name": "=1+1", "value": 0.1, "parts": ["=a", "b"], "kind": "+cmd"}
+    assert [row["value"] for row in rows] == [0.1, None, None, -2]
+
+
+def test_an_empty_table_keeps_its_header(tmp_path):
+    write_table([FRAME[:0]], tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text().split() == ["'=name,value,parts,kind"]

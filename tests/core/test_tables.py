@@ -1,0 +1,147 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from negent import InputError
+from negent.core.tables import Table, parse_table, read_table
+
+CLEAN = "unit,time\nNA,0.5\n007,1250.25\ncafé,-3.125\n"
+
+
+def parse(text):
+    return parse_table(text if isinstance(text, bytes) else text.encode(), "t.csv")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN,
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n,\n  \n"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "   "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1250", "1.250"),
+        CLEAN.replace("1250.25", '"1,250.25"').replace("-", "\u2212"),
+        CLEAN.replace("unit,time", "UNIT,Time (s)"),
+        CLEAN.replace("time\n", "time\nid,s\n"),
+        CLEAN.replace("007", "unit,time\n# a remark\n007"),
+        "Spike times, rat 5\n" + CLEAN,
+        "Session 5,\nRate,30000\n\n" + CLEAN,
+        "# " + CLEAN,
+        "time,note,unit\n0.5,,NA\n1250.25,x;y,007\n-3.125,,café",
+    ],
+)
+def test_saved_forms_give_the_same_table(saved):
+    table = parse(saved)
+    assert table.texts("unit").tolist() == ["NA", "007", "café"]
+    assert table.numbers("time").tolist() == [0.5, 1250.25, -3.125]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        ("a,b\n1,2\n\n3,x\n4,5\n", "line 4, column 'b': 'x' is not a number"),
+        ("a,b\n1,x\n3,4\n4,5\n", "line 2, column 'b'"),
+        ("1,#DIV/0!\n3,4\n4,5\n", "line 1, column 2"),
+        ("a,b\n1,2\n3,4\n5,6\n7", "line 5: has 1 cells"),
+        ("a,b\n7\n1,2\n3,4\n5,6\n", "line 2: has 1 cells"),
+        ("7\n1,2.5\n3,4\n5,6\n", "line 1: has 1 cells"),
+        ("level\n1,5\n2,25\n3,5\n", "decimal comma"),
+        ("a\tb\nx\t1,234\ny\t2,345\n", "decimals or thousands"),
+        (bytes(range(256)) * 4, "not a text file"),
+    ],
+)
+def test_faults_are_named(text, message):
+    with pytest.raises(InputError, match=message) as caught:
+        parse(text).numbers(1)
+    assert str(caught.value).startswith("t.csv")
+
+
+def test_an_empty_cell_is_missing_and_not_zero():
+    np.testing.assert_equal(
+        parse("a,b\n1,\n2,3\n4,n/a\n5,").numbers("b"), [np.nan, 3, np.nan, np.nan]
+    )
+
+
+def test_no_header():
+    table = parse("1 0.5\n2 0.75\n")
+    assert not table.has_header
+    assert table.numbers(0).tolist() == [1, 2]
+
+
+def test_columns_that_pandas_numbered():
+    table = parse(pd.DataFrame([[0.5, 1.5], [2.5, 3.5]]).to_csv())
+    assert table.numbers(2).tolist() == [1.5, 3.5]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%d %H:%M:%S",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%Y/%m/%d %H:%M",
+        "%d.%m.%Y %H:%M:%S,000",
+        "%d/%m/%y %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%d %b %Y %H:%M",
+        "%b %d, %Y %H:%M",
+    ],
+)
+def test_date_spellings(spelling):
+    times = pd.date_range("2024-03-04 22:00", periods=6, freq="5h")
+    table = parse("when;x\n" + "".join(f"{time:{spelling}};1\n" for time in times))
+    assert table.times("when").tolist() == [time.timestamp() for time in times]
+
+
+def test_a_date_that_could_be_two_is_not_guessed():
+    table = parse("when,x\n01/02/2024 10:00,1\n01/02/2024 10:01,2\n")
+    with pytest.raises(InputError, match="day from the month"):
+        table.times(0)
+    assert table.times(0, day_first=True)[0] == pd.Timestamp("2024-02-01 10:00").timestamp()
+
+
+def test_clock_times_run_on_past_midnight():
+    assert parse("t,x\n23:59:59,1\n00:00:01,2\n").times(0).tolist() == [86399, 86401]
+
+
+def test_frames_parquet_and_compression_agree(tmp_path):
+    frame = pd.DataFrame({"x": [1.5, None]}, pd.date_range("2024-01-01", periods=2, name="t"))
+    frame.reset_index().to_parquet(tmp_path / "t.parquet")
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(frame.to_csv().encode()))
+    for table in [Table.from_frame(frame), *map(read_table, tmp_path.iterdir())]:
+        assert table.times("t").tolist() == [1704067200, 1704153600]
+        np.testing.assert_equal(table.numbers("x"), [1.5, np.nan])
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=20), st.sampled_from(",;\t| "))
+def test_numbers_come_back_exactly(numbers, separator):
+    text = f"row{separator}x\n" + "".join(f"{i}{separator}{x!r}\n" for i, x in enumerate(numbers))
+    assert parse(text).numbers("x").tolist() == numbers
+
+
+PIECES = [*',;\t|"# \n\n\n\r.-:', "1", "25", "a", "é", "nan", "2024-01-02", "1/2/24", "10:30", "٣"]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
+def test_any_text_gives_a_table_or_our_error(text):
+    try:
+        table = parse(text)
+        for column in range(len(table.names)):
+            assert len(table.texts(column)) == len(table)
+            assert len(table.times(column)) == len(table)
+    except InputError as error:
+        assert error.file == "t.csv"
