@@ -1,0 +1,76 @@
+"""The flags that say how to read a recording, shared by the spikes commands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from negent.spikes.formats.reading import ReadOptions
+
+
+@Parameter(name="*", group="Reading")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read a recording.
+
+    Parameters
+    ----------
+    time_unit
+        The unit of the times, where the file does not state it.
+    rate
+        Samples per second, or columns per second of a matrix.
+    labels
+        Keep the units with one of these cluster labels, such as good,mua.
+    units
+        Keep these units, such as 3,7,12.
+    epochs
+        Keep these stretches: a table of start and stop, or an NWB interval table or tag.
+    start
+        When the recording began, in seconds.
+    stop
+        When the recording ended, in seconds.
+    variable
+        The variable of a .mat or .npz file.
+    units_in
+        Which way a matrix lies.
+    """
+
+    time_unit: Literal["s", "ms", "us", "samples"] | None = None
+    rate: float | None = None
+    labels: str | None = None
+    units: str | None = None
+    epochs: str | None = None
+    start: float | None = None
+    stop: float | None = None
+    variable: str | None = None
+    units_in: Literal["rows", "columns"] | None = None
+
+    def options(self) -> ReadOptions:
+        """The keywords for `negent.spikes.read`."""
+        return {
+            "time_unit": self.time_unit,
+            "rate": self.rate,
+            "labels": split_names(self.labels),
+            "units": split_names(self.units),
+            "epochs": self.epochs,
+            "start": self.start,
+            "stop": self.stop,
+            "variable": self.variable,
+            "units_in": self.units_in,
+        }
+
+    def inputs(self, file: Path) -> list[Path]:
+        """Every file that reading may open, so that no output replaces one."""
+        epochs = [Path(self.epochs)] if self.epochs else []
+        return [file, *epochs, *file.glob("cluster_*")]
+
+
+DEFAULT_READING = Reading()
+
+
+def split_names(text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",")]

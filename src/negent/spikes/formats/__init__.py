@@ -1,0 +1,1 @@
+"""Readers: a path or an object becomes a recording."""

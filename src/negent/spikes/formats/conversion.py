@@ -1,0 +1,160 @@
+"""From what a reader found to a checked recording in seconds."""
+
+from typing import Any
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints
+from negent.core.errors import InputError
+from negent.core.progress import note
+from negent.spikes.formats.found import (
+    Matrix,
+    SpikeList,
+    TimeUnit,
+    check_size,
+    check_unit_count,
+    lay_end_to_end,
+)
+from negent.spikes.formats.names import TICKS_PER_SECOND
+from negent.spikes.recording.epochs import as_epochs, span_of
+from negent.spikes.recording.recording import Recording, Unit
+
+MAX_SECONDS = 1e12
+# Read as seconds, the median interval within a unit is seldom over 1; in ms it is seldom under 10.
+_LONGEST_LIKELY_INTERVAL = 5.0
+_FEWEST_TELLING_INTERVALS = 30
+
+
+def from_spike_list(spikes: SpikeList, time_unit: TimeUnit | None, rate: float | None) -> Recording:
+    _check_units(spikes.units)
+    if not len(spikes.times) and spikes.epochs is None:
+        raise InputError("holds no spikes")
+    time_unit = time_unit or spikes.time_unit
+    if time_unit is None and (rate or spikes.rate) and np.all(spikes.times == spikes.times.round()):
+        time_unit = "samples"
+    ticks = _ticks_per_second(time_unit or "s", rate or spikes.rate)
+    times = spikes.times / ticks
+    if not (fine := np.abs(times) < MAX_SECONDS).all():
+        at = int(np.argmin(fine))
+        unit = spikes.units[spikes.rows[at]]
+        raise InputError(f"unit {unit} has the time {spikes.times[at]:g}", place=f"spike {at + 1}")
+
+    if spikes.epochs is not None:
+        epochs = _closed(as_epochs(spikes.epochs / ticks), times)
+    elif spikes.trials is not None and _share_a_clock(times, spikes.trials):
+        spans = np.repeat(span_of(times), spikes.trials.max() + 1, axis=0)
+        times, epochs = lay_end_to_end(times, spikes.trials, spans)
+    else:
+        epochs = span_of(times)
+    times, offsets = _by_unit(times, spikes.rows, len(spikes.units))
+    if time_unit is None:
+        _refuse_unlikely_seconds(times, offsets)
+    attributes = {name: tuple(map(_known, column)) for name, column in spikes.attributes.items()}
+    attributes = {
+        name: column
+        for name, column in attributes.items()
+        if any(value is not None for value in column)
+    }
+    return Recording(tuple(spikes.units), times, offsets, epochs, attributes=attributes)
+
+
+def from_matrix(matrix: Matrix, rate: float | None, column_width: float | None) -> Recording:
+    trials, count, length = matrix.values.shape
+    check_size(matrix.values.size, "the matrix")
+    units = matrix.units or range(count)
+    check_unit_count(count)
+    _check_units(list(units))
+    if rate := rate or matrix.rate:
+        width = 1 / _ticks_per_second("samples", rate)
+    else:
+        width = 1.0 if column_width is None else column_width
+        if not 0 < width < np.inf:
+            raise InputError(f"the bin width must be a positive number of seconds, not {width}")
+        note(f"The matrix states no rate, so a column counts as {width:g} s; --rate sets it.")
+    series = matrix.values.transpose(1, 0, 2).reshape(count, -1)
+    cells = np.flatnonzero(series != 0)
+    offsets = np.searchsorted(cells, np.arange(count + 1) * trials * length)
+    with np.errstate(invalid="ignore"):
+        values = series.ravel()[cells].astype(np.float64)
+    if not (fine := np.abs(values) < 2.0**53).all():
+        row, column = divmod(int(cells[np.argmin(fine)]), trials * length)
+        raise InputError(
+            f"found {values[np.argmin(fine)]:g} where a count or a finite value must be",
+            place=f"unit {units[row]}, column {column}",
+        )
+    times = matrix.start + cells % (trials * length) * width
+    edges = matrix.start + np.arange(trials + 1) * length * width
+    epochs = np.column_stack([edges[:-1], edges[1:]])
+    return Recording(tuple(units), times, offsets, epochs, values, width)
+
+
+def _check_units(units: list[Unit]) -> None:
+    if not units:
+        raise InputError("holds no spikes")
+    seen: set[Unit] = set()
+    for unit in units:
+        if unit in seen:
+            raise InputError(f"two units have the id {unit}")
+        seen.add(unit)
+
+
+def _ticks_per_second(time_unit: str, rate: float | None) -> float:
+    if time_unit in TICKS_PER_SECOND:
+        return TICKS_PER_SECOND[time_unit]
+    if time_unit != "samples":
+        raise InputError(f"the time unit must be s, ms, us or samples, not {time_unit!r}")
+    if rate is None:
+        raise InputError("the times are in samples, and no sampling rate is stated; give --rate HZ")
+    if not 1e-9 < rate < 1e12:
+        raise InputError(f"the rate must be a positive number of samples per second, not {rate}")
+    return rate
+
+
+def _by_unit(times: Floats, rows: Ints, count: int) -> tuple[Floats, Ints]:
+    offsets = np.append(0, np.cumsum(np.bincount(rows, minlength=count)))
+    if np.any(rows[1:] < rows[:-1]):
+        # In a 16-bit type the stable sort is a radix sort.
+        times = times[np.argsort(rows.astype(np.min_scalar_type(count)), kind="stable")]
+    for row in range(count):
+        train = times[offsets[row] : offsets[row + 1]]
+        if np.any(train[1:] < train[:-1]):
+            train.sort()
+    return times, offsets
+
+
+def _closed(epochs: Floats, times: Floats) -> Floats:
+    """Other libraries count a spike at the very end of an interval as inside it."""
+    stops = epochs[:, 1]
+    reached = np.isin(stops, times[np.isin(times, stops)])
+    widened = np.minimum(np.nextafter(stops, np.inf), np.append(epochs[1:, 0], np.inf))
+    return np.column_stack([epochs[:, 0], np.where(reached, widened, stops)])
+
+
+def _share_a_clock(times: Floats, trials: Ints) -> bool:
+    """Whether trials overlap in time, as they do when each counts from its own start."""
+    firsts, lasts = np.full(trials.max() + 1, np.inf), np.full(trials.max() + 1, -np.inf)
+    np.minimum.at(firsts, trials, times)
+    np.maximum.at(lasts, trials, times)
+    return bool(np.sum(lasts - firsts) > 1.2 * np.ptp(times))
+
+
+def _refuse_unlikely_seconds(times: Floats, offsets: Ints) -> None:
+    intervals = np.diff(times, append=0.0)
+    intervals[offsets[1:] - 1] = 0
+    intervals = intervals[:: 1 + len(intervals) // 100_000]
+    intervals = intervals[intervals > 0]
+    if len(intervals) < _FEWEST_TELLING_INTERVALS:
+        return
+    if (typical := float(np.median(intervals))) > _LONGEST_LIKELY_INTERVAL:
+        if np.all(times == times.round()):
+            guess, fix = "samples or milliseconds", "--rate HZ or --time-unit ms"
+        else:
+            guess, fix = "milliseconds", "--time-unit ms"
+        raise InputError(
+            f"the times look like {guess}: a unit's spikes are typically {typical:,.0f} apart; "
+            f"give {fix}, or --time-unit s if they are seconds"
+        )
+
+
+def _known(value: Any) -> Any:
+    return None if value is None or value != value or value == "" else value

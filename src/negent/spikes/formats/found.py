@@ -1,0 +1,143 @@
+"""What a reader found, before the user's options apply: a list of spikes, or a matrix."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from negent.core.arrays import Array, Floats, Ints
+from negent.core.errors import InputError
+from negent.spikes.recording.recording import Unit
+
+TimeUnit: TypeAlias = Literal["s", "ms", "us", "samples"]
+UnitsIn: TypeAlias = Literal["rows", "columns"]
+
+MAX_VALUES = 2**28
+MAX_UNITS = 100_000
+
+
+@dataclass
+class SpikeList:
+    """Spikes in any order. Times and epochs are in `time_unit`, which None leaves open."""
+
+    units: list[Unit]
+    rows: Ints
+    times: Floats
+    time_unit: TimeUnit | None = None
+    rate: float | None = None
+    epochs: Floats | None = None
+    trials: Ints | None = None
+    attributes: dict[str, list[Any]] = field(default_factory=dict)
+    named_epochs: dict[str, Floats] = field(default_factory=dict)
+
+
+@dataclass
+class Matrix:
+    """Counts or traces, as trials x units x time."""
+
+    values: Array
+    units: list[Unit] | None = None
+    rate: float | None = None
+    start: float = 0.0
+
+
+Found: TypeAlias = SpikeList | Matrix
+
+
+def from_pairs(ids: Array, times: Any, listed: Iterable[Any] = ()) -> SpikeList:
+    """From one id and one time per spike; `listed` may name silent units too."""
+    times = as_times(times, "the spike times")
+    if len(ids) != len(times):
+        raise InputError(f"there are {len(ids):,} unit ids for {len(times):,} spike times")
+    return SpikeList(*number_units(ids, listed), times)
+
+
+def from_trains(trains: Mapping[Any, Any]) -> SpikeList:
+    """From the times of each unit. NaN is padding, as in a ragged table."""
+    check_unit_count(len(trains))
+    columns = [as_times(train, f"the times of unit {unit}") for unit, train in trains.items()]
+    columns = [times[~np.isnan(times)] for times in columns]
+    rows = np.repeat(np.arange(len(columns)), [len(times) for times in columns])
+    return SpikeList([as_unit(unit) for unit in trains], rows, np.concatenate([[], *columns]))
+
+
+def number_units(ids: Array, listed: Iterable[Any] = ()) -> tuple[list[Unit], Ints]:
+    """The distinct ids in natural order, and each entry's position among them."""
+    distinct: Any
+    if ids.dtype.kind in "iu" and len(ids) and ids.min() >= 0 and ids.max() < 2**20:
+        codes = ids.astype(np.int64)
+        present = np.bincount(codes) > 0
+        distinct, codes = np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+    elif ids.dtype.kind == "O":
+        import pandas as pd
+
+        codes, distinct = pd.factorize(ids, use_na_sentinel=False)
+    else:
+        distinct, codes = np.unique(ids, return_inverse=True)
+    check_unit_count(len(distinct))
+    names = [as_unit(value) for value in distinct]
+    units = sorted({*names, *map(as_unit, listed)}, key=_natural)
+    row_of = {unit: row for row, unit in enumerate(units)}
+    return units, np.array([row_of[name] for name in names], dtype=np.int64)[codes]
+
+
+def as_unit(value: Any) -> Unit:
+    """An id as the user would say it: 7.0 and "7" are 7, but "007" stays text."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    whole = re.fullmatch(r"(-?(?:0|[1-9][0-9]{0,17}))(?:[.,]0+)?", text.strip())
+    return int(whole[1]) if whole else text
+
+
+def as_times(values: Any, what: str) -> Floats:
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "m":
+            array = array / np.timedelta64(1, "s")
+        elif array.dtype.kind not in "iufO":
+            raise TypeError(f"they are of type {array.dtype}")
+        if sum(size > 1 for size in array.shape) > 1:
+            raise TypeError(f"they have shape {array.shape}")
+        with np.errstate(invalid="ignore"):
+            return array.astype(np.float64, copy=False).ravel()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be a list of numbers: {error}") from error
+
+
+def lay_end_to_end(times: Floats, trials: Ints, spans: Floats) -> tuple[Floats, Floats]:
+    """Times and epochs on one clock, for trials that each have a clock of their own."""
+    ends = np.cumsum(spans[:, 1] - spans[:, 0]) + spans[0, 0]
+    starts = np.append(spans[0, 0], ends[:-1])
+    shifted = times - spans[trials, 0] + starts[trials]
+    return np.minimum(shifted, np.nextafter(ends, -np.inf)[trials]), np.column_stack([starts, ends])
+
+
+def check_unit_count(count: int) -> None:
+    if count > MAX_UNITS:
+        raise InputError(f"{count:,} units are past the limit of {MAX_UNITS:,}")
+
+
+def check_size(values: int, what: str) -> None:
+    if values > MAX_VALUES:
+        raise InputError(f"{what} holds {values:,} values, past the limit of {MAX_VALUES:,}")
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Libraries raise all manner of errors on a damaged file; each means the same to the user."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"cannot be read as {kind}: {error}") from error
+
+
+def _natural(unit: Unit) -> tuple[bool, Any, str]:
+    if isinstance(unit, int):
+        return False, unit, ""
+    return True, re.sub(r"\d+", lambda digits: digits[0].zfill(20), unit), unit

@@ -1,0 +1,110 @@
+"""The units table of a Neurodata Without Borders file."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from negent.core.arrays import Array, Floats, Ints
+from negent.core.errors import InputError
+from negent.spikes.formats import names
+from negent.spikes.formats.found import (
+    SpikeList,
+    as_times,
+    as_unit,
+    check_size,
+    check_unit_count,
+    parsing,
+)
+
+_ELECTRODES = "general/extracellular_ephys/electrodes"
+
+
+def read_nwb(path: Path) -> SpikeList:
+    import h5py
+
+    with parsing("an NWB file"), h5py.File(path, "r", locking=False) as file:
+        if "units/spike_times" not in file:
+            raise InputError("has no table of sorted units (units/spike_times)")
+        table = file["units"]
+        check_unit_count(table["id"].size)
+        units = [as_unit(unit) for unit in _load(table["id"])]
+        times = as_times(_load(table["spike_times"]), "units/spike_times")
+        rows = np.repeat(np.arange(len(units)), _sizes(table, "spike_times", len(units)))
+        return SpikeList(
+            units,
+            rows,
+            times,
+            time_unit="s",
+            epochs=_observed(table, len(units)),
+            attributes=_attributes(file, len(units)),
+            named_epochs=_intervals(file),
+        )
+
+
+def _load(dataset: Any) -> Array:
+    check_size(dataset.size, dataset.name)
+    return np.asarray(dataset[()])
+
+
+def _sizes(table: Any, column: str, count: int) -> Ints:
+    """Entries per unit of a ragged column, whose index holds end offsets in a small type."""
+    sizes = np.diff(_load(table[f"{column}_index"]).astype(np.int64), prepend=0)
+    if len(sizes) != count or np.any(sizes < 0) or sizes.sum() != len(table[column]):
+        raise InputError(f"units/{column}_index does not fit the units and their {column}")
+    return sizes
+
+
+def _observed(table: Any, count: int) -> Floats | None:
+    """The observation intervals, if all units share them."""
+    if "obs_intervals" not in table or len(set(_sizes(table, "obs_intervals", count))) != 1:
+        return None
+    intervals = _load(table["obs_intervals"]).astype(np.float64).reshape(count, -1, 2)
+    return intervals[0] if intervals.size and np.all(intervals == intervals[0]) else None
+
+
+def _attributes(file: Any, count: int) -> dict[str, list[Any]]:
+    table = file["units"]
+    attributes: dict[str, list[Any]] = {}
+    if "electrodes" in table and _ELECTRODES in file:
+        sizes = np.ones(count, dtype=np.int64)
+        if "electrodes_index" in table:
+            sizes = _sizes(table, "electrodes", count)
+        firsts = _load(table["electrodes"])[(np.cumsum(sizes) - sizes)[sizes > 0]]
+        sources = {"channel": "id", "group": "group_name", "depth": "rel_y", "region": "location"}
+        for name, column in sources.items():
+            if column in file[_ELECTRODES]:
+                values = iter(_plain(file, _load(file[_ELECTRODES][column])[firsts]))
+                attributes[name] = [next(values) if size else None for size in sizes]
+    columns = [name for name in table if f"{name}_index" not in table and name != "electrodes"]
+    for name, aliases in names.ATTRIBUTES.items():
+        position = names.find(columns, aliases)
+        if position is not None and table[columns[position]].shape == (count,):
+            attributes[name] = _plain(file, _load(table[columns[position]]))
+    return attributes
+
+
+def _plain(file: Any, values: Array) -> list[Any]:
+    """Bytes as text, and a reference to an electrode group as its name."""
+    import h5py
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, h5py.Reference):
+            return file[value].name.rpartition("/")[2]
+        return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+    return [plain(value) for value in values.tolist()]
+
+
+def _intervals(file: Any) -> dict[str, Floats]:
+    """Each interval table by its name, and its rows by their tags."""
+    named: dict[str, Floats] = {}
+    for name, table in file.get("intervals", {}).items():
+        spans = np.column_stack([_load(table["start_time"]), _load(table["stop_time"])])
+        named[name] = spans.astype(np.float64)
+        if "tags" in table and "tags_index" in table:
+            tags = np.array(_plain(file, _load(table["tags"])))
+            owners = np.searchsorted(_load(table["tags_index"]), np.arange(len(tags)), side="right")
+            for tag in np.unique(tags):
+                named.setdefault(str(tag), named[name][owners[tags == tag]])
+    return named

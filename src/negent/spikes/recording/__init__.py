@@ -1,0 +1,1 @@
+"""Spike trains or traces of many units, and their binning."""

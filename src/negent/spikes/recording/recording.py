@@ -1,0 +1,183 @@
+"""The container that every spikes job works on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from negent.core.arrays import Bools, Floats, Ints
+from negent.core.errors import InputError
+from negent.core.results import Listing, Result
+from negent.spikes.recording.binned import Binned, bin_times
+from negent.spikes.recording.epochs import as_epochs, inside, intersect
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+Unit: TypeAlias = int | str
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Recording(Result):
+    """Spike times of many units, in seconds. `negent.spikes.read` makes one.
+
+    Attributes
+    ----------
+    units
+        The ids, as in the input. Silent units are kept.
+    times
+        Unit i owns ``times[offsets[i]:offsets[i + 1]]``, sorted, all within the epochs.
+    epochs
+        Rows of [start, stop) in which the units were observed: sorted, not overlapping.
+    values
+        For a matrix, the count or real value behind each time; zero cells are left out.
+    bin_width
+        For a matrix, the seconds per column. Its times are the starts of the columns.
+    attributes
+        What is known of each unit, such as ``channel``, ``depth``, ``region`` and ``label``.
+    """
+
+    units: tuple[Unit, ...]
+    times: Floats
+    offsets: Ints
+    epochs: Floats
+    values: Floats | None = None
+    bin_width: float | None = None
+    attributes: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    file: str | None = None
+
+    @property
+    def start(self) -> float:
+        return float(self.epochs[0, 0])
+
+    @property
+    def stop(self) -> float:
+        return float(self.epochs[-1, 1])
+
+    @property
+    def duration(self) -> float:
+        """Seconds observed, without the gaps between epochs."""
+        return float(np.sum(self.epochs[:, 1] - self.epochs[:, 0]))
+
+    @property
+    def holds_traces(self) -> bool:
+        """Whether the values are real numbers, as in calcium imaging, and not spike counts."""
+        return self.values is not None and bool(np.any((self.values < 0) | (self.values % 1 != 0)))
+
+    def row(self, unit: Unit) -> int:
+        """The position of a unit; 6 and "6" name the same one."""
+        names = [str(known) for known in self.units]
+        if str(unit) not in names:
+            shown = ", ".join(names[:10]) + (", ..." if len(names) > 10 else "")
+            raise InputError(f"there is no unit {unit!r}; the units are {shown}", self.file)
+        return names.index(str(unit))
+
+    def train(self, unit: Unit) -> Floats:
+        """The spike times of one unit."""
+        row = self.row(unit)
+        return self.times[self.offsets[row] : self.offsets[row + 1]]
+
+    def select(self, units: Iterable[Unit]) -> Recording:
+        """Only these units, in this order."""
+        rows = list(dict.fromkeys(self.row(unit) for unit in units))
+        if not rows:
+            raise InputError("no unit is selected", self.file)
+        kept = np.concatenate([np.arange(*self.offsets[row : row + 2]) for row in rows])
+        return replace(
+            self._taking(kept),
+            units=tuple(self.units[row] for row in rows),
+            offsets=np.concatenate([[0], np.cumsum(np.diff(self.offsets)[rows])]),
+            attributes={
+                name: tuple(column[row] for row in rows) for name, column in self.attributes.items()
+            },
+        )
+
+    def restrict(self, epochs: ArrayLike) -> Recording:
+        """Only what lies within these rows of (start, stop)."""
+        shared = intersect(self.epochs, as_epochs(epochs))
+        if not len(shared):
+            raise InputError(
+                f"no epoch overlaps the recording, which runs from {self.start:g} to "
+                f"{self.stop:g} s",
+                self.file,
+            )
+        return self.observed_in(shared)
+
+    def observed_in(self, epochs: Floats) -> Recording:
+        """The same spikes with other epochs, which may reach past the present ones."""
+        kept = inside(self.times, epochs)
+        if kept.all():
+            return replace(self, epochs=epochs)
+        offsets = np.searchsorted(np.flatnonzero(kept), self.offsets)
+        return replace(self._taking(kept), offsets=offsets, epochs=epochs)
+
+    def bin(self, width: float) -> Binned:
+        """Count each unit's spikes in bins of `width` seconds, from the start of each epoch."""
+        if self.bin_width is not None and 0 < width < self.bin_width * (1 - 1e-6):
+            raise InputError(
+                f"bins of {width:g} s are narrower than the columns, of {self.bin_width:g} s",
+                self.file,
+            )
+        return bin_times(self.times, self.offsets, self.values, self.epochs, width)
+
+    def _taking(self, kept: Ints | Bools) -> Recording:
+        values = None if self.values is None else self.values[kept]
+        return replace(self, times=self.times[kept], values=values)
+
+    def _spike_counts(self) -> Ints:
+        if self.values is None or self.holds_traces:
+            return np.diff(self.offsets)
+        return np.diff(np.append(0, np.cumsum(self.values))[self.offsets]).astype(np.int64)
+
+    def _columns(self) -> dict[str, list[Any]]:
+        counts = self._spike_counts()
+        return {
+            "unit": list(self.units),
+            "spikes": counts.tolist(),
+            "rate": (counts / self.duration).tolist(),
+            **{name: list(column) for name, column in self.attributes.items()},
+        }
+
+    def summary(self) -> str:
+        kind = "non-zero values" if self.holds_traces else "spikes"
+        epochs = f" in {len(self.epochs):,} epochs" if len(self.epochs) > 1 else ""
+        columns = f", in columns of {self.bin_width:g} s" if self.bin_width else ""
+        return (
+            f"{len(self.units):,} units, {self._spike_counts().sum():,} {kind}, "
+            f"{self.start:.10g} to {self.stop:.10g} s{epochs}{columns}"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        columns = self._columns()
+        return {
+            "units": list(self.units),
+            "spikes": sum(columns["spikes"]),
+            "start": self.start,
+            "stop": self.stop,
+            "duration": self.duration,
+            "epochs": self.epochs,
+            "bin_width": self.bin_width,
+            "counts": columns["spikes"],
+            "rates": columns["rate"],
+            "attributes": {name: columns[name] for name in self.attributes},
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per unit."""
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def listings(self) -> list[Listing]:
+        columns = self._columns()
+        return [Listing("Units", list(columns), list(zip(*columns.values(), strict=True)))]
+
+    def figures(self) -> dict[str, Figure]:
+        from negent.spikes.plots.recording import activity
+
+        return {"Activity": activity(self)}

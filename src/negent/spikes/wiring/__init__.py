@@ -1,0 +1,1 @@
+"""Who drives whom: significance tests on transfer entropy."""
