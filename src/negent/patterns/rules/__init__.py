@@ -1,0 +1,1 @@
+"""Hand-written rules: their file format, and matching with them."""

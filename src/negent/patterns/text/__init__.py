@@ -1,0 +1,1 @@
+"""Words and phrases learned from plain text."""
