@@ -1,0 +1,133 @@
+"""Could a linear discriminator tell a window of real steps from the model's own dreams?
+
+In a dream the latent z is independent of the context c. A changed world biases z, in a way that
+depends on c, whereas noise averages out. So the statistic is u, the window's mean of z times
+[c, 1], and the best linear discriminator's score is u's Mahalanobis distance from its normal value.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from negent.core.arrays import Array, Floats
+
+_LATENT_CLIP = 5.0
+_CONTEXT_CLIP = 3.0
+_FOLDS = 4
+_MAX_WINDOWS = 4000
+
+
+def window_means(values: Floats, window: int, step: int) -> Floats:
+    """Means over `window` rows, one every `step` rows."""
+    sums = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.cumsum(values, axis=0, out=sums[1:])
+    return (sums[window::step] - sums[: max(len(sums) - window, 0) : step]) / window
+
+
+@dataclass(frozen=True, eq=False)
+class WindowDiscriminator:
+    """Scores windows of latents (steps, outputs) and their contexts (steps, inputs)."""
+
+    window: int
+    context_mean: Floats
+    context_deviation: Floats
+    centre: Floats
+    whitening: Floats
+    calibration: Floats
+    """The sorted energies of normal windows, each scored by a fit that had not seen it."""
+    threshold: float
+    """An energy that normal windows practically never pass."""
+
+    @classmethod
+    def fit(cls, latents: Array, contexts: Array, window: int = 25) -> Self:
+        """Learn normal windows from steps, in time order, that the model was not trained on."""
+        if len(latents) < _FOLDS * window:
+            raise ValueError(f"needs {_FOLDS * window} steps to calibrate, not {len(latents)}")
+        contexts = np.asarray(contexts, np.float64)
+        mean, deviation = contexts.mean(axis=0), contexts.std(axis=0)
+        deviation = np.where(deviation > 1e-9 * np.abs(mean), deviation, 1.0)
+        empty = np.zeros(0)
+        draft = cls(window, mean, deviation, empty, empty, empty, np.inf)
+        step = 1 + len(latents) // _MAX_WINDOWS
+        moments = draft._moments(latents, contexts, step)
+        overlap = max(window // step, 1)
+
+        held_back = []
+        for fold in np.array_split(np.arange(len(moments)), _FOLDS):
+            others = np.r_[: max(fold[0] - overlap, 0), fold[-1] + overlap : len(moments)]
+            centre, whitening = _whiten(moments[others], overlap, window)
+            held_back.append(np.square((moments[fold] - centre) @ whitening).sum(axis=1))
+        energies = np.concatenate(held_back)
+        usual = max(float(np.median(energies)), 1.0)
+        energies /= usual
+        centre, whitening = _whiten(moments, overlap, window)
+        # Far rarer than one window in the calibration, so it cannot be a rank.
+        threshold = max(2.5 * energies.max(), energies.mean() + 20 * energies.std(), 4.0)
+        return replace(
+            draft,
+            centre=centre,
+            whitening=whitening / np.sqrt(usual),
+            calibration=np.sort(energies[::overlap]),
+            threshold=float(threshold),
+        )
+
+    def energies(self, latents: Array, contexts: Array, step: int | None = None) -> Floats:
+        """One energy for each window, about 1 if it is normal. Windows start `step` rows apart."""
+        moments = self._moments(latents, contexts, step or self.window)
+        code = (moments - self.centre) @ self.whitening
+        return np.asarray(np.einsum("ij,ij->i", code, code))
+
+    def p_values(self, energies: Floats) -> Floats:
+        """The conformal chance that a normal window scores as high."""
+        higher = len(self.calibration) - np.searchsorted(self.calibration, energies)
+        return np.asarray((higher + 1) / (len(self.calibration) + 1))
+
+    def blame(self, latents: Array, contexts: Array) -> tuple[int, int]:
+        """The output that changed most in the last window, and with which input (-1: a bias)."""
+        moments = self._moments(latents[-self.window :], contexts[-self.window :], 1)[0]
+        deviations = np.linalg.norm(np.linalg.inv(self.whitening), axis=0)
+        worst = int(np.argmax(np.abs(moments - self.centre) / deviations))
+        output, term = divmod(worst, len(self.context_mean) + 1)
+        return output, term - 1
+
+    def to_arrays(self) -> dict[str, Array]:
+        """The fields, for a model file."""
+        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        """The inverse of `to_arrays`."""
+        size, inputs = len(arrays["centre"]), len(arrays["context_mean"])
+        window, threshold = int(arrays["window"]), float(arrays["threshold"])
+        if window < 1 or not threshold > 0:
+            raise ValueError("the discriminator's window and threshold must be positive")
+        return cls(
+            window,
+            arrays["context_mean"].reshape(inputs),
+            arrays["context_deviation"].reshape(inputs),
+            arrays["centre"].reshape(size),
+            arrays["whitening"].reshape(size, size),
+            arrays["calibration"],
+            threshold,
+        )
+
+    def _moments(self, latents: Array, contexts: Array, step: int) -> Floats:
+        terms = np.ones((len(contexts), len(self.context_mean) + 1))
+        scaled = (contexts - self.context_mean) / self.context_deviation
+        terms[:, 1:] = np.clip(scaled, -_CONTEXT_CLIP, _CONTEXT_CLIP)
+        products = np.clip(latents, -_LATENT_CLIP, _LATENT_CLIP)[:, :, None] * terms[:, None, :]
+        flat = products.reshape(len(terms), latents.shape[1] * terms.shape[1])
+        return window_means(flat, self.window, step)
+
+
+def _whiten(moments: Floats, overlap: int, window: int) -> tuple[Floats, Floats]:
+    """The mean, and a matrix that whitens. Few windows shrink the covariance to its diagonal."""
+    centre = moments.mean(axis=0)
+    covariance = (moments - centre).T @ (moments - centre) / len(moments)
+    size = len(centre)
+    shrinkage = max(0.2, size / (size + len(moments) / overlap))
+    diagonal = shrinkage * np.diag(covariance) + 0.01 / window
+    lower = np.linalg.cholesky((1 - shrinkage) * covariance + np.diag(diagonal))
+    return centre, np.linalg.inv(lower).T
