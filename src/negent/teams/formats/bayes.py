@@ -1,0 +1,189 @@
+"""Bayesian networks: BIF and XMLBIF. A cost is minus the natural logarithm of a probability."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from negent.core.arrays import Floats
+from negent.core.errors import InputError
+from negent.teams.formats.common import Factors, blaming, look_up, number, positions
+from negent.teams.model.problem import Problem
+from negent.teams.model.tables import table_entries
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+MAX_PARENTS = 60
+# Comments and properties match without a group. An unclosed one takes the rest, in one pass.
+_TOKEN = re.compile(
+    r"""//[^\n]* | /\*.*?(?:\*/|\Z) | property\s(?:"[^"\n]*"|[^;])*+;?
+    | ("[^"\n]*" | [{}()\[\];] | (?:[^\s{}()\[\];,|/]|/(?![/*]))++)""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class _Network:
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.variables: dict[str, int] = {}
+        self.values: list[dict[str, int]] = []
+        self.defined: set[int] = set()
+        self.factors = Factors()
+
+    def add_variable(self, name: str, labels: list[str]) -> None:
+        if name in self.variables:
+            raise InputError(f"the variable {name!r} is given twice")
+        self.variables[name] = len(self.values)
+        self.values.append(positions(labels, "value"))
+
+    def family(self, child: str, parents: Sequence[str]) -> tuple[list[int], list[int]]:
+        """The scope and shape of a table, with the child last."""
+        if len(parents) > MAX_PARENTS:
+            raise InputError(f"{child!r} has more than the limit of {MAX_PARENTS} parents")
+        scope = [look_up(self.variables, name, "variable") for name in (*parents, child)]
+        shape = [len(self.values[variable]) for variable in scope]
+        table_entries(shape)
+        return scope, shape
+
+    def add_table(self, child: str, scope: list[int], probabilities: Floats) -> None:
+        if scope[-1] in self.defined:
+            raise InputError(f"{child!r} has two probability tables")
+        self.defined.add(scope[-1])
+        with np.errstate(divide="ignore"):
+            self.factors.add_table(scope, 0.0 - np.log(probabilities), f"P({child})")
+
+    def problem(self) -> Problem:
+        if not self.variables:
+            raise InputError("there are no variables", self.file)
+        for name, index in self.variables.items():
+            if index not in self.defined:
+                raise InputError(f"{name!r} has no probability table", self.file)
+        return Problem(
+            np.array([len(values) for values in self.values]),
+            self.factors.tables(),
+            names=list(self.variables),
+            labels=[list(values) for values in self.values],
+            source=self.file,
+        )
+
+
+def _probabilities(words: Sequence[str], count: int) -> Floats:
+    if len(words) != count:
+        raise InputError(f"expected {count:,} probabilities, found {len(words):,}")
+    values = [number(word, "a probability") for word in words]
+    if not 0 <= min(values, default=0) <= max(values, default=0) < np.inf:
+        raise InputError("a probability is negative or infinite")
+    return np.array(values)
+
+
+def read_xmlbif(root: "Element", file: str) -> Problem:
+    """Read the `<BIF>` element. In a table the child moves fastest."""
+
+    def texts(element: "Element", *tags: str) -> list[str]:
+        return [(item.text or "").strip() for item in element if item.tag.upper() in tags]
+
+    network = _Network(file)
+    elements = [element for group in root for element in group]
+    for element in elements:
+        if element.tag.upper() == "VARIABLE":
+            name = "".join(texts(element, "NAME"))
+            with blaming(file, f"variable {name}"):
+                if element.get("TYPE", "nature").lower() in ("decision", "utility"):
+                    raise InputError("decision and utility nodes are not supported")
+                network.add_variable(name, texts(element, "OUTCOME", "VALUE"))
+    for element in elements:
+        if element.tag.upper() == "DEFINITION":
+            child = "".join(texts(element, "FOR"))
+            with blaming(file, f"definition of {child}"):
+                scope, shape = network.family(child, texts(element, "GIVEN"))
+                words = " ".join(texts(element, "TABLE")).split()
+                network.add_table(child, scope, _probabilities(words, table_entries(shape)))
+    return network.problem()
+
+
+def read_bif(text: str, file: str) -> Problem:
+    """In a `table` the child moves slowest; other rows are keyed by the parents' values."""
+    reader = _Bif(text, file)
+    try:
+        reader.read()
+    except InputError as error:
+        line = 1 + text.count("\n", 0, reader.offset)
+        raise InputError(error.cause, file, f"line {line}") from None
+    return reader.network.problem()
+
+
+class _Bif:
+    def __init__(self, text: str, file: str) -> None:
+        self.matches = (match for match in _TOKEN.finditer(text) if match[1])
+        self.offset = 0
+        self.network = _Network(file)
+
+    def read(self) -> None:
+        for match in self.matches:
+            self.offset, block = match.start(), match[1].lower()
+            if block == "network":
+                self._until("{")
+                self._until("}")
+            elif block == "variable":
+                self._variable(" ".join(self._until("{")))
+            elif block == "probability":
+                self._expect("(")
+                self._probability(*(self._until(")") or [""]))
+            elif block != ";":
+                raise InputError(f"expected variable or probability, found {match[1][:40]!r}")
+
+    def _next(self, what: str) -> str:
+        match = next(self.matches, None)
+        if match is None:
+            raise InputError(f"the file ends where {what} should be")
+        self.offset = match.start()
+        return match[1]
+
+    def _expect(self, *words: str) -> None:
+        for word in words:
+            if (found := self._next(repr(word))).lower() != word:
+                raise InputError(f"expected {word!r}, found {found[:40]!r}")
+
+    def _until(self, end: str) -> list[str]:
+        return [word.strip('"') for word in iter(lambda: self._next(repr(end)), end)]
+
+    def _variable(self, name: str) -> None:
+        self._expect("type", "discrete", "[")
+        size = number("".join(self._until("]")), "the number of values")
+        self._expect("{")
+        labels = self._until("}")
+        if len(labels) != size:
+            raise InputError(f"{name!r} should have {size:g} values, but lists {len(labels)}")
+        if set(self._until("}")) - {";"}:
+            raise InputError(f"expected '}}' after the values of {name!r}")
+        self.network.add_variable(name, labels)
+
+    def _probability(self, child: str, *parents: str) -> None:
+        scope, shape = self.network.family(child, parents)
+        table, default = np.full(shape, np.nan), None
+        self._expect("{")
+        while (word := self._next("'}'").lower()) != "}":
+            if word == "table":
+                values = _probabilities(self._until(";"), table.size)
+                table = np.moveaxis(values.reshape(shape[-1], *shape[:-1]), 0, -1)
+            elif word == "default":
+                default = _probabilities(self._until(";"), shape[-1])
+            elif word == "(":
+                row = self._row(scope[:-1], self._until(")"))
+                if not np.isnan(table[row]).all():
+                    raise InputError(f"this row of {child!r} is given twice")
+                table[row] = _probabilities(self._until(";"), shape[-1])
+            else:
+                raise InputError(f"expected a row, table or default, found {word[:40]!r}")
+        if default is None and np.isnan(table).any():
+            raise InputError(f"the table of {child!r} lacks some rows, and has no default")
+        filled = table if default is None else np.where(np.isnan(table), default, table)
+        self.network.add_table(child, scope, filled)
+
+    def _row(self, parents: list[int], labels: list[str]) -> tuple[int, ...]:
+        if len(labels) != len(parents):
+            raise InputError(f"expected the values of {len(parents)} parents, found {len(labels)}")
+        pairs = zip(parents, labels, strict=True)
+        return tuple(look_up(self.network.values[p], label, "value") for p, label in pairs)

@@ -1,0 +1,246 @@
+"""toulbar2's `.cfn` files: JSON in which quotes, commas, colons and tags are optional."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints
+from negent.core.errors import InputError
+from negent.teams.formats import keywords
+from negent.teams.formats.common import Factors, look_up, number, positions
+from negent.teams.formats.tokens import MAX_INTEGER, Tokens
+from negent.teams.model.problem import MAX_DOMAIN, Problem
+from negent.teams.model.sums import Sums
+from negent.teams.model.tables import table_entries
+
+MAX_DECIMALS = 15
+_OPEN, _CLOSE = ("{", "["), ("}", "]")
+_PARAMETERS = {"metric", "cost", "capacity", "weights", "weightedvalues"}
+# What toulbar2 adds to a knapsack when it writes one; all 0 before it solves.
+_STATE = {"deltacosts", "lb", "assigneddeltas"}
+
+
+class _Costs(NamedTuple):
+    """A function's costs: dense if it has no tuples, else with a default."""
+
+    shape: list[int]
+    costs: Floats
+    tuples: Ints | None = None
+    default: float = 0.0
+
+
+def read_cfn(text: str, file: str) -> Problem:
+    """Costs are cut to as many decimals as `mustbe` has, and kept as whole numbers."""
+    tokens = Tokens(text, file, comments=b"#", separators=b'",:', singles=b"{}[]")
+    tokens.fill_infinities()
+    try:
+        return _Reader(tokens).problem()
+    except InputError as error:
+        raise error if error.file else tokens.error(error.cause) from None
+
+
+class _Reader:
+    def __init__(self, tokens: Tokens) -> None:
+        self.tokens = tokens
+        words = np.flatnonzero(np.isnan(tokens.numbers))
+        self.brackets = words[tokens.begin_with(b"{}[]", words)]
+        self.factors = Factors()
+        self.borrowers: dict[str, list[tuple[list[int], str]]] = {}
+        self._open(None)
+        self._read_header()
+        self._read_variables()
+
+    def problem(self) -> Problem:
+        self._open("functions")
+        count = 0
+        while not self._take(*_CLOSE):
+            self._read_function(self._name() or f"factor {count}")
+            count += 1
+        for lender, [(_, name), *_] in self.borrowers.items():
+            raise InputError(f"{name} shares the table of {lender!r}, which must come later")
+        self._take(*_CLOSE)  # toulbar2 does without the last bracket, and so do some of its files
+        self.tokens.finish("the functions")
+        return Problem(
+            self.sizes,
+            self.factors.tables(),
+            self.factors.sums(),
+            names=self.names,
+            labels=self.labels,
+            maximize=self.sign < 0,
+            scale=self.scale,
+            upper_bound=self.bound,
+            source=self.tokens.file,
+        )
+
+    def _take(self, *words: str) -> bool:
+        found = self.tokens.text(self.tokens.at) in words
+        self.tokens.at += found
+        return found
+
+    def _open(self, tag: str | None) -> None:
+        if tag is not None:
+            self._take(tag)
+        if not self._take(*_OPEN):
+            raise self.tokens.unexpected(f"'{tag}: {{'" if tag else "'{'", self.tokens.at)
+
+    def _close(self) -> None:
+        if not self._take(*_CLOSE):
+            raise self.tokens.unexpected("a closing bracket", self.tokens.at)
+
+    def _items(self, tag: str | None) -> Ints:
+        """The tokens of a list that holds no other."""
+        self._open(tag)
+        first = self.tokens.at
+        following = self.brackets[np.searchsorted(self.brackets, first) :]
+        self.tokens.at = int(following[0]) if len(following) else len(self.tokens)
+        self._close()
+        return np.arange(first, self.tokens.at - 1)
+
+    def _is_name(self, index: int) -> bool:
+        return self.tokens.text(index)[:1] not in "{}[]0123456789+-."
+
+    def _name(self) -> str | None:
+        return self.tokens.word("a name") if self._is_name(self.tokens.at) else None
+
+    def _read_header(self) -> None:
+        words = [self.tokens.text(index) for index in self._items("problem")]
+        bound = "".join(words[-2:] if words[-2:-1] in (["<"], [">"]) else words[-1:])
+        if bound[:1] not in ("<", ">"):
+            raise InputError('the problem needs a bound, such as mustbe: "<10.00"')
+        decimals = len(bound.partition(".")[2])
+        if decimals > MAX_DECIMALS:
+            raise InputError(f"mustbe has more than the limit of {MAX_DECIMALS} decimals")
+        self.sign, self.scale = 1 if bound[0] == "<" else -1, 10.0**decimals
+        self.bound = float(np.rint(self.sign * number(bound[1:], "a bound") * self.scale))
+
+    def _read_variables(self) -> None:
+        self.names: list[Hashable] = []
+        self.labels: list[Sequence[Hashable]] = []
+        self.values: list[dict[str, int]] = []
+        self._open("variables")
+        while not self._take(*_CLOSE):
+            self.names.append(self._name() or len(self.names))
+            if self.tokens.text(self.tokens.at) not in _OPEN:
+                self.labels.append(range(self.tokens.integer("a domain size", 1, MAX_DOMAIN)))
+                self.values.append({})
+                continue
+            items = self._items(None).tolist()
+            for index in items:
+                if not self._is_name(index):
+                    raise self.tokens.unexpected("a name (no digit, sign or dot first)", index)
+            self.labels.append([self.tokens.text(index) for index in items])
+            self.values.append(positions(self.labels[-1], "value"))
+        self.variables = positions(self.names, "variable")
+        self.sizes = np.array([len(labels) for labels in self.labels], np.int32)
+
+    def _indices(self, where: Ints, known: dict[str, int], size: int, what: str) -> Ints:
+        """Tokens that are names or indices, as indices."""
+        numbers = self.tokens.numbers
+        for index in where[~np.isfinite(numbers[where])].tolist():
+            self.tokens.at, at = index + 1, self.tokens.at
+            numbers[index] = look_up(known, self.tokens.text(index), what)
+            self.tokens.at = at
+        return self.tokens.integers_at(where, f"a {what}", 0, size - 1)
+
+    def _variables(self, where: Ints) -> list[int]:
+        found: list[int] = self._indices(
+            where, self.variables, len(self.sizes), "variable"
+        ).tolist()
+        return found
+
+    def _values(self, where: Ints, variable: int) -> Ints:
+        return self._indices(where, self.values[variable], self.sizes[variable], "value")
+
+    def _costs(self, where: Ints) -> Floats:
+        """Tokens as stored costs: scaled, cut towards 0, and to be minimised."""
+        written = self.tokens.numbers[where]
+        forbids = (written == np.inf) | (written == self.sign * np.inf)
+        scaled = np.where(forbids, 0, np.clip(written, -1e50, 1e50)) * (self.sign * self.scale)
+        # Nothing can make up for a cost that is both past the bound and too large to be exact.
+        forbids |= scaled >= max(self.bound, MAX_INTEGER)
+        for index in where[~(forbids | (np.abs(scaled) <= MAX_INTEGER))][:1]:
+            raise self.tokens.unexpected("a cost of at most 15 digits", index)
+        nearest = np.rint(scaled)
+        whole = np.where(np.abs(scaled - nearest) <= 4e-16 * np.abs(scaled), nearest, scaled)
+        return np.where(forbids, np.inf, np.trunc(whole))
+
+    def _read_function(self, name: str) -> None:
+        tokens = self.tokens
+        self._open(None)
+        scope = self._variables(self._items("scope"))
+        if self._take("type"):
+            self.factors.add_sums(self._global(scope, name))
+        else:
+            default = None
+            if self._take("defaultcost") or not np.isnan(tokens.numbers[tokens.at :][:1]).all():
+                tokens.word("the default cost")
+                default = float(self._costs(np.array([tokens.at - 1]))[0])
+            self._take("costs")
+            if lender := self._name():
+                self.borrowers.setdefault(lender, []).append((scope, name))
+            else:
+                costs = self._listed(scope, default, name)
+                for user in [(scope, name), *self.borrowers.pop(name, [])]:
+                    self._add(costs, *user)
+        self._close()
+
+    def _listed(self, scope: list[int], default: float | None, name: str) -> _Costs:
+        items, shape = self._items(None), self.sizes[scope].tolist()
+        if default is None:
+            if len(items) != (needed := table_entries(shape)):
+                raise InputError(f"{name} has {len(items):,} costs, but its scope needs {needed:,}")
+            return _Costs(shape, self._costs(items))
+        if len(items) % (len(scope) + 1):
+            raise InputError(f"each tuple of {name} needs {len(scope)} values and a cost")
+        rows = items.reshape(-1, len(scope) + 1)
+        tuples = np.empty((len(rows), len(scope)), np.int64)
+        for position, variable in enumerate(scope):
+            tuples[:, position] = self._values(rows[:, position], variable)
+        return _Costs(shape, self._costs(rows[:, -1]), tuples, default)
+
+    def _add(self, table: _Costs, scope: list[int], name: str) -> None:
+        if self.sizes[scope].tolist() != table.shape:
+            raise InputError(f"{name} shares a table with other domain sizes")
+        if table.tuples is None:
+            self.factors.add_table(scope, table.costs, name)
+        else:
+            listed = table.tuples, table.costs, table.default
+            self.factors.add_tuples(scope, table.shape, *listed, name)
+
+    def _parameters(self) -> Ints:
+        """The tokens of `params`, without brackets and tags."""
+        self._open("params")
+        depth, found, in_state = 1, [], False
+        while depth:
+            word = self.tokens.word("the end of the parameters")
+            depth += (word in _OPEN) - (word in _CLOSE)
+            in_state |= word in _STATE
+            if word in _OPEN + _CLOSE or (depth == 1 and word in _PARAMETERS | _STATE):
+                continue
+            if not in_state:
+                found.append(self.tokens.at - 1)
+            elif self.tokens.numbers[self.tokens.at - 1] != 0:
+                raise InputError("a knapsack that was saved during a search is not supported")
+        return np.array(found, np.int64)
+
+    def _global(self, scope: list[int], name: str) -> Sums:
+        keywords.check_keyword(keyword := self.tokens.word("a type"), name)
+        given = self._parameters()
+        if keyword.startswith("salldiff"):
+            if len(given) != 2:
+                raise InputError(f"{name} needs a metric and a cost")
+            metric, cost = self.tokens.text(given[0]), self._costs(given[1:])[0]
+            return keywords.salldiff(scope, self.sizes, metric, cost, name)
+        if keyword == "knapsack" and len(given):
+            terms = keywords.boolean_terms(scope, self.sizes, self._weights(given[1:]))
+        elif keyword == "knapsackv" and len(given) % 3 == 1:
+            rows = given[1:].reshape(-1, 3)
+            triples = self._variables(rows[:, 0]), rows[:, 1:2], self._weights(rows[:, 2])
+            terms = [(v, self._values(at, v)[0], w) for v, at, w in zip(*triples, strict=True)]
+        else:
+            raise InputError(f"{name} needs a capacity, and weights or weightedvalues")
+        return keywords.knapsack(terms, self.sizes, self._weights(given[:1])[0], name)
+
+    def _weights(self, where: Ints) -> Floats:
+        return self.tokens.integers_at(where, "a weight", -MAX_INTEGER).astype(np.float64)

@@ -1,0 +1,88 @@
+"""Observed values: the UAI competition's files, JSON, or `name=value` pairs."""
+
+import csv
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from negent.core.errors import InputError
+from negent.core.files import PathLike, read_text
+from negent.core.progress import note
+from negent.teams.formats.tokens import Tokens
+from negent.teams.model.problem import Problem
+
+Evidence = PathLike | Mapping[Any, Any]
+
+
+def observe(problem: Problem, evidence: Evidence) -> Problem:
+    """The problem given a mapping, a file, or text such as `smoke=yes,xray=no`."""
+    if isinstance(evidence, Mapping):
+        return problem.given(evidence)
+    file = str(evidence)
+    if "=" in file and (len(file) > 255 or not Path(file).exists()):
+        found = _named(problem, _pairs(file.split(",")), "the evidence")
+    elif re.fullmatch(r"[\d\s]*", text := read_text(file)):
+        found = _indexed(problem, Tokens(text, file))
+    else:
+        found = _named(problem, _json(text) if text.lstrip()[0] == "{" else _lines(text), file)
+    return replace(problem, evidence={**problem.evidence, **found})
+
+
+def _indexed(problem: Problem, tokens: Tokens) -> dict[int, int]:
+    """Either `k (variable value)*k`, or a count of such records, of which the first is used."""
+    if not len(tokens):
+        return {}
+    if len(tokens) != 1 + 2 * tokens.integer("a count"):
+        samples = int(tokens.numbers[0])
+        for _ in range(samples):
+            tokens.integers(2 * tokens.integer("a count"), "a variable and its value")
+        tokens.finish("the last observation")
+        if samples > 1:
+            note(f"{tokens.file} holds {samples} samples of evidence; the first is used")
+        tokens.at = 2
+    found: dict[int, int] = {}
+    for _ in range(int(tokens.numbers[tokens.at - 1])):
+        variable = tokens.integer("a variable", 0, len(problem.sizes) - 1)
+        value = tokens.integer(f"a value of {variable}", 0, problem.sizes[variable] - 1)
+        if found.setdefault(variable, value) != value:
+            raise tokens.error(f"variable {variable} is given two values")
+    return found
+
+
+def _named(problem: Problem, pairs: Iterable[list[Any]], file: str) -> dict[int, int]:
+    found: dict[int, int] = {}
+    try:
+        for pair in pairs:
+            if len(pair) != 2:
+                raise InputError(f"expected name=value, found {' '.join(pair)[:60]!r}")
+            [(variable, value)] = problem.indices({pair[0]: pair[1]}).items()
+            if found.setdefault(variable, value) != value:
+                raise InputError(f"{pair[0]!r} is given two values")
+    except (InputError, csv.Error, orjson.JSONDecodeError) as error:
+        raise InputError(getattr(error, "cause", str(error)), file) from None
+    return found
+
+
+def _json(text: str) -> Iterable[list[Any]]:
+    yield from map(list, orjson.loads(text).items())
+
+
+def _pairs(items: Iterable[str]) -> Iterable[list[str]]:
+    return ([part.strip() for part in item.split("=", 1)] for item in items if item.strip())
+
+
+def _lines(text: str) -> Iterable[list[str]]:
+    """Pairs, one a line, parted by the first of `= tab ; , : space` that the first line holds."""
+    lines = [line.strip() for line in text.split("\n") if line.strip(" \t,;")[:1] not in "#"]
+    separator = next((mark for mark in "=\t;,:" if mark in "".join(lines[:1])), " ")
+    if separator == "=":
+        yield from _pairs(lines)
+        return
+    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        cells = [cell.strip() for cell in row if cell.strip()]
+        if [cell.lower() for cell in cells] != ["variable", "value"]:
+            yield cells

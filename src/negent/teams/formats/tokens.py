@@ -1,0 +1,137 @@
+"""A file as an array of tokens, with a cursor and errors that name the line."""
+
+import numpy as np
+
+from negent.core.arrays import Bools, Floats, Ints
+from negent.core.errors import InputError
+from negent.teams.formats._scan import COMMENT, NEWLINE, SINGLE, SPACE, scan
+
+MAX_INTEGER = 2**53
+
+
+class Tokens:
+    """The tokens of `text`, read from `file`.
+
+    Attributes
+    ----------
+    numbers
+        The value of each token; NaN for a word.
+    opens_line
+        Whether each token is the first of its line.
+    at
+        The cursor: the index of the next token to take.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        file: str,
+        *,
+        comments: bytes = b"",
+        separators: bytes = b"",
+        singles: bytes = b"",
+    ) -> None:
+        self.file = file
+        self.at = 0
+        self._raw = text.encode()
+        self._classes = np.zeros(256, np.uint8)
+        self._classes[list(comments)] = COMMENT
+        self._classes[list(b" \t\f\v\x1a" + separators)] = SPACE
+        self._classes[ord("\n")] = NEWLINE
+        self._classes[list(singles)] = SINGLE
+        self._bytes = np.frombuffer(self._raw, np.uint8)
+        count = 0
+        for _ in range(2):  # The first pass counts, and the second fills.
+            self.numbers: Floats = np.empty(count)
+            self._starts = np.empty(count, np.uint32)
+            self.opens_line = np.empty(count, np.bool_)
+            outputs = self.numbers, self._starts, self.opens_line
+            count = scan(self._bytes, self._classes, *outputs)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def text(self, index: int) -> str:
+        """Token `index` as it stands in the file; empty past the end."""
+        if index >= len(self):
+            return ""
+        start = int(self._starts[index])
+        end = start + 1
+        if self._classes[self._raw[start]] != SINGLE:
+            while end < len(self._raw) and self._classes[self._raw[end]] <= COMMENT:
+                end += 1
+        return self._raw[start:end].decode()
+
+    def begin_with(self, letters: bytes, where: Ints) -> Bools:
+        """Whether each of the tokens `where` begins with one of `letters`."""
+        return np.isin(self._bytes[self._starts[where]], list(letters))
+
+    def error(self, cause: str, index: int | None = None) -> InputError:
+        """An error at the line of token `index`, by default the one last taken."""
+        index = min(max(self.at - 1, 0) if index is None else index, len(self) - 1)
+        before = self._raw[: self._starts[index]] if index >= 0 else b""
+        line = 1 + before.count(b"\n")
+        return InputError(cause, self.file, f"line {line}")
+
+    def unexpected(self, what: str, index: int) -> InputError:
+        """An error saying that `what` should have stood at token `index`."""
+        if index >= len(self):
+            return self.error(f"the file ends where {what} should be", index)
+        return self.error(f"expected {what}, found {self.text(index)[:40]!r}", index)
+
+    def word(self, what: str) -> str:
+        """Take one token as text."""
+        if self.at >= len(self):
+            raise self.unexpected(what, self.at)
+        self.at += 1
+        return self.text(self.at - 1)
+
+    def integer(self, what: str, low: float = 0, high: float = MAX_INTEGER) -> int:
+        """Take one whole number from `low` to `high`."""
+        value = float(self.numbers[self.at]) if self.at < len(self) else np.nan
+        if not (low <= value <= high and value.is_integer()):
+            raise self.unexpected(what + _span(low, high), self.at)
+        self.at += 1
+        return int(value)
+
+    def integers(self, count: int, what: str, low: float = 0, high: float = MAX_INTEGER) -> Ints:
+        """Take `count` whole numbers from `low` to `high`."""
+        if self.at + count > len(self):
+            raise self.unexpected(what, len(self))
+        self.at += count
+        return self.integers_at(np.arange(self.at - count, self.at), what, low, high)
+
+    def integers_at(
+        self, where: Ints, what: str, low: float = 0, high: float = MAX_INTEGER
+    ) -> Ints:
+        """The tokens `where`, which must be whole numbers from `low` to `high`."""
+        values = self.numbers[where]
+        wrong = ~((values >= low) & (values <= high) & (values == np.floor(values)))
+        if wrong.any():
+            raise self.unexpected(what + _span(low, high), int(where.flat[wrong.argmax()]))
+        return values.astype(np.int64)
+
+    def costs_at(self, where: Ints, forbidden: float = np.inf) -> Floats:
+        """The tokens `where` as whole costs, with those from `forbidden` on made infinite."""
+        hard = self.numbers[where] >= forbidden
+        costs = np.full(len(where), np.inf)
+        costs[~hard] = self.integers_at(where[~hard], "a cost")
+        return costs
+
+    def fill_infinities(self) -> None:
+        """Give their values to the words `inf`, `-inf` and `infinity`, in any letter case."""
+        words = np.flatnonzero(np.isnan(self.numbers))
+        for index in words[self.begin_with(b"iI+-", words)].tolist():
+            if (word := self.text(index)).lower().lstrip("+-") in ("inf", "infinity"):
+                self.numbers[index] = -np.inf if word[0] == "-" else np.inf
+
+    def finish(self, last: str) -> None:
+        """Refuse whatever follows `last`, the thing that should end the file."""
+        if self.at < len(self):
+            raise self.unexpected(f"the end of the file after {last}", self.at)
+
+
+def _span(low: float, high: float) -> str:
+    if high < MAX_INTEGER:
+        return f" (a whole number from {low:.0f} to {high:.0f})"
+    return f" (a whole number from {low:.0f} to 2^53)" if low >= 0 else " (a whole number)"

@@ -1,0 +1,67 @@
+"""The UAI competition's model files: `.uai`, and `.LG` with natural logarithms."""
+
+import numpy as np
+
+from negent.core.arrays import Ints
+from negent.teams.formats._walk import walk_lists
+from negent.teams.formats.common import MAX_VARIABLES
+from negent.teams.formats.tokens import Tokens
+from negent.teams.model.problem import MAX_DOMAIN, Problem
+from negent.teams.model.ragged import offsets, spans
+from negent.teams.model.tables import Tables
+
+
+def read_uai(text: str, file: str, *, logarithms: bool = False) -> Problem:
+    """The cost of a decision is minus the natural logarithm of the product of the factors."""
+    tokens = Tokens(text, file, comments=b"#")
+    if tokens.word("MARKOV or BAYES").upper() not in ("MARKOV", "BAYES"):
+        raise tokens.unexpected("MARKOV or BAYES", 0)
+    count = tokens.integer("the number of variables", 0, MAX_VARIABLES)
+    sizes = tokens.integers(count, "a domain size", 1, MAX_DOMAIN).astype(np.int32)
+    factors = tokens.integer("the number of factors")
+    if 2 * factors > len(tokens):
+        raise tokens.error(f"the file is too short for {factors:,} factors")
+
+    heads, found = _lists(tokens, factors)
+    _require_whole(tokens, heads, found, "scope")
+    arity = np.diff(heads) - 1
+    scope = tokens.integers_at(spans(heads[:-1] + 1, arity), "a variable", 0, count - 1)
+    empty = Tables(offsets(arity), scope.astype(np.int32), np.zeros(factors, np.int64), np.zeros(0))
+
+    heads, found = _lists(tokens, factors)
+    lengths, needed = np.diff(heads) - 1, empty.entries(sizes)
+    for factor in np.flatnonzero(lengths[:found] != needed[:found])[:1]:
+        cause = f"the table of factor {factor} has {lengths[factor]:,} entries"
+        raise tokens.error(f"{cause}, but its scope needs {needed[factor]:,.0f}", heads[factor])
+    _require_whole(tokens, heads, found, "table")
+    tokens.finish("the last table")
+
+    if logarithms:
+        tokens.fill_infinities()
+    is_entry = np.ones(len(tokens), dtype=bool)
+    is_entry[: heads[0]] = is_entry[heads[:-1]] = False
+    costs = tokens.numbers[is_entry]
+    sound = (costs < np.inf) & (costs >= (-np.inf if logarithms else 0))
+    if not sound.all():
+        at = int(np.flatnonzero(is_entry)[sound.argmin()])
+        what = "a logarithm" if logarithms else "a number, 0 or more,"
+        raise tokens.unexpected(f"{what} in factor {np.searchsorted(heads, at) - 1}", at)
+    if not logarithms:
+        with np.errstate(divide="ignore"):
+            np.log(costs, out=costs)
+    np.subtract(0.0, costs, out=costs)
+    tables = Tables(empty.scope_start, empty.scope, offsets(lengths)[:-1], costs)
+    return Problem(sizes, tables, source=file)
+
+
+def _lists(tokens: Tokens, count: int) -> tuple[Ints, int]:
+    heads = np.full(count + 1, tokens.at)
+    found = walk_lists(tokens.numbers, heads)
+    tokens.at = int(heads[found])
+    return heads, found
+
+
+def _require_whole(tokens: Tokens, heads: Ints, found: int, part: str) -> None:
+    if found < len(heads) - 1:
+        tokens.integer(f"the length of the {part} of factor {found}")
+        raise tokens.error(f"the file ends inside the {part} of factor {found}")

@@ -1,0 +1,163 @@
+"""toulbar2's `.wcsp` files: whole costs, listed by tuple, under an upper bound."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints, Ints32
+from negent.core.errors import InputError
+from negent.teams.formats import keywords
+from negent.teams.formats._walk import locate_tuples, walk_functions
+from negent.teams.formats.common import MAX_VARIABLES, Factors, blaming, check_entries
+from negent.teams.formats.tokens import MAX_INTEGER, Tokens
+from negent.teams.model.constraints import DENSE_ENTRIES
+from negent.teams.model.names import ArrayNames
+from negent.teams.model.problem import MAX_DOMAIN, Problem
+from negent.teams.model.ragged import offsets, select, spans
+from negent.teams.model.sums import Sums
+from negent.teams.model.tables import Tables
+
+
+def read_wcsp(text: str, file: str) -> Problem:
+    """A cost, or a total, from the header's bound on is forbidden."""
+    return _Reader(Tokens(text, file, comments=b"#")).problem()
+
+
+class _Reader:
+    def __init__(self, tokens: Tokens) -> None:
+        self.tokens = tokens
+        tokens.word("the problem's name")
+        count = tokens.integer("the number of variables", 0, MAX_VARIABLES)
+        tokens.integer("the largest domain size")
+        self.functions = tokens.integer("the number of functions")
+        if 3 * self.functions > len(tokens):
+            raise tokens.error(f"the file is too short for {self.functions:,} functions")
+        self.bound = float(tokens.integer("the upper bound", 0, 1e100))
+        self.sizes: Ints32 = tokens.integers(count, "a domain size", 1, MAX_DOMAIN).astype(np.int32)
+        self.others = Factors()
+
+    def problem(self) -> Problem:
+        tables = self._tables(*self._walk())
+        others = self.others.tables()
+        return Problem(
+            self.sizes,
+            Tables.join([tables, others]) if len(others) else tables,
+            self.others.sums(),
+            upper_bound=self.bound,
+            source=self.tokens.file,
+        )
+
+    def _walk(self) -> tuple[Ints, Ints]:
+        """Read the global functions. Returns the number and first token of all the others."""
+        tokens = self.tokens
+        heads = np.full(self.functions + 1, tokens.at)
+        listed = np.ones(self.functions, dtype=bool)
+        function = 0
+        while (function := walk_functions(tokens.numbers, heads, function)) < self.functions:
+            tokens.at = int(heads[function])
+            try:
+                self.others.add_sums(self._global(f"factor {function}"))
+            except InputError as error:
+                raise error if error.file else tokens.error(error.cause) from None
+            listed[function] = False
+            function += 1
+            heads[function] = tokens.at
+        tokens.at = int(heads[-1])
+        tokens.finish("the last function")
+        return np.flatnonzero(listed), heads[:-1][listed]
+
+    def _global(self, name: str) -> Sums:
+        tokens, sizes, head = self.tokens, self.sizes, self.tokens.at
+        arity = abs(tokens.integer(f"the arity of {name}", -MAX_INTEGER))
+        scope = tokens.integers(arity, f"a variable of {name}", 0, len(sizes) - 1).tolist()
+        if tokens.integer(f"the default cost of {name}", -1, 1e100) != -1:
+            tokens.integer(f"the number of tuples of {name}")
+            raise InputError(f"the file ends inside the tuples of {name}")
+        keywords.check_keyword(keyword := tokens.word(f"the keyword of {name}"), name)
+        if keyword.startswith("salldiff"):
+            metric, cost = tokens.word("a metric"), tokens.integer("a cost", 0, 1e100)
+            weight = cost if cost < self.bound else np.inf
+            return keywords.salldiff(scope, sizes, metric, weight, name)
+
+        capacity = tokens.integer("a capacity", -MAX_INTEGER)
+        if keyword == "knapsack":
+            weights = tokens.integers(arity, "a weight", -MAX_INTEGER).astype(np.float64)
+            terms = keywords.boolean_terms(scope, sizes, weights)
+        elif keyword == "knapsackp":
+            terms = [self._term(v) for v in scope for _ in range(tokens.integer("a count"))]
+        else:
+            count, last = tokens.integer("a count"), len(sizes) - 1
+            terms = [self._term(tokens.integer("a variable", 0, last)) for _ in range(count)]
+        # toulbar2 ends the line with the state of its own propagation, all 0 before it solves.
+        state = slice(tokens.at, tokens.at + 3)
+        if tokens.opens_line[head] and not tokens.opens_line[state][:1].all():
+            if tokens.numbers[state].tolist() != [0, 0, 0]:
+                raise tokens.unexpected(f"the end of the line after {name}", tokens.at)
+            tokens.at += 3
+        return keywords.knapsack(terms, sizes, capacity, name)
+
+    def _term(self, variable: int) -> keywords.Term:
+        value = self.tokens.integer("a value", 0, self.sizes[variable] - 1)
+        return variable, value, self.tokens.integer("a weight", -MAX_INTEGER)
+
+    def _tables(self, functions: Ints, heads: Ints) -> Tables:
+        """The small functions as tables, all at once. The large ones go to `others`."""
+        tokens = self.tokens
+        arity = np.abs(tokens.numbers[heads]).astype(np.int64)
+        variables = tokens.integers_at(
+            spans(heads + 1, arity), "a variable", 0, len(self.sizes) - 1
+        )
+        scopes = Tables(offsets(arity), variables.astype(np.int32), heads, np.zeros(0))
+        origin = self._origins(scopes, heads)
+        counts = tokens.numbers[heads + arity + 2].astype(np.int64)[origin]
+        defaults = tokens.costs_at((heads + arity + 1)[origin], self.bound)
+        entries = scopes.entries(self.sizes)
+        small = entries <= np.maximum(DENSE_ENTRIES, 4 * counts * arity)
+
+        for index in np.flatnonzero(~small):
+            name, scope = f"factor {functions[index]}", scopes.scope_of(index)
+            first = heads[origin[index]] + arity[index] + 3
+            with blaming(tokens.file, name):
+                self._add_large(scope, first, counts[index], defaults[index], name)
+
+        own = small & (origin == np.arange(len(heads)))
+        check_entries(entries[own].sum())
+        start = offsets(np.where(own, entries, 0))
+        costs = np.repeat(defaults, np.diff(start))
+        self._fill(costs, heads[own], start[:-1][own], counts[own].sum())
+        if small.all() and len(heads) == self.functions:
+            return replace(scopes, table_start=start[origin], costs=costs)
+        scope_start, members = select(scopes.scope_start, np.flatnonzero(small))
+        names = ArrayNames("factor", [functions[small].tolist()])
+        return Tables(scope_start, scopes.scope[members], start[origin][small], costs, names)  # type: ignore[arg-type]
+
+    def _origins(self, scopes: Tables, heads: Ints) -> Ints:
+        """For each function, the one that lists its tuples: itself, or one stored earlier."""
+        counts_at = heads + scopes.arity + 2
+        stored = np.flatnonzero(self.tokens.numbers[heads] < 0)
+        origin = np.arange(len(heads))
+        for index in np.flatnonzero(self.tokens.numbers[counts_at] < 0).tolist():
+            table = int(-self.tokens.numbers[counts_at[index]])
+            if table > len(stored) or stored[table - 1] >= index:
+                raise self.tokens.error(f"table {table} is not stored yet", counts_at[index])
+            origin[index] = origin[stored[table - 1]]
+            shapes = [self.sizes[scopes.scope_of(k)].tolist() for k in (index, origin[index])]
+            if shapes[0] != shapes[1]:
+                raise self.tokens.error(f"table {table} has other domain sizes", counts_at[index])
+        return origin
+
+    def _fill(self, costs: Floats, heads: Ints, starts: Ints, count: int) -> None:
+        entries, costs_at = np.empty((2, count), np.int64)
+        wrong = locate_tuples(self.tokens.numbers, heads, self.sizes, starts, entries, costs_at)
+        if wrong >= 0:
+            raise self.tokens.unexpected("a value in its variable's domain", wrong)
+        costs[entries] = self.tokens.costs_at(costs_at, self.bound)
+
+    def _add_large(self, scope: Ints32, first: int, count: int, default: float, name: str) -> None:
+        where = first + np.arange(count * (len(scope) + 1)).reshape(count, len(scope) + 1)
+        sizes = self.sizes[scope]
+        tuples = self.tokens.integers_at(where[:, :-1], "a value")
+        for wrong in where[:, :-1][tuples >= sizes][:1]:
+            raise self.tokens.unexpected("a value in its variable's domain", wrong)
+        costs = self.tokens.costs_at(where[:, -1], self.bound)
+        self.others.add_tuples(scope.tolist(), sizes, tuples, costs, default, name)

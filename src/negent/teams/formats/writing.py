@@ -1,0 +1,218 @@
+"""Write a problem as UAI, LG or WCSP, for other solvers to read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints
+from negent.core.errors import InputError
+from negent.core.files import PathLike, atomic_write
+from negent.core.progress import note
+from negent.teams.formats.common import Factors, blaming, check_entries
+from negent.teams.formats.reading import evidence_beside
+from negent.teams.formats.rendering import beside, counted, line, lines
+from negent.teams.formats.tokens import MAX_INTEGER
+from negent.teams.model.problem import Problem
+from negent.teams.model.ragged import offsets, reduce_rows, row_of, spans
+from negent.teams.model.tables import Tables, table_entries
+
+MAX_DECIMALS = 7
+_LARGEST_EXPONENT = 700  # exp() of more is no normal float
+
+
+class Encoding(NamedTuple):
+    """How the problem's objective follows from a cost in the file: `offset + factor * cost`."""
+
+    offset: float
+    factor: float
+    rounded: bool
+
+
+def write(problem: Problem, path: PathLike) -> Encoding:
+    """Write a `.uai`, `.LG` or `.wcsp` file, in which variables and values keep only their order.
+
+    Evidence becomes hard factors. All three formats minimise, and WCSP has only whole costs from
+    0 up, rounded to 7 decimals; the result says how to undo that.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".uai", ".lg", ".wcsp"):
+        raise InputError("can write only .uai, .LG and .wcsp files", path)
+    with blaming(str(path)):
+        encoding, parts = _wcsp(problem) if suffix == ".wcsp" else _uai(problem, suffix == ".lg")
+    with atomic_write(path) as stream:
+        stream.writelines(parts)
+    if suffix != ".wcsp" and (evidence := evidence_beside(path)):
+        note(f"{evidence} is there from before, and will be read with {path}")
+    return encoding
+
+
+class _Row(NamedTuple):
+    """One sum of a problem, with what each value of each variable adds to it."""
+
+    problem: Problem
+    index: int
+    adds: dict[int, Floats]
+
+    @property
+    def name(self) -> str:
+        factor = len(self.problem.tables) + self.problem.sums.constraint[self.index]
+        return self.problem.factor_name(int(factor))
+
+    def costs(self, totals: Floats) -> Floats:
+        sums, one = self.problem.sums, slice(self.index, self.index + 1)
+        fields = {name: getattr(sums, name)[one] for name in ("low", "high", "weight", "shape")}
+        return replace(sums, **fields).penalties(totals)
+
+    def table(self) -> Floats:
+        try:
+            table_entries([len(adds) for adds in self.adds.values()])
+        except InputError as error:
+            raise InputError(f"{self.name} must be written as a table: {error.cause}") from None
+        totals = np.zeros(1)
+        for adds in self.adds.values():
+            totals = np.add.outer(totals, adds).ravel()
+        return self.costs(totals)
+
+    def only_tuple(self) -> tuple[list[int], float] | None:
+        """For a clause, the one tuple that falsifies it, and its cost."""
+        sums = self.problem.sums
+        if (sums.low[self.index], sums.high[self.index]) != (1, np.inf):
+            return None
+        if any(sorted(adds) != [0, 1] for adds in self.adds.values()):
+            return None
+        return [int(adds.argmin()) for adds in self.adds.values()], sums.weight[self.index]
+
+    def knapsacks(self) -> list[bytes] | None:
+        """For a hard sum of whole numbers, a WCSP function for each of its limits."""
+        sums, rows = self.problem.sums, self.adds.values()
+        if sums.weight[self.index] < np.inf or len(rows) < 4 or any((r % 1).any() for r in rows):
+            return None
+        functions = []
+        for sign, least in (1, sums.low[self.index]), (-1, -sums.high[self.index]):
+            if least > -np.inf:
+                terms = [np.append(len(r), np.c_[np.arange(len(r)), sign * r]) for r in rows]
+                head = line(np.array([len(rows), *self.adds, -1]))[:-1] + b" knapsackp "
+                functions.append(head + line(np.concatenate([[np.ceil(least)], *terms])))
+        return functions
+
+
+def _rows(problem: Problem) -> Iterator[_Row]:
+    sums = problem.sums
+    for index in range(len(sums)):
+        adds: dict[int, Floats] = {}
+        for term in range(*sums.term_start[index : index + 2]):
+            variable = int(sums.variable[term])
+            row = adds.setdefault(variable, np.zeros(problem.sizes[variable]))
+            row[sums.value[term]] += sums.coefficient[term]
+        yield _Row(problem, index, adds)
+
+
+def _unshared(problem: Problem, more: Factors) -> tuple[Tables, Ints]:
+    """The problem's tables, `more`, its evidence and its constant, each with costs of its own."""
+    for variable, value in problem.evidence.items():
+        allowed = np.arange(problem.sizes[variable]) == value
+        more.add_table([variable], np.where(allowed, 0, np.inf), None)
+    if problem.constant:
+        more.add_table([], np.array([problem.constant]), None)
+    tables = Tables.join([problem.tables, more.tables()])
+    entries = tables.entries(problem.sizes).astype(np.int64)
+    check_entries(entries.sum() - len(tables.costs))
+    start = offsets(entries)
+    costs = tables.costs[spans(tables.table_start, entries)]
+    return replace(tables, table_start=start[:-1], costs=costs), start
+
+
+def _extreme(which: np.ufunc, costs: Floats, start: Ints) -> Floats:
+    """The least (`np.fmin`) or greatest (`np.fmax`) finite cost of each table, or 0."""
+    return np.nan_to_num(reduce_rows(which, np.where(costs < np.inf, costs, np.nan), start, 0))
+
+
+def _uai(problem: Problem, logarithms: bool) -> tuple[Encoding, list[bytes]]:
+    more = Factors()
+    for row in _rows(problem):
+        more.add_table(list(row.adds), row.table(), None)
+    tables, start = _unshared(problem, more)
+    values = tables.costs / -problem.scale
+    if _extreme(np.fmax, tables.costs, start).sum() >= problem.upper_bound:
+        note("UAI has no upper bound: totals past the problem's are allowed in the written file")
+    if not logarithms:
+        if np.abs(values[values > -np.inf]).max(initial=0) > _LARGEST_EXPONENT:
+            raise InputError(f"costs beyond {_LARGEST_EXPONENT} do not fit a .uai file; write .LG")
+        values = np.exp(values)
+    head = b"MARKOV\n%d\n%s%d\n" % (len(problem.sizes), line(problem.sizes), len(tables))
+    parts = [head, lines(*counted(tables.scope, tables.scope_start)), b"\n"]
+    encoding = Encoding(0, -1 if problem.maximize else 1, rounded=False)
+    return encoding, [*parts, lines(*counted(values, start))]
+
+
+def _wcsp(problem: Problem) -> tuple[Encoding, list[bytes]]:
+    more, knapsacks, clauses = Factors(), [], []
+    for row in _rows(problem):
+        if (only := row.only_tuple()) is not None:
+            clauses.append(([len(row.adds), *row.adds, 0, 1, *only[0]], only[1]))
+        elif (functions := row.knapsacks()) is not None:
+            knapsacks += functions
+        else:
+            more.add_table(list(row.adds), row.table(), None)
+    tables, start = _unshared(problem, more)
+    costs, unit, rounded = _whole(np.append(tables.costs, [weight for _, weight in clauses]))
+    start_all = np.append(start, start[-1] + 1 + np.arange(len(clauses)))
+    shifts = np.minimum(_extreme(np.fmin, costs, start_all), 0)
+    costs -= np.repeat(shifts, np.diff(start_all))
+    ceiling = _extreme(np.fmax, costs, start_all).sum() + 1
+    bound = max(min(ceiling, np.ceil(problem.upper_bound * unit) - shifts.sum()), 0)
+    if bound > MAX_INTEGER:
+        raise InputError("as whole numbers the costs add up to more than 2^53; write .LG")
+    costs = np.minimum(costs, bound)
+
+    count = len(tables) + len(clauses) + len(knapsacks)
+    head = b"negent " + line(
+        np.array([len(problem.sizes), problem.sizes.max(initial=0), count, bound])
+    )
+    heads = np.array([item for items, _ in clauses for item in items])
+    widths = np.array([len(items) for items, _ in clauses], np.int64)
+    parts = [
+        head + line(problem.sizes),
+        _tuple_lists(replace(tables, costs=costs[: start[-1]]), start, problem),
+        lines(*beside((heads, widths), (costs[start[-1] :], 1), rows=len(clauses))),
+        *knapsacks,
+    ]
+    factor = (-1 if problem.maximize else 1) / (unit * problem.scale)
+    return Encoding(float(shifts.sum() * factor + 0.0), factor, rounded), parts
+
+
+def _whole(costs: Floats) -> tuple[Floats, float, bool]:
+    """The costs times the least power of ten that makes them whole, or else rounded."""
+    finite = costs[costs < np.inf]
+    for decimals in range(MAX_DECIMALS + 1):
+        unit = 10.0**decimals
+        if exact := np.allclose(finite * unit, np.rint(finite * unit), rtol=1e-14, atol=0):
+            break
+    return np.rint(costs * unit), unit, not exact
+
+
+def _tuple_lists(tables: Tables, start: Ints, problem: Problem) -> bytes:
+    """A line for each table: its scope, the default 0, and the tuples that cost more."""
+    entries = np.flatnonzero(tables.costs)
+    table = row_of(start)[entries]
+    arity, rest = tables.arity[table], entries - start[table]
+    ends = offsets(arity + 1)
+    items = np.empty(ends[-1])
+    items[ends[1:] - 1] = tables.costs[entries]
+    live = np.arange(len(entries))
+    for back in range(1, tables.arity.max(initial=0) + 1):
+        live = live[arity[live] >= back]
+        sizes = problem.sizes[tables.scope[tables.scope_start[table[live] + 1] - back]]
+        rest[live], items[ends[live + 1] - 1 - back] = np.divmod(rest[live], sizes)
+    counts = np.bincount(table, minlength=len(tables))
+    columns = [
+        (tables.arity, 1),
+        (tables.scope, tables.arity),
+        (np.zeros(len(tables)), 1),
+        (counts, 1),
+        (items, counts * (tables.arity + 1)),
+    ]
+    return lines(*beside(*columns, rows=len(tables)))
