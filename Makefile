@@ -17,7 +17,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # For example: make bench CASES="teams spikes.connectivity"
-bench: .venv/installed-bench
+bench: .venv/installed-peers
 	$(BIN)/python -m benchmarks $(CASES) --publish
 
 clean:
@@ -33,4 +33,9 @@ $(BIN)/uv:
 
 .venv/installed-%: pyproject.toml | $(BIN)/uv
 	$(INSTALL) --group $*
+	touch $@
+
+# These two peers declare far more than they need to run.
+.venv/installed-peers: .venv/installed-bench
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps pgmax pydcop
 	touch $@

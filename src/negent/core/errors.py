@@ -4,7 +4,7 @@ import os
 from importlib.util import find_spec
 from typing import Literal
 
-_EXTRA_MODULES = {"dreams": ("jax", "equinox", "optax", "gymnasium"), "cluster": ("distributed",)}
+_EXTRA_MODULES = {"dreams": ("jax", "optax", "gymnasium"), "cluster": ("distributed",)}
 
 
 class NegentError(Exception):

@@ -1,0 +1,2 @@
+from .linked_logs import linked_events as linked_events
+from .linked_logs import linked_log as linked_log

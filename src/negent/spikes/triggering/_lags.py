@@ -1,0 +1,95 @@
+"""Kernels over the lags between two sorted trains of times."""
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints
+from negent.core.jit import kernel
+
+LAG_BINS = 80
+"""Bins of about a quarter of an octave, down from the longest lag. The first takes the rest."""
+
+_NEIGHBOURS = 128
+_QUARTER_OCTAVE = 50  # a float64 keeps its exponent and two more bits above this shift
+
+
+def lag_edges(reach: float) -> Floats:
+    """The edges of the lag bins, of which the last holds `reach`."""
+    top = np.float64(reach).view(np.int64) >> _QUARTER_OCTAVE
+    edges = ((top + np.arange(1 - LAG_BINS, 2)) << _QUARTER_OCTAVE).view(np.float64)
+    edges[0] = 0.0
+    return edges
+
+
+@kernel
+def mirrored_counts(anchors: Floats, others: Floats, reach: float, counts: Floats) -> None:
+    """Count the others before (row 0) and after (row 1) the anchors, by bin of lag.
+
+    Where an anchor stands in a crowd, a sample of the crowd is counted at a greater weight.
+    """
+    counts[:] = 0.0
+    bottom = (np.float64(reach).view(np.int64) >> _QUARTER_OCTAVE) - (LAG_BINS - 1)
+    middle = 0
+    for time in anchors:
+        for stride in (256, 16, 1):
+            while middle + stride <= len(others) and others[middle + stride - 1] < time:
+                middle += stride
+        for side in range(2):
+            index, direction = (middle, 1) if side else (middle - 1, -1)
+            step, taken = 1, 0
+            while 0 <= index < len(others):
+                lag = abs(others[np.uint64(index)] - time)
+                if lag > reach:
+                    break
+                if lag > 0.0:
+                    place = max((np.float64(lag).view(np.int64) >> _QUARTER_OCTAVE) - bottom, 0)
+                    counts[side, np.uint64(place)] += step
+                taken += 1
+                if taken == _NEIGHBOURS:
+                    step, taken = 4 * step, 0
+                index += direction * step
+
+
+@kernel
+def best_window(later: Floats, earlier: Floats) -> tuple[int, int, float]:
+    """The run of bins in which `later` most exceeds its mirror image, and the z-score."""
+    first, last, best = 0, 0, 0.0
+    for low in range(len(later)):
+        if later[low] <= earlier[low]:
+            continue
+        excess, total = 0.0, 0.0
+        for high in range(low, len(later)):
+            excess += later[high] - earlier[high]
+            total += later[high] + earlier[high]
+            if excess > 0.0 and excess * excess > best * total:
+                first, last, best = low, high + 1, excess * excess / total
+    return first, last, np.sqrt(best)
+
+
+@kernel
+def window_counts(anchors: Floats, others: Floats, low: float, high: float) -> Ints:
+    """For each anchor, how many others lie strictly between `low` and `high` after it."""
+    counts = np.empty(len(anchors), np.int64)
+    first = last = 0
+    for index in range(len(anchors)):
+        while first < len(others) and others[first] - anchors[index] <= low:
+            first += 1
+        while last < len(others) and others[last] - anchors[index] < high:
+            last += 1
+        counts[index] = max(last - first, 0)
+    return counts
+
+
+@kernel
+def best_partition(counts: Floats, edges: Floats, penalty: float) -> Ints:
+    """For each edge, the one before it in the likeliest step function; a step costs `penalty`."""
+    score = np.zeros(len(edges))
+    previous = np.zeros(len(edges), np.int64)
+    for end in range(1, len(edges)):
+        score[end] = -np.inf
+        count = 0.0
+        for start in range(end - 1, -1, -1):
+            count += counts[start]
+            fit = count * np.log(count / (edges[end] - edges[start])) if count > 0 else 0.0
+            if score[start] + fit - penalty > score[end]:
+                score[end], previous[end] = score[start] + fit - penalty, start
+    return previous
