@@ -1,0 +1,47 @@
+"""The flags that say how logs are read, which `logs` and `diff` share."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+
+@Parameter(name="*", group="Reading")
+@dataclass(frozen=True, kw_only=True)
+class LogOptions:
+    """How to read.
+
+    Parameters
+    ----------
+    field
+        The field of a JSON-lines log that holds the message. The usual names need no saying.
+    since
+        Keep the records from this time on, written as in the log or as 2024-03-01T14:30.
+    until
+        Keep the records before this time.
+    values
+        A regular expression for words that are always parameters. May be repeated.
+    multiline
+        Join stack traces and other lines without a header to the record above them.
+    dates
+        The order of a date like 01/02/03. By default the log's own dates decide.
+    year
+        The year in which a log starts, if its timestamps have none. By default the file's.
+    threads
+        How many threads fold lines. By default one for each core.
+    cluster
+        The address of a Dask scheduler whose workers fold the lines.
+    """
+
+    field: str | None = None
+    since: str | None = None
+    until: str | None = None
+    values: Annotated[tuple[str, ...], Parameter(name="--value", negative=())] = ()
+    multiline: Annotated[bool, Parameter(negative="--no-multiline")] = True
+    dates: Literal["ymd", "mdy", "dmy"] | None = None
+    year: int | None = None
+    threads: int | None = None
+    cluster: str | None = None
+
+
+DEFAULT_LOG_OPTIONS = LogOptions()

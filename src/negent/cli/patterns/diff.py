@@ -1,0 +1,44 @@
+"""`negent patterns diff`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.patterns._log_options import DEFAULT_LOG_OPTIONS, LogOptions
+from negent.core.errors import CheckFailed
+from negent.core.results import PREVIEW_ROWS
+
+
+def command(
+    old: Path,
+    new: Path | None = None,
+    /,
+    *,
+    split_at: str | None = None,
+    top: int = PREVIEW_ROWS,
+    fail_on_new: bool = False,
+    reading: LogOptions = DEFAULT_LOG_OPTIONS,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Show the templates that are new, gone, or changed in rate.
+
+    Parameters
+    ----------
+    old
+        The earlier log, or a model saved from it.
+    new
+        The later log. Leave it out with --split-at.
+    split_at
+        Compare one log before and from this time.
+    top
+        How many rows of each table to print.
+    fail_on_new
+        Exit with 3 if there is a new template.
+    """
+    from negent.patterns.logfiles.comparing import diff
+
+    with output.working(inputs=[old, new]) as progress:
+        result = diff(old, new, split_at=split_at, progress=progress, **asdict(reading))
+    output.emit(result, max(top, 1))
+    if fail_on_new and result.new:
+        raise CheckFailed(f"new templates: {len(result.new)}")

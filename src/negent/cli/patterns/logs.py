@@ -1,0 +1,71 @@
+"""`negent patterns logs`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.patterns._log_options import DEFAULT_LOG_OPTIONS, LogOptions
+from negent.cli.terminal import print_line
+from negent.core.errors import CheckFailed, InputError
+from negent.core.progress import note
+from negent.core.results import PREVIEW_ROWS
+
+
+def command(
+    files: list[Path],
+    /,
+    *,
+    model: Path | None = None,
+    save: Path | None = None,
+    surprising: int = 0,
+    top: int = PREVIEW_ROWS,
+    follow: bool = False,
+    fail_on_new: bool = False,
+    reading: LogOptions = DEFAULT_LOG_OPTIONS,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Find the templates of logs, with no format given.
+
+    Parameters
+    ----------
+    files
+        Text or JSON-lines logs, plain or compressed; `-` is standard input.
+    model
+        Continue from this saved model. Its ids stay.
+    save
+        Write the model to this file, which may be the one of --model.
+    surprising
+        List this many of the most surprising lines, with the part that was unexpected.
+    top
+        How many rows of each table to print.
+    follow
+        Wait for more lines and print new templates as they appear, until Ctrl-C.
+    fail_on_new
+        Exit with 3 if there is a template that --model lacks.
+    """
+    from negent.patterns.logfiles.mining import logs
+
+    if fail_on_new and model is None:
+        raise InputError("--fail-on-new needs a --model to tell what is new; or use patterns diff")
+
+    def announce(id: int, text: str) -> None:
+        (note if output.json else print_line)(f"new template {id}: {text}")
+
+    streams = follow or (not output.json and not all(file.is_file() for file in files))
+    updates = model is not None and save is not None and model.resolve() == save.resolve()
+    with output.working(inputs=[*files, None if updates else model], outputs=[save]) as progress:
+        result = logs(
+            *files,
+            model=model,
+            surprising=surprising,
+            follow=follow,
+            on_new=announce if streams else None,
+            keep_lines=output.out is not None,
+            progress=progress,
+            **asdict(reading),
+        )
+    if save is not None:
+        result.save(save)
+    output.emit(result, max(top, surprising, 1))
+    if fail_on_new and result.new:
+        raise CheckFailed(f"new templates: {len(result.new)}")

@@ -1,0 +1,85 @@
+"""Patterns while SLOT works on them, and how several become one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from negent.patterns.induction.slot_costs import VALUE, Tokens, is_group
+
+WORDS, MANY, EMPTY, GROUP = 1, 2, 4, 8
+"""Marks of a place: its slot takes words, several tokens, or none; a group may precede it."""
+
+
+@dataclass(eq=False)
+class Draft:
+    """A pattern in which VALUE stands for every slot, so that slots and values line up.
+
+    `marks` and `variety` have an entry for each token and one for the end. `variety` counts the
+    different words that a slot has held. `ids` are those of the released patterns inside this one.
+    """
+
+    tokens: Tokens
+    count: float
+    marks: list[int] = field(default_factory=list)
+    variety: list[int] = field(default_factory=list)
+    ids: tuple[int, ...] = ()
+    fresh: bool = True
+
+    def __post_init__(self) -> None:
+        self.marks = self.marks or [0] * (len(self.tokens) + 1)
+        self.variety = self.variety or [0] * (len(self.tokens) + 1)
+
+
+Stretch = tuple[int, int]
+
+
+def merge(members: Sequence[tuple[Draft, Sequence[Stretch]]]) -> Draft:
+    """One pattern for drafts that are equal outside their stretches, with a slot for each."""
+    first, first_stretches = members[0]
+    merged = Draft((), sum(draft.count for draft, _ in members))
+    merged.ids = tuple(sorted(each for draft, _ in members for each in draft.ids))
+    for index in range(len(first_stretches) + 1):
+        starts = [stretches[index - 1][1] if index else 0 for _, stretches in members]
+        stop = first_stretches[index][0] if index < len(first_stretches) else len(first.tokens)
+        for offset, token in enumerate(first.tokens[starts[0] : stop]):
+            mark = variety = 0
+            for (draft, _), start in zip(members, starts, strict=True):
+                mark |= draft.marks[start + offset]
+                variety = max(variety, draft.variety[start + offset])
+            _append(merged, token, mark, variety)
+        if index < len(first_stretches):
+            _append_slot(merged, [(draft, stretches[index]) for draft, stretches in members])
+    for draft, _ in members:
+        merged.marks[-1] |= draft.marks[-1]
+    return merged
+
+
+def _append_slot(merged: Draft, members: Sequence[tuple[Draft, Stretch]]) -> None:
+    fillers = {draft.tokens[start:end] for draft, (start, end) in members}
+    if () in fillers and all(map(is_group, fillers - {()})):
+        merged.marks[-1] |= GROUP
+        return
+    mark = variety = 0
+    for draft, (start, end) in members:
+        for inner in draft.marks[start:end]:
+            mark |= inner
+        variety = max(variety, *draft.variety[start:end], 0)
+    mark |= EMPTY if () in fillers else 0
+    mark |= MANY if max(map(len, fillers)) > 1 else 0
+    words = len(fillers - {(), (VALUE,)})
+    _append(merged, VALUE, mark | (WORDS if words else 0), variety + words)
+
+
+def _append(draft: Draft, token: str, mark: int, variety: int) -> None:
+    """Add a place. Slots fuse where values would, so that both forms stay comparable."""
+    tokens = draft.tokens
+    mark |= draft.marks[-1]
+    if token == VALUE:
+        joined = tokens[-2:] in ((VALUE, ","), (VALUE, ":"))
+        fused = 1 if tokens[-1:] == (VALUE,) else 2 if joined else 0
+        if fused:
+            mark |= draft.marks[-1 - fused] | WORDS | MANY
+            variety = max(variety, draft.variety[-1 - fused])
+            tokens = tokens[:-fused]
+    draft.tokens = (*tokens, token)
+    draft.marks[len(tokens) :] = [mark, 0]
+    draft.variety[len(tokens) :] = [variety, 0]

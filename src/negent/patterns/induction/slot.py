@@ -1,0 +1,156 @@
+"""SLOT: patterns that differ in one place become one pattern with a category there."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.patterns.induction.drafts import Draft, merge
+from negent.patterns.induction.slot_buckets import buckets
+from negent.patterns.induction.slot_costs import (
+    VALUE,
+    Place,
+    Tokens,
+    filler_costs,
+    is_group,
+    is_word,
+    place,
+)
+from negent.patterns.induction.slot_rare import Members, several_place_groups
+
+_LEAST_NOVELTY = -5.0
+"""The floor of ln β. Without one, a longer log of the same messages would get fewer slots."""
+_KNOWN_FROM = 3
+
+
+class _Merge(NamedTuple):
+    gain: float
+    members: Members
+
+
+def induce_slots(drafts: Iterable[Draft]) -> list[Draft]:
+    """Merge while that saves information. The result does not depend on the drafts' order.
+
+    Every merge takes in at least one `fresh` draft, so settled patterns stay apart.
+    """
+    current = _unite(drafts)
+    known: set[str] = set()
+    active = {draft for draft in current if draft.fresh}
+    judged_with = 0
+    while current:
+        merges = list(_one_place_merges(current, active, known))
+        if not merges and len(known) > judged_with:
+            judged_with, active = len(known), {draft for draft in current if draft.fresh}
+            continue
+        merges = merges or [
+            _Merge(*group)
+            for group in several_place_groups(current)
+            if any(draft.fresh for draft, _ in group[1])
+        ]
+        if not merges:
+            break
+        current, active = _apply(merges, current, known)
+    return current
+
+
+def _unite(drafts: Iterable[Draft]) -> list[Draft]:
+    """The drafts in order of content, those with equal tokens as one."""
+    equal = defaultdict(list)
+    for draft in drafts:
+        equal[draft.tokens].append(draft)
+    return [
+        same[0] if len(same) == 1 else merge([(draft, ()) for draft in same])
+        for _, same in sorted(equal.items())
+    ]
+
+
+def _apply(
+    merges: list[_Merge], current: list[Draft], known: set[str]
+) -> tuple[list[Draft], set[Draft]]:
+    """Merge by falling gain, each draft once. Give all drafts, and those to judge again."""
+
+    def rank(each: _Merge) -> tuple[float, list[tuple[Tokens, list[tuple[int, int]]]]]:
+        return -round(each.gain, 6), [(draft.tokens, list(at)) for draft, at in each.members]
+
+    used: set[Draft] = set()
+    waiting: set[Draft] = set()
+    made = []
+    for _, members in sorted(merges, key=rank):
+        drafts = [draft for draft, _ in members]
+        if not (used.isdisjoint(drafts) and waiting.isdisjoint(drafts)):
+            # A weaker merge must not take what this one may still join in the next round.
+            waiting.update(drafts)
+            continue
+        used.update(drafts)
+        made.append(merge(members))
+        for slot in range(len(members[0][1])):
+            fillers = {draft.tokens[slice(*stretches[slot])] for draft, stretches in members}
+            if len(fillers) >= _KNOWN_FROM:
+                known.update(filler[0] for filler in fillers if len(filler) == 1)
+    kept = [draft for draft in current if draft not in used]
+    united = _unite(kept + made)
+    return united, set(united) - (set(kept) - waiting)
+
+
+def _one_place_merges(
+    drafts: Sequence[Draft], active: set[Draft], known: set[str]
+) -> Iterator[_Merge]:
+    is_active = np.array([draft in active for draft in drafts])
+    for rows in buckets([draft.tokens for draft in drafts], is_active):
+        rows.sort()
+        index, start, end = rows[0]
+        where = place(drafts[index].tokens[:start], drafts[index].tokens[end:])
+        if where is None:
+            continue
+        members = [(drafts[index], start, end) for index, start, end in rows]
+        single = [
+            (draft, start, end)
+            for draft, start, end in members
+            if end == start + 1 and (draft.tokens[start] == VALUE or is_word(draft.tokens[start]))
+        ]
+        bonus = 3 if where.after_equals else 0
+        options = [_judge(single, where._replace(saving=where.saving + bonus), known)]
+        if len(single) < len(members):
+            options.append(_judge(members, where, known))
+        best = max(options, key=lambda option: option.gain)
+        if best.gain > 0 and any(draft.fresh for draft, _ in best.members):
+            yield best
+
+
+def _judge(members: list[tuple[Draft, int, int]], where: Place, known: set[str]) -> _Merge:
+    """The best merge of the j cheapest fillers, which cover n lines.
+
+    G = (j - 1) saving + ln j! - (j - 1) / j * costs + ln β, where β is a cautious bound on the
+    rate at which this place shows something new.
+    """
+    fillers = [draft.tokens[start:end] for draft, start, end in members]
+    variety = max(
+        (draft.variety[start] for draft, start, end in members if end == start + 1), default=0
+    )
+    costs = filler_costs(fillers, where, known, variety)
+    varies = (VALUE,) in fillers or any(map(is_group, fillers))
+    order = sorted(range(len(members)), key=lambda index: (costs[index], fillers[index]))
+    best_gain, best_size, cost, lines = 0.0, 0, 0.0, 0.0
+    for size, index in enumerate(order, 1):
+        cost += costs[index]
+        lines += members[index][0].count
+        if size > 1:
+            gain = (size - 1) * (where.saving - cost / size) + math.lgamma(size + 1)
+            if gain > best_gain and not varies:
+                gain += max(_LEAST_NOVELTY, math.log(novelty(size, max(lines, size))))
+            if gain > best_gain:
+                best_gain, best_size = gain, size
+    chosen = (members[index] for index in sorted(order[:best_size]))
+    return _Merge(best_gain, [(draft, [(start, end)]) for draft, start, end in chosen])
+
+
+def novelty(fillers: float, lines: float) -> float:
+    """About the 0.05 quantile of Beta(fillers + 1, lines - fillers + 1).
+
+    This is Wilson and Hilferty's closed form; importing SciPy would outlast a small job.
+    """
+    shape = fillers + 1
+    low = shape * (1 - 1 / (9 * shape) - 1.645 / (3 * math.sqrt(shape))) ** 3
+    return low / (low + lines - fillers + 1.4)

@@ -1,0 +1,1 @@
+"""Log templates: reading, folding, learning, matching and comparing."""

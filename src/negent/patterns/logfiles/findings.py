@@ -1,0 +1,97 @@
+"""What a finished census says of each template and of the most surprising lines."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from negent.patterns.logfiles._folding import BREAK
+from negent.patterns.logfiles.census import Candidate, Census, Tally
+from negent.patterns.logfiles.clock import Clock, time_text
+from negent.patterns.logfiles.header_fields import LEVELS
+from negent.patterns.logfiles.model import message_of
+from negent.patterns.logfiles.rows import byte_places, cut_lines, events_of, shown
+from negent.patterns.logfiles.scanning import scan
+from negent.patterns.logfiles.secrets import mask_secrets
+from negent.patterns.logfiles.surprise import unexpected_tokens
+
+_EXAMPLE_WIDTH = 500
+
+
+class Template(NamedTuple):
+    """A template, with what this run saw of it."""
+
+    id: int
+    text: str
+    """The message with `<*>` for each parameter."""
+    count: int  # type: ignore[assignment]
+    level: str | None
+    """The most severe level among its records."""
+    first: float
+    """The earliest time of a record, in seconds since 1970 in UTC, or NaN."""
+    last: float
+    new: bool
+    """Whether the model that the run started from lacked it."""
+    examples: tuple[str, ...]
+    """Up to three of its lines, with secrets masked."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"first": time_text(self.first), "last": time_text(self.last)}
+
+
+class SurprisingLine(NamedTuple):
+    """The first record of an unexpected message."""
+
+    file: str
+    line: int
+    surprise: float
+    template: int
+    count: int  # type: ignore[assignment]
+    """The records with this message, values aside."""
+    reason: str
+    span: str
+    """The unexpected part: characters `start` to `end` of the line, with secrets masked."""
+    start: int
+    end: int
+    text: str
+
+
+def describe_template(census: Census, id: int, tally: Tally, new: bool) -> Template:
+    first, last = (float(t) if np.isfinite(t) else np.nan for t in (tally.first, tally.last))
+    level = LEVELS[np.flatnonzero(tally.counts.sum(0))[-1]]
+    examples = tuple(_masked(sighting.text) for _, sighting in tally.examples)
+    text, count = census.model.templates[id].text, int(tally.counts.sum())
+    return Template(id, text, count, level, first, last, new, examples)
+
+
+def describe_surprise(
+    census: Census, candidate: Candidate, costs: Mapping[int, float]
+) -> SurprisingLine:
+    """Name the costliest part of a record: a filler, or where its template is unlike others."""
+    model, (sighting, placement, count) = census.model, candidate
+    id, filler_costs = model.current_id(placement.template), census.fillers.costs(placement)
+    found = scan(sighting.text + b"\n", Clock().array())
+    shape = found.shapes[0]
+    offset, text = message_of(shape, model.split_headers([shape])[0])
+    if max(filler_costs) > costs[id]:
+        reason, (start, end) = "rare parameter", placement.regions[int(np.argmax(filler_costs))]
+        region = text[start:end]
+        start, end = end - len(region.lstrip()), end - len(region.lstrip()) + len(region.strip())
+    else:
+        commoner = sorted((other for other in costs if costs[other] < costs[id]), key=costs.get)  # type: ignore[arg-type]
+        message = model.tokenise(text)
+        tokens = [model.templates[other].draft.tokens for other in commoner]
+        first, last = unexpected_tokens(message.tokens, tokens)
+        reason = "rare template"
+        start, end = (message.starts[first], message.ends[last - 1]) if last else (0, 0)
+    places = byte_places(offset, text, [min(start, len(text)), min(end, len(text))])
+    cuts = cut_lines(sighting.text + b"\n", found, found.shape_of, [events_of(shape, places)], 2)
+    start, end = (len(shown(sighting.text[:cut])) for cut in cuts)
+    return SurprisingLine(
+        census.reader.sources.names[sighting.file], sighting.line, costs[id] + sum(filler_costs),
+        id, count, reason, _masked(sighting.text, start, end), start, end, _masked(sighting.text),
+    )  # fmt: skip
+
+
+def _masked(line: bytes, start: int = 0, end: int | None = None) -> str:
+    return mask_secrets(shown(line).replace(chr(BREAK), "\n"), start, end)[:_EXAMPLE_WIDTH]

@@ -1,0 +1,143 @@
+"""The start of a shape as header fields: a time, a level, a bracket group, a name and so on.
+
+This only proposes where a header could end. `headers.py` learns where it does.
+"""
+
+import re
+from typing import NamedTuple
+
+LEVELS = (None, "TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "ERROR", "FATAL")
+_SPELLINGS = (
+    "trace trc verbose vrb fine finer finest v",
+    "debug dbg dbug d",
+    "info inf information informational config log i",
+    "notice note",
+    "warn warning wrn w",
+    "error err erro severe fail e",
+    "fatal ftl crit critical alert emerg emergency panic f",
+)
+LEVEL_OF = {
+    word.encode(): level for level, words in enumerate(_SPELLINGS, 1) for word in words.split()
+}
+
+TIME, WORDY_TIME, LEVEL, GROUP, NAME, DASH, BAR, KEYED = FIELD_KINDS = (
+    "time", "words time", "level", "[group]", "name:", "-", "|", "key=value",
+)  # fmt: skip
+
+_NESTED = rb"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
+_PIECE = re.compile(
+    rb"\s*+(?:(?P<group>" + _NESTED + rb"|\([^()]*+\)|<[^<>]*+>)(?:\s?:(?=\s)|:|(?=[\s\[(<|]|$))"
+    rb"|(?P<bar>\||,(?=\S))|(?P<dash>(?:-+|[*#])(?=\s))"
+    rb"|(?P<keyed>(?P<key>level|lvl|severity|caller|source|logger|component|module|pid|thread)="
+    rb'"?(?P<setting>[^\s"]*+)"?)'
+    rb"|(?P<tagged>(?P<tag>[A-Z]{4,8}(?=:[^\s:]+:\S)|[VDIWEF](?=/))[:/](?P<logger>[^:(]+)[^:]*:)"
+    rb"|(?P<word>[^\s|,]++)(?P<spaced_colon>\s+:(?=\s))?)"
+)
+_CLOSES_TIME = re.compile(rb'[\])"]?(?:[:,;](?=\s)|:(?=[A-Z]))?(?: std(?:out|err) [FP](?= ))?')
+_TIME_KEY = re.compile(rb'(?<![\w.])(?:t|ts|time|timestamp|date|datetime)="?$')
+_LABEL = re.compile(rb"\S+ \S+ \S+ \[|\S+\s+\| ?\[?|(?:\[[^\]]*\]\s*)+\[?")
+_LEADING_WORD = re.compile(rb"[A-Za-z][\w.-]*")
+_FILLER = re.compile(
+    rb"[^\x01]*\x01.*|\W+|[A-Z]{2,4}T|Mon|Tue|Wed|Thu|Fri|Sat|Sun"
+    rb"|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec",
+    re.DOTALL,
+)
+_QUALIFIED = re.compile(rb"[\w$]+(?:[.:/@][\w$-]+)+")
+_NAME_PART = re.compile(rb"[^\[(]*[^\[(:\]]")
+_MAX_FIELDS = 8
+_MAX_LOOSE = 8
+
+
+class Field(NamedTuple):
+    """A field's kind and end, and the level and the component's span as known up to there."""
+
+    kind: str
+    end: int
+    level: int = 0
+    component: tuple[int, int] = (0, 0)
+
+
+def header_fields(shape: bytes) -> list[Field]:
+    """The fields with which a shape starts. Each takes in a few loose words before it."""
+    time = _time_field(shape)
+    fields = [time] if time else []
+    if shape[1:2] == b"\x02" and time:  # glog's letter
+        fields[0] = time._replace(level=LEVEL_OF.get(shape[:1].lower(), 0))
+    if time and shape[time.end : time.end + 1] == b",":
+        shape = shape[: time.end] + shape[time.end :].replace(b",", b"|")
+    while len(fields) < _MAX_FIELDS and (field := _next_field(shape, fields)):
+        if not fields and field.kind != LEVEL and not (field.kind == NAME and field.level):
+            break
+        fields.append(field)
+    if time and time.kind == WORDY_TIME and time.level + fields[-1].level:
+        fields[0] = time._replace(kind=TIME)
+    return fields
+
+
+def _time_field(shape: bytes) -> Field | None:
+    at = shape.find(b"\x02")
+    if at < 0 or (shape[:1].isspace() and shape[:at].strip(b" \t[")):
+        return None
+    before = shape[:at]
+    end = _CLOSES_TIME.match(shape, at + 1).end()  # type: ignore[union-attr]
+    words = _LEADING_WORD.findall(_TIME_KEY.sub(b"", before))
+    levels = [LEVEL_OF.get(word.lower(), 0) for word in words]
+    plain = sum(not (word.isupper() or level) for word, level in zip(words, levels, strict=True))
+    if not plain or _LABEL.fullmatch(before):
+        return Field(TIME, end, max(levels, default=0))
+    return Field(WORDY_TIME, end) if plain <= 2 and not before.endswith(b"=") else None
+
+
+def _next_field(shape: bytes, fields: list[Field]) -> Field | None:
+    last = fields[-1] if fields else Field("", 0)
+    at, level, component = last.end, last.level, last.component
+    named = any(field.kind == NAME for field in fields)
+    plain = 0
+    for loose in range(_MAX_LOOSE + 1):
+        piece = _PIECE.match(shape, at)
+        if piece is None:
+            return None
+        at = piece.end()
+        word = piece["word"] or b""
+        is_name = word.endswith((b":", b"\x01]")) or bool(piece["spaced_colon"])
+        spelled = word.rstrip(b":") or (piece["group"] or b"")[1:-1].rpartition(b":")[2].strip()
+        new_level = 0 if level else LEVEL_OF.get(spelled.lower(), 0)
+        if new_level and _is_level(word, loose, plain, named):
+            return Field(LEVEL, at, new_level, component)
+        if named and (loose or not piece["group"] or piece["group"][1:-1].strip() != b"\x01"):
+            return None  # after a name comes the message, or the kernel's [uptime]
+        if piece["tagged"] and piece["tag"].lower() in LEVEL_OF:
+            return Field(NAME, at, LEVEL_OF[piece["tag"].lower()], piece.span("logger"))
+        if piece["keyed"] and not loose:
+            if piece["key"] in (b"level", b"lvl", b"severity"):
+                return Field(KEYED, at, LEVEL_OF.get(piece["setting"].lower(), 0), component)
+            return Field(KEYED, at, level, piece.span("setting"))
+        if is_name:
+            # Before a name there may stand a host, unless a level has closed that part.
+            allowed = 0 if level else 1 + word.endswith((b"]:", b"):"))
+            if name := _NAME_PART.match(shape, *piece.span("word")):
+                component = name.span()
+            return Field(NAME, at, level, component) if plain <= allowed else None
+        if piece["group"]:
+            if piece["group"][1:2].isalpha() and component == (0, 0):
+                component = (piece.start("group") + 1, piece.end("group") - 1)
+            kind = NAME if piece[0].endswith(b":") and not level else GROUP
+            return Field(kind, at, level, component) if plain <= (not level) else None
+        if piece["dash"] or piece["bar"] == b"|":
+            kind = DASH if piece["dash"] else BAR
+            return Field(kind, at, level, component) if plain <= 1 else None
+        if not word or word.startswith((b'"', b"{")) or b"=" in word:
+            return None
+        if not _FILLER.fullmatch(word):
+            plain += not _QUALIFIED.fullmatch(word)
+            component = piece.span("word")
+    return None
+
+
+def _is_level(word: bytes, loose: int, plain: int, named: bool) -> bool:
+    """Whether a word that spells a level, or a group that does, stands where a level would."""
+    if named and (loose or (word and not word.isupper())):
+        return False
+    if len(word) == 1:
+        return word.isupper() and loose > 0 and not plain
+    return plain <= 3 if word.isupper() or not word else not plain and b"log" not in word.lower()

@@ -1,0 +1,76 @@
+"""Header patterns: which sequences of fields open a log's lines, learned from the lines.
+
+`12:00:01 INFO db: ready` has the header time, level, name only if nearly all lines that reach the
+level go on to a name. Otherwise `db:` belongs to the message.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from negent.patterns.logfiles.header_fields import TIME, WORDY_TIME, Field
+
+Path = tuple[str, ...]
+"""The kinds of a header's fields, in order."""
+
+_STOP_SHARE = 0.1
+_TIMED_SHARE = 0.03
+_DIVERSE_MESSAGES = 8
+_WORD = re.compile(rb"[A-Za-z\x80-\xff]")
+
+
+@dataclass
+class HeaderLearner:
+    """Decides each path once, when it is first seen, so that a shape's header never changes.
+
+    `traffic` counts, for each accepted path, the shapes that reached it and those that ended there.
+    """
+
+    verdicts: dict[Path, bool] = field(default_factory=dict)
+    traffic: dict[Path, tuple[int, int]] = field(default_factory=dict)
+
+    def patterns(self) -> list[Path]:
+        return sorted(path for path, accepted in self.verdicts.items() if accepted)
+
+    def learn(self, lines: Sequence[tuple[bytes, list[Field]]], path: Path = ()) -> bool:
+        """Judge the new paths among shapes that all start with `path`. True if one was accepted."""
+        depth = len(path)
+        branches = defaultdict(list)
+        for shape, fields in lines:
+            if len(fields) > depth:
+                branches[fields[depth].kind].append((shape, fields))
+        reached, stopped = self.traffic.get(path, (0, 0))
+        reached += len(lines)
+        stopped += len(lines) - sum(map(len, branches.values()))
+        self.traffic[path] = reached, stopped
+        grew = False
+        for kind, branch in branches.items():
+            longer = (*path, kind)
+            if longer == (TIME,):
+                # A few messages may start with what looks like a time; later lines may change that.
+                if len(branch) >= _TIMED_SHARE * len(lines) and not self.verdicts.get(longer):
+                    grew = self.verdicts[longer] = True
+            elif longer not in self.verdicts:
+                self.verdicts[longer] = _is_header(longer, branch, stopped <= _STOP_SHARE * reached)
+                grew |= self.verdicts[longer]
+            if self.verdicts.get(longer):
+                grew |= self.learn(branch, longer)
+        return grew
+
+
+def _is_header(path: Path, lines: list[tuple[bytes, list[Field]]], nearly_all: bool) -> bool:
+    depth = len(path) - 1
+    messages = [shape[fields[depth].end :] for shape, fields in lines]
+    if 2 * sum(bool(_WORD.search(message)) for message in messages) < len(messages):
+        return False
+    diverse = len(set(messages)) >= _DIVERSE_MESSAGES
+    if path == (WORDY_TIME,):
+        return nearly_all and diverse
+    if nearly_all or not depth:
+        return nearly_all
+    # In a mix of formats a field is no less a header for being in one of them: what marks it is
+    # that each of its spellings stands before several messages.
+    spellings = {shape[fields[depth - 1].end : fields[depth].end] for shape, fields in lines}
+    openings = {tuple(message.split()[:1]) for message in messages}
+    return diverse and len(openings) >= max(_DIVERSE_MESSAGES, len(spellings) * 1.5)

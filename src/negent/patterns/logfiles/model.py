@@ -1,0 +1,253 @@
+"""What was learned from logs: templates with lasting ids, headers, and how often each was seen."""
+
+from __future__ import annotations
+
+import copy
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from negent.core.errors import InputError
+from negent.core.files import PathLike
+from negent.core.progress import note
+from negent.core.store import load_model, save_model
+from negent.patterns.induction.drafts import EMPTY, MANY, WORDS, Draft
+from negent.patterns.induction.slot import induce_slots
+from negent.patterns.induction.slot_costs import VALUE, Tokens
+from negent.patterns.induction.templates import LOGS, TemplateNetwork
+from negent.patterns.logfiles.chunks import one_line
+from negent.patterns.logfiles.clock import Clock
+from negent.patterns.logfiles.decoding import fold_chunk
+from negent.patterns.logfiles.header_fields import Field, header_fields
+from negent.patterns.logfiles.headers import HeaderLearner
+from negent.patterns.logfiles.layout import template_text
+from negent.patterns.logfiles.tokens import MAX_TOKENS, PLACEHOLDER, Tokeniser
+from negent.patterns.logfiles.wiring import HeaderNeurons, Match, TemplateNeurons, symbols
+from negent.patterns.network.builder import Network
+from negent.patterns.network.statistics import SampleSpaces
+
+KIND = "patterns.logs"
+MAX_TEMPLATES = 20_000
+"""Past this many, messages that fit no template share the template `<*>`."""
+_LEARNED_AT_ONCE = 4000
+_NO_HEADER = Field("", 0)
+
+
+@dataclass(eq=False)
+class Learned:
+    """A template. `forms` are those of the regions around its constants, once a line was seen."""
+
+    draft: Draft
+    forms: list[str] | None = None
+
+    @property
+    def constants(self) -> list[str]:
+        return [token for token in self.draft.tokens if token != VALUE]
+
+    @property
+    def text(self) -> str:
+        if self.forms is None:
+            return " ".join(self.draft.tokens).replace(VALUE, PLACEHOLDER)
+        return template_text(self.constants, self.forms)
+
+
+class LogModel:
+    """Templates and header patterns. It holds no parameter and no line of any log.
+
+    Parameters
+    ----------
+    values
+        Regular expressions for further words that are always parameters.
+    half_life
+        The records after which earlier counts weigh half as much in surprise. None: no drift.
+    growth
+        The template network. Without its `slot` no templates merge, without `header` none is found.
+
+    Attributes
+    ----------
+    successors
+        For each id that was merged away, the id of the template that now holds its lines.
+    """
+
+    def __init__(
+        self,
+        values: Sequence[str] = (),
+        half_life: float | None = None,
+        growth: TemplateNetwork = LOGS,
+    ) -> None:
+        if half_life is not None and not half_life > 0:
+            raise InputError(f"the half-life must be a positive number of records, not {half_life}")
+        self.tokenise = Tokeniser(values)
+        self.growth = growth
+        self.templates: dict[int, Learned] = {}
+        self.successors: dict[int, int] = {}
+        self.headers = HeaderLearner()
+        self.statistics = SampleSpaces(half_life)
+        self.next_id = 1
+        self._neurons: TemplateNeurons | None = None
+        self._header_neurons: HeaderNeurons | None = None
+
+    def __repr__(self) -> str:
+        return f"<LogModel: {len(self.templates)} templates>"
+
+    @property
+    def network(self) -> Network:
+        """The templates as pattern neurons, named by their text."""
+        named = ((id, each.text, each.draft) for id, each in self.templates.items())
+        return TemplateNeurons(named).network
+
+    def symbols(self, line: str) -> list[str]:
+        """The message of a raw line, as `network` reads it."""
+        shape = fold_chunk(one_line(line), None, Clock()).scan.shapes[0]
+        (header,) = self.split_headers([shape])
+        return symbols(self.tokenise(message_of(shape, header)[1]).tokens)
+
+    def split_headers(
+        self, shapes: Sequence[bytes], learn_from: Sequence[bool] = ()
+    ) -> list[Field]:
+        """The last field of each shape's header, after learning from the marked shapes."""
+        fields = [header_fields(shape) for shape in shapes]
+        lessons = [
+            (s, f) for s, f, marked in zip(shapes, fields, learn_from, strict=False) if marked
+        ]
+        grew = self.growth.grows("header") and self.headers.learn(lessons)
+        if grew or self._header_neurons is None:
+            self._header_neurons = HeaderNeurons(self.headers.patterns())
+        paths = [tuple([field.kind for field in each]) for each in fields]
+        lengths = self._header_neurons.lengths(paths)
+        return [
+            each[lengths[path] - 1] if lengths[path] else _NO_HEADER
+            for each, path in zip(fields, paths, strict=True)
+        ]
+
+    def match(self, messages: Sequence[Tokens]) -> list[Match | None]:
+        if self._neurons is None:
+            self._neurons = TemplateNeurons((id, "", t.draft) for id, t in self.templates.items())
+        return self._neurons.match(messages)
+
+    def learn(self, counts: Mapping[Tokens, int]) -> None:
+        """Grow templates until every message has one."""
+        if not self.growth.grows("line"):
+            raise InputError("the template network lets no line pattern grow")
+        # Ties go by a hash, so that each batch is a fair sample whatever the order of the lines.
+        waiting = sorted(counts, key=lambda m: (-counts[m], zlib.crc32(" ".join(m).encode()), m))
+        waiting = [m for m, found in zip(waiting, self.match(waiting), strict=True) if not found]
+        if not waiting:
+            return
+        drafts = [replace(t.draft, ids=(id,), fresh=False) for id, t in self.templates.items()]
+        size = _LEARNED_AT_ONCE
+        while waiting and len(drafts) < MAX_TEMPLATES:
+            drafts += [Draft(tokens, counts[tokens]) for tokens in waiting[:size]]
+            if self.growth.grows("slot"):
+                drafts = induce_slots(drafts)
+            if waiting := waiting[size:]:
+                found = TemplateNeurons((1, "", draft) for draft in drafts).match(waiting)
+                waiting = [m for m, match in zip(waiting, found, strict=True) if not match]
+            size = max(size, len(drafts))
+        if waiting:
+            note(f"more than {MAX_TEMPLATES:,} templates; other messages share {PLACEHOLDER}")
+            drafts.append(Draft((VALUE,), len(waiting), [WORDS | MANY | EMPTY, 0]))
+        self._adopt(drafts)
+
+    def _adopt(self, drafts: list[Draft]) -> None:
+        """Give ids. A merged template keeps its oldest, and new ones go by falling count."""
+        templates, successors, next_id = {}, dict(self.successors), self.next_id
+        for draft in sorted(drafts, key=lambda draft: (-draft.count, draft.tokens)):
+            id, *merged = draft.ids or (next_id,)
+            next_id += not draft.ids
+            successors |= dict.fromkeys(merged, id)
+            old, learned = self.templates.get(id), Learned(draft)
+            if old and old.draft.tokens == draft.tokens:
+                learned.forms = old.forms
+            templates[id] = learned
+        successors = {old: successors.get(new, new) for old, new in successors.items()}
+        self.templates, self.successors = dict(sorted(templates.items())), successors
+        self.next_id, self._neurons = next_id, None
+
+    def current_id(self, id: int) -> int:
+        """The id of the template that now holds the lines of template `id`."""
+        return self.successors.get(id, id)
+
+    def earlier_counts(self) -> dict[int, float]:
+        """How often each template was seen in the runs so far, faded by the half-life."""
+        counts: dict[int, float] = {}
+        for id, count in enumerate(self.statistics.frequency.tolist()):
+            if (id := self.current_id(id)) in self.templates and count:
+                counts[id] = counts.get(id, 0.0) + count
+        return counts
+
+    def observe(self, counts: Mapping[int, int]) -> None:
+        """Add a run's records to the statistics."""
+        times = list(counts.values())
+        self.statistics.observe(self.next_id, list(counts), 1, float(sum(times)), times)
+        for id, count in self.earlier_counts().items():
+            self.templates[id].draft = replace(self.templates[id].draft, count=count)
+
+    def copy(self) -> LogModel:
+        twin = copy.copy(self)
+        twin.templates = {id: copy.copy(learned) for id, learned in self.templates.items()}
+        twin.headers, twin.statistics = copy.deepcopy((self.headers, self.statistics))
+        return twin
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as one safetensors file."""
+        meta = {
+            "values": self.tokenise.values,
+            "half_life": self.statistics.half_life,
+            "records": self.statistics.position,
+            "next_id": self.next_id,
+            "successors": sorted(self.successors.items()),
+            "headers": sorted(self.headers.verdicts.items()),
+            "header_traffic": sorted(self.headers.traffic.items()),
+            "templates": [
+                {"id": id, "forms": learned.forms}
+                | {name: getattr(learned.draft, name) for name in _DRAFT_FIELDS}
+                for id, learned in self.templates.items()
+            ],
+        }
+        save_model(path, KIND, {"statistics": self.statistics.table}, meta)
+
+    @classmethod
+    def load(cls, path: PathLike) -> LogModel:
+        """Read a model that `save` wrote."""
+        with load_model(path, KIND) as (arrays, meta):
+            model = cls([str(rule) for rule in meta["values"]], meta["half_life"])
+            model.statistics.table = arrays["statistics"].astype(float).reshape(-1, 4)
+            model.statistics.position = float(meta["records"])
+            model.templates = {int(each["id"]): _learned(each) for each in meta["templates"]}
+            model.successors = {int(old): int(new) for old, new in meta["successors"]}
+            model.next_id = int(meta["next_id"])
+            model.headers = HeaderLearner(
+                {tuple(map(str, path)): bool(verdict) for path, verdict in meta["headers"]},
+                {tuple(path): (int(a), int(b)) for path, (a, b) in meta["header_traffic"]},
+            )
+            table = model.statistics.table
+            if not (
+                all(0 < id < model.next_id for id in model.templates)
+                and model.next_id == max(len(table), 1)
+                and (np.isfinite(table) & (table >= 0)).all()
+            ):
+                raise ValueError("its ids and counts do not agree")
+        return model
+
+
+_DRAFT_FIELDS = ("tokens", "count", "marks", "variety")
+
+
+def _learned(saved: dict[str, Any]) -> Learned:
+    marks, variety = ([int(each) for each in saved[name]] for name in ("marks", "variety"))
+    draft = Draft(tuple(map(str, saved["tokens"])), float(saved["count"]), marks, variety)
+    learned = Learned(draft, saved["forms"] and [str(form) for form in saved["forms"]])
+    if not len(marks) == len(variety) == len(draft.tokens) + 1 <= 2 * MAX_TOKENS:
+        raise ValueError(f"template {saved['id']} is misshapen")
+    learned.text.encode()  # fails unless the forms fit the constants
+    return learned
+
+
+def message_of(shape: bytes, header: Field) -> tuple[int, str]:
+    """Where a shape's message starts, and its text. Space after a header belongs to it."""
+    message = shape[header.end :].lstrip() if header.end else shape
+    return len(shape) - len(message), message.decode(errors="surrogateescape")

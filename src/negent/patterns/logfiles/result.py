@@ -1,0 +1,142 @@
+"""The result of `logs`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from negent.core.files import PathLike
+from negent.core.results import Listing, Result
+from negent.patterns.logfiles.clock import time_text
+from negent.patterns.logfiles.findings import SurprisingLine, Template
+from negent.patterns.logfiles.model import LogModel
+from negent.patterns.logfiles.reader import Reader
+from negent.patterns.logfiles.rows import Records, empty_frame, record_blocks, row_frames
+from negent.patterns.logfiles.surprise import Fillers
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LogTemplates(Result):
+    """The templates of some logs, the commonest first.
+
+    Rows and records are not held: `to_frame`, `frames` and `records` read the logs again.
+    """
+
+    templates: tuple[Template, ...]
+    surprising: tuple[SurprisingLine, ...]
+    files: tuple[str, ...]
+    lines: int
+    continued: bool
+    """Whether the run started from a model."""
+    complete: bool
+    """False if Ctrl-C ended the reading."""
+    model: LogModel
+    _reader: Reader
+    _costs: dict[int, float]
+    _fillers: Fillers
+
+    @property
+    def new(self) -> tuple[Template, ...]:
+        """The templates that the starting model lacked."""
+        return tuple(template for template in self.templates if template.new)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model, which a later run can continue from."""
+        self.model.save(path)
+
+    def records(self) -> Records:
+        """Each record's template id, time, file and line, as arrays."""
+        none = np.zeros(0, np.int64)
+        blocks = [Records(none, np.zeros(0), none, none), *self.record_blocks()]
+        return Records(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def record_blocks(self) -> Iterator[Records]:
+        """`records()` in pieces."""
+        return record_blocks(self._reader)
+
+    def frames(self) -> Iterator[pd.DataFrame]:
+        if not self.lines:
+            yield empty_frame()
+        yield from row_frames(self._reader, self._costs, self._fillers)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each line. Its header and its template, filled in, are the line."""
+        import pandas as pd
+
+        return pd.concat(self.frames(), ignore_index=True)
+
+    def summary(self) -> str:
+        records = sum(template.count for template in self.templates)
+        found = counted(len(self.templates), "template")
+        new = f" ({len(self.new):,} new)" if self.continued else ""
+        of = "" if records == self.lines else f"{counted(records, 'record')} of "
+        return f"{found}{new} in {of}{counted(self.lines, 'line')}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "templates": [template.to_dict() for template in self.templates],
+            "surprising": [line._asdict() for line in self.surprising],
+            "headers": self._headers(),
+            "successors": self.model.successors,
+            "files": self.files,
+            "lines": self.lines,
+            "records": sum(template.count for template in self.templates),
+            "complete": self.complete,
+        }
+
+    def listings(self) -> list[Listing]:
+        several = len(self.files) > 1
+        surprises = [
+            (round(s.surprise, 1), f"{s.file}:{s.line}" if several else s.line, s.count, s.reason,
+             s.span, s.text)
+            for s in self.surprising
+        ]  # fmt: skip
+        columns = ["surprise", "line", "count", "why", "unexpected", "text"]
+        listings = [
+            Listing("Surprising lines", columns, surprises),
+            _listing("New templates", self.new if self.continued else ()),
+            _listing("Templates", self.templates),
+        ]
+        return [listing for listing in listings if listing.rows] or listings[-1:]
+
+    def figures(self) -> dict[str, Figure]:
+        from negent.patterns.plots.logs import template_counts, timeline
+
+        figures = {"The commonest templates": template_counts(self.templates)}
+        if self.templates and self._reader.sources.can_replay:
+            figures["When each template occurs"] = timeline(self)
+        return figures
+
+    def _headers(self) -> list[list[str]]:
+        """The header patterns at which some line's header ends."""
+        traffic = self.model.headers.traffic
+        return [list(path) for path in self.model.headers.patterns() if traffic[path][1]]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _listing(title: str, templates: tuple[Template, ...]) -> Listing:
+    columns: dict[str, list[Any]] = {
+        "id": [each.id for each in templates],
+        "count": [each.count for each in templates],
+        "level": [each.level for each in templates],
+        "template": [each.text for each in templates],
+        "first": [_to_the_second(each.first) for each in templates],
+        "last": [_to_the_second(each.last) for each in templates],
+    }
+    kept = {name: cells for name, cells in columns.items() if set(cells) != {None}}
+    return Listing(title, list(kept), list(zip(*kept.values(), strict=True)))
+
+
+def _to_the_second(seconds: float) -> str | None:
+    text = time_text(seconds)
+    return text and text[:19].replace("T", " ")

@@ -1,0 +1,142 @@
+"""The distinct shapes met so far. All work but folding is done once for each of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Bytes, Ints32
+from negent.patterns.induction.slot_costs import Tokens
+from negent.patterns.logfiles._roles import BLANK, FRAME, HEADED, INDENTED, LOOSE, OWN
+from negent.patterns.logfiles.header_fields import Field
+from negent.patterns.logfiles.layout import Span, form_of, widen
+from negent.patterns.logfiles.model import LogModel, message_of
+from negent.patterns.logfiles.tokens import Message
+from negent.patterns.logfiles.wiring import Match
+
+MAX_SHAPES = 50_000
+MAX_SHAPE_BYTES = 1 << 23
+"""Past either, the table is emptied into the templates' tallies, which bounds the memory."""
+
+_FRAME = re.compile(
+    rb'\s+(?:at \S.*[(:]|File ".*", line |\.\.\. \x01 (?:more|common)|from \S+:in |Suppressed: )'
+    rb"|Caused by: \S+(?:Exception|Error|Throwable)\b"
+)
+_TRACE_TITLE = re.compile(
+    rb"Traceback \(|During handling of|The above exception|[\w.$]*(?:Exception|Error)\b"
+)
+_STARTS_WITH_VALUE = re.compile(rb"[\[<(]?\s*[\x01\x02]\S* +\S*[\x01\x02]|\[\s*\x01\]|\{\"")
+
+
+class Placement(NamedTuple):
+    """A message in its template: the spans and the tokens of the regions between constants."""
+
+    template: int
+    regions: list[Span]
+    fillers: list[Tokens]
+
+
+class ShapeTable:
+    """Numbers shapes, and holds the header, the kind and the message of each."""
+
+    def __init__(self, model: LogModel) -> None:
+        self.model = model
+        self.clear()
+
+    def clear(self) -> None:
+        self.numbers: dict[bytes, int] = {}
+        self.shapes: list[bytes] = []
+        self.headers: list[Field] = []
+        self.kinds: Bytes = np.zeros(0, np.uint8)
+        self.levels: Bytes = np.zeros(0, np.uint8)
+        self.votes = np.zeros(0, np.bool_)
+        self._texts: list[str] = []
+        self._messages: dict[str, Message] = {}
+        self._placements: dict[str, Placement] = {}
+        self._placed_with = self.model.templates
+        self._bytes = 0
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self) > MAX_SHAPES or self._bytes > MAX_SHAPE_BYTES
+
+    def number(self, shapes: Sequence[bytes], learn: bool) -> Ints32:
+        """The numbers of distinct shapes. With `learn`, new ones teach the model their headers."""
+        if new := [shape for shape in shapes if shape not in self.numbers]:
+            kinds = [_kind(shape) for shape in new]
+            # Only lines that could have a header have a say in whether a log has headers.
+            votes = [
+                kind in (OWN, LOOSE) and not _TRACE_TITLE.match(shape)
+                for shape, kind in zip(new, kinds, strict=True)
+            ]
+            lessons = [vote or b"\x02" in shape for vote, shape in zip(votes, new, strict=True)]
+            headers = self.model.split_headers(new, lessons if learn else ())
+            has_header = np.array([header.end > 0 for header in headers])
+            self._texts += [message_of(*pair)[1] for pair in zip(new, headers, strict=True)]
+            self.kinds = _extended(self.kinds, np.where(has_header, HEADED, kinds))
+            self.levels = _extended(self.levels, [header.level for header in headers])
+            self.votes = np.concatenate([self.votes, has_header | votes])
+            self.headers += headers
+            self.numbers |= {shape: number for number, shape in enumerate(new, len(self))}
+            self.shapes += new
+            self._bytes += sum(map(len, new))
+        return np.fromiter(map(self.numbers.__getitem__, shapes), np.int32, len(shapes))
+
+    def message(self, shape: int) -> Message:
+        text = self._texts[shape]
+        if text not in self._messages:
+            self._messages[text] = self.model.tokenise(text)
+        return self._messages[text]
+
+    def unplaced(self, shapes: Iterable[int]) -> list[int]:
+        """Those shapes that are not yet known to fit a template."""
+        return [shape for shape in shapes if self._texts[shape] not in self._placements]
+
+    def place(self, shapes: Sequence[int]) -> list[Placement]:
+        """Match shapes that the model has learned, and widen their templates' text to fit them."""
+        if self._placed_with is not self.model.templates:
+            self._placements, self._placed_with = {}, self.model.templates
+        messages = {self._texts[shape]: self.message(shape) for shape in self.unplaced(shapes)}
+        distinct = list({message.tokens: None for message in messages.values()})
+        matches = dict(zip(distinct, self.model.match(distinct), strict=True))
+        placements, regions = {}, {}  # type: ignore[var-annotated]
+        for text, message in messages.items():
+            match = matches[message.tokens]
+            assert match is not None, "the learner's templates take all that it has seen"
+            placement = placements[text] = _placement(message, match)
+            texts = tuple([message.text[start:end] for start, end in placement.regions])
+            regions.setdefault(match.template, set()).add(texts)
+        for template, rows in regions.items():
+            learned = self.model.templates[template]
+            forms = [sorted(set(map(form_of, set(column)))) for column in zip(*rows, strict=True)]
+            known = learned.forms or [column[0] for column in forms]
+            learned.forms = [reduce(widen, *pair) for pair in zip(forms, known, strict=True)]
+        self._placements |= placements
+        return [self._placements[self._texts[shape]] for shape in shapes]
+
+
+def _placement(message: Message, match: Match) -> Placement:
+    constants = match.constants
+    starts = [0, *[message.ends[at] for at in constants]]
+    ends = [*[message.starts[at] for at in constants], len(message.text)]
+    edges = zip([-1, *constants], [*constants, len(message.tokens)], strict=True)
+    fillers = [message.tokens[before + 1 : after] for before, after in edges]
+    return Placement(match.template, list(zip(starts, ends, strict=True)), fillers)
+
+
+def _kind(shape: bytes) -> int:
+    """The kind of a shape that turns out to have no header."""
+    if not shape.strip():
+        return BLANK
+    if _FRAME.match(shape):
+        return FRAME
+    return INDENTED if shape[:1].isspace() else OWN if _STARTS_WITH_VALUE.match(shape) else LOOSE
+
+
+def _extended(array: Bytes, more: Sequence[int] | np.ndarray) -> Bytes:
+    return np.concatenate([array, np.asarray(more, np.uint8)])

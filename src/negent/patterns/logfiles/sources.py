@@ -1,0 +1,199 @@
+"""The logs of one job, as a stream of chunks that can be read a second time."""
+
+import os
+import tempfile
+import time
+import weakref
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from negent.core.errors import InputError, NegentError
+from negent.core.files import PathLike
+from negent.core.progress import note
+from negent.patterns.logfiles.chunks import (
+    Chunk,
+    file_chunks,
+    followed_chunks,
+    item_chunks,
+    pipe_chunks,
+)
+from negent.patterns.logfiles.clock import DATE_ORDERS, Clock, infer_clock
+from negent.patterns.logfiles.decoding import JsonFields, decode, find_json_fields, refuse_binary
+
+Source = PathLike | Iterable[Any]
+"""A path, `-` for standard input, a list of paths, or the lines themselves."""
+
+_SPOOL_IN_MEMORY = 1 << 26
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How one log is written. `clock` is None until a timestamp has been seen."""
+
+    fields: JsonFields | None
+    clock: Clock | None = None
+    guessed_order: bool = False
+    has_breaks: bool = False
+
+
+class Block(NamedTuple):
+    file: int
+    chunk: bytes
+    dialect: Dialect
+    pause: bool
+
+
+class _Entry(NamedTuple):
+    file: int
+    size: int
+    checksum: int
+    dialect: Dialect
+    spooled_at: int | None
+
+
+class Sources:
+    """Reads each source once. Files can be read again; other sources only if `keep_lines`."""
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        *,
+        field: str | None = None,
+        dates: str | None = None,
+        year: int | None = None,
+        follow: bool = False,
+        keep_lines: bool = True,
+    ) -> None:
+        if dates is not None and dates not in DATE_ORDERS:
+            raise InputError(f"dates must be one of {', '.join(DATE_ORDERS)}, not {dates!r}")
+        if year is not None and not 1971 <= year <= 2200:
+            raise InputError(f"year must be from 1971 to 2200, not {year}")
+        self._sources = [each for source in sources for each in expand(source)]
+        if not self._sources:
+            raise InputError("no log was given")
+        self.names = [os.fspath(s) if _is_path(s) else "lines" for s in self._sources]
+        self._field, self._dates, self._year = field, dates, year
+        files = [_is_file(source) for source in self._sources]
+        self._follow = follow and any(files)
+        if self._follow and not all(files):
+            raise InputError("cannot be followed beside files", self.names[files.index(False)])
+        # Absolute, since the rows may be asked for after a change of directory.
+        self._paths = [
+            Path(name).absolute() if is_file and not follow else None
+            for name, is_file in zip(self.names, files, strict=True)
+        ]
+        self.can_replay = keep_lines or all(self._paths)
+        self._dialects: dict[int, Dialect] = {}
+        self._entries: list[_Entry] = []
+        self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._spool.close)
+
+    def size(self) -> int | None:
+        """The bytes to read, if all sources are plain files."""
+        if any(
+            path is None or path.suffix in (".gz", ".xz", ".bz2", ".zst") for path in self._paths
+        ):
+            return None
+        return sum(path.stat().st_size for path in self._paths if path)
+
+    def blocks(self) -> Iterator[Block]:
+        for file, (chunk, pause) in self._chunks():
+            if chunk:
+                block = Block(file, chunk, self._dialect(file, chunk), pause)
+                if self.can_replay:
+                    self._remember(block)
+                yield block
+
+    def stop_after(self, blocks: int) -> None:
+        """Forget the blocks that were read ahead and never used."""
+        del self._entries[blocks:]
+
+    def replay(self) -> Iterator[Block]:
+        """The same blocks again, even if a file has grown since."""
+        if not self.can_replay:
+            raise NegentError("the lines of this stream are gone; pass keep_lines=True for them")
+        readers: dict[int, Iterator[bytes]] = {}
+        for entry in self._entries:
+            if entry.spooled_at is not None:
+                self._spool.seek(entry.spooled_at)
+                chunk = self._spool.read(entry.size)
+            else:
+                if entry.file not in readers:
+                    chunks = file_chunks(self._paths[entry.file] or "")
+                    readers = {entry.file: (chunk for chunk, _ in chunks if chunk)}
+                chunk = next(readers[entry.file], b"")[: entry.size]
+            if len(chunk) != entry.size or _checksum(chunk) != entry.checksum:
+                raise InputError("has changed since it was read", self.names[entry.file])
+            yield Block(entry.file, chunk, entry.dialect, False)
+
+    def _chunks(self) -> Iterator[tuple[int, Chunk]]:
+        if self._follow:
+            yield from followed_chunks(self.names)
+        for file, source in enumerate(self._sources):
+            read = file_chunks if self._paths[file] else pipe_chunks
+            for chunk in read(source) if _is_path(source) else item_chunks(source):
+                yield file, chunk
+
+    def _remember(self, block: Block) -> None:
+        spooled_at = None
+        if self._paths[block.file] is None:
+            try:
+                spooled_at = self._spool.seek(0, os.SEEK_END)
+                self._spool.write(block.chunk)
+            except OSError as error:
+                cause = f"cannot be kept in a temporary file: {error.strerror}"
+                raise InputError(cause, self.names[block.file]) from error
+        size, checksum = len(block.chunk), _checksum(block.chunk)
+        self._entries.append(_Entry(block.file, size, checksum, block.dialect, spooled_at))
+
+    def _dialect(self, file: int, chunk: bytes) -> Dialect:
+        name, path = self.names[file], self._paths[file]
+        if file not in self._dialects:
+            if chunk.isspace():
+                return Dialect(None)
+            refuse_binary(chunk, name)
+            fields = find_json_fields(chunk, self._field, name)
+            has_breaks = fields is not None or not _is_path(self._sources[file])
+            self._dialects[file] = Dialect(fields, has_breaks=has_breaks)
+        dialect = self._dialects[file]
+        if dialect.clock is None:
+            sample = chunk[: chunk.find(b"\n", 1 << 16) + 1] if dialect.fields else chunk
+            decoded = decode(sample or chunk, dialect.fields)
+            written = path.stat().st_mtime if path else time.time()
+            text = decoded.time_text + decoded.text
+            if found := infer_clock(text, written, self._dates, self._year):
+                dialect = self._dialects[file] = Dialect(dialect.fields, *found, dialect.has_breaks)
+            if dialect.guessed_order:
+                note(
+                    f"{name}: its dates fit more than one order; taking the first of year, month "
+                    "or day first that fits. Choose with --dates ymd, mdy or dmy"
+                )
+        return dialect
+
+
+def expand(source: Source) -> list[Any]:
+    """The files of a list of paths, or else the source alone."""
+    if isinstance(source, list | tuple) and source:
+        paths = (isinstance(each, os.PathLike) or _is_file(each) for each in source)
+        if all(paths):
+            return list(source)
+    if isinstance(source, bytes) or not (_is_path(source) or isinstance(source, Iterable)):
+        raise InputError(f"a log must be a path or lines, not {type(source).__name__}")
+    if hasattr(source, "columns"):
+        raise InputError("a table is no log; pass the column that holds the lines")
+    return [source]
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _is_file(source: Any) -> bool:
+    return _is_path(source) and os.fspath(source) != "-" and os.path.isfile(source)  # noqa: PTH113
+
+
+def _checksum(chunk: bytes) -> int:
+    return zlib.crc32(chunk[:4096] + chunk[-4096:])
