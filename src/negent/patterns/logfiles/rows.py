@@ -29,17 +29,6 @@ _COLUMNS = [
     "line", "template", "parameters", "surprise", "time", "level", "component", "header",
     "continues", "file",
 ]  # fmt: skip
-    "line",
-    "template",
-    "parameters",
-    "surprise",
-    "time",
-    "level",
-    "component",
-    "header",
-    "continues",
-    "file",
-]
 _WHOLE_LINE = 1 << 30
 _COMPONENT, _HEADER, _PARAMETERS = 0, 2, 3
 """Places among a line's cuts: two around the component, one after the header, two a parameter."""
