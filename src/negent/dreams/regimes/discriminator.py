@@ -53,16 +53,18 @@ class WindowDiscriminator:
         step = 1 + len(latents) // _MAX_WINDOWS
         moments = draft._moments(latents, contexts, step)
         overlap = max(window // step, 1)
+        singles = replace(draft, window=1)._moments(latents, contexts, step)
+        independent = (singles.var(axis=0) + 0.01) / window
 
         held_back = []
         for fold in np.array_split(np.arange(len(moments)), _FOLDS):
             others = np.r_[: max(fold[0] - overlap, 0), fold[-1] + overlap : len(moments)]
-            centre, whitening = _whiten(moments[others], overlap, window)
+            centre, whitening = _whiten(moments[others], overlap, independent)
             held_back.append(np.square((moments[fold] - centre) @ whitening).sum(axis=1))
         energies = np.concatenate(held_back)
         usual = max(float(np.median(energies)), 1.0)
         energies /= usual
-        centre, whitening = _whiten(moments, overlap, window)
+        centre, whitening = _whiten(moments, overlap, independent)
         # Far rarer than one window in the calibration, so it cannot be a rank.
         threshold = max(2.5 * energies.max(), energies.mean() + 20 * energies.std(), 4.0)
         return replace(
@@ -122,12 +124,17 @@ class WindowDiscriminator:
         return window_means(flat, self.window, step)
 
 
-def _whiten(moments: Floats, overlap: int, window: int) -> tuple[Floats, Floats]:
-    """The mean, and a matrix that whitens. Few windows shrink the covariance to its diagonal."""
+def _whiten(moments: Floats, overlap: int, independent: Floats) -> tuple[Floats, Floats]:
+    """The mean, and a matrix that whitens.
+
+    The fewer the windows, the more the covariance shrinks to its diagonal, and that to the
+    variances that `independent` steps would give.
+    """
     centre = moments.mean(axis=0)
     covariance = (moments - centre).T @ (moments - centre) / len(moments)
-    size = len(centre)
-    shrinkage = max(0.2, size / (size + len(moments) / overlap))
-    diagonal = shrinkage * np.diag(covariance) + 0.01 / window
+    windows = len(moments) / overlap
+    shrinkage = max(0.2, len(centre) / (len(centre) + windows))
+    prior = max(0.02, 8 / (8 + windows))
+    diagonal = shrinkage * np.diag(covariance) + prior * independent
     lower = np.linalg.cholesky((1 - shrinkage) * covariance + np.diag(diagonal))
     return centre, np.linalg.inv(lower).T

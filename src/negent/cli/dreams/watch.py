@@ -1,0 +1,104 @@
+"""`negent dreams watch`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Group, Parameter, validators
+
+from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.terminal import print_line
+from negent.core.errors import CheckFailed
+from negent.core.progress import note
+
+if TYPE_CHECKING:
+    from negent.dreams.watching.alarms import Alarm
+
+_NORMAL = Parameter(group=Group("What is normal", validator=validators.LimitedChoice(1, 2)))
+
+
+def command(
+    file: Annotated[Path, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    train_rows: Annotated[int | None, _NORMAL] = None,
+    normal: Annotated[Path | None, _NORMAL] = None,
+    normal_period: Annotated[list[str] | None, _NORMAL, Parameter(negative="")] = None,
+    model: Annotated[Path | None, _NORMAL] = None,
+    save: Path | None = None,
+    ignore: str = "",
+    controls: str = "",
+    running: str | None = None,
+    time: str | None = None,
+    day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None,
+    neural: bool = False,
+    fail_on_alarm: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Say when, and in which channels, a sensor log stopped behaving as learned.
+
+    Parameters
+    ----------
+    file
+        A CSV or Parquet table, wide or as tag, time and value; or - for a live pipe.
+    train_rows
+        The first so many rows are normal.
+    normal
+        Another table that is normal.
+    normal_period
+        Normal times, as START..END. May be repeated, and may apply to --normal.
+    model
+        A model that --save wrote.
+    save
+        Keep what was learned in this file.
+    ignore
+        Columns or tags to leave out, with commas between them.
+    controls
+        Inputs such as set points, which predict the other channels and are not watched.
+    running
+        The column that says when the plant runs. Other rows are neither learned nor judged.
+    time
+        The time column, if it is not found.
+    day_first
+        Whether 01/02/2024 is in February, if the dates leave it open.
+    neural
+        Let the agent's neural model compete for each channel. Needs the dreams extra.
+    fail_on_alarm
+        Exit with status 3 if there is an alarm.
+    seed
+        The seed of the symbols and of the neural model.
+    threads
+        How many threads score the channels. By default, one for each core.
+    """
+    from negent.dreams import watch
+    from negent.dreams.watching.live import is_pipe
+
+    def announce(alarm: "Alarm") -> None:
+        when = "" if alarm.start_time is None else f" ({alarm.start_time})"
+        say = note if output.json else print_line
+        say(f"alarm at row {alarm.start}{when}: {', '.join(alarm.columns)}")
+
+    with output.working(inputs=[file, normal, model], outputs=[save]) as progress:
+        result = watch(
+            file,
+            train_rows=train_rows,
+            normal=normal,
+            normal_period=normal_period or (),
+            model=model,
+            ignore=ignore,
+            controls=controls,
+            running=running,
+            time=time,
+            day_first=day_first,
+            neural=neural,
+            seed=seed,
+            threads=threads,
+            on_alarm=announce if is_pipe(file) else None,
+            progress=progress,
+        )
+    if save is not None:
+        result.model.save(save)
+    output.emit(result)
+    if fail_on_alarm and result.alarms:
+        raise CheckFailed(result.summary())

@@ -1,0 +1,75 @@
+"""Figures of a watched sensor log."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from negent.core.arrays import Array
+from negent.core.figures import PALETTE, new_figure
+from negent.dreams.plots.orbit import draw_orbit
+from negent.dreams.regimes.orbit import Orbit
+from negent.dreams.watching.cleaning import without_sentinels
+
+if TYPE_CHECKING:
+    from negent.dreams.watching.result import WatchResult
+
+_MAX_PANELS = 8
+_MAX_POINTS = 3000
+
+
+def plot_alarms(result: WatchResult) -> Figure:
+    """The channels, those with alarms first in line for a panel, above the energy."""
+    log = without_sentinels(result.log, result.model.sentinels)
+    blamed = Counter(name for alarm in result.alarms for name in alarm.columns)
+    names = [name for name in result.model.channels if name in log.channels]
+    shown = sorted(names, key=lambda name: -blamed[name])[:_MAX_PANELS]
+    names = [name for name in names if name in shown]
+    figure, grid = new_figure(len(names) + 1, height=1.4 + len(names), sharex=True, squeeze=False)
+    panels = grid[:, 0]
+    learned = Orbit.of(result.learned)
+    normal = np.column_stack([learned.starts, learned.ends])[learned.symbols == 1]
+    for axes, name in zip(panels, [*names, None], strict=True):
+        _shade(axes, normal.tolist(), "#dddddd")
+        alarms = [alarm for alarm in result.alarms if name is None or name in alarm.columns]
+        _shade(axes, [(alarm.start, alarm.end) for alarm in alarms], PALETTE[1] + "55")
+        if name is not None:
+            axes.plot(*_outline(*log.channels[name]), lw=0.6)
+            axes.set_title(name[:80], fontsize=9, pad=2)
+    axes = panels[-1]
+    energy = np.maximum(result.energy, 0.01)
+    axes.plot(*_outline(np.arange(len(energy)), energy), lw=0.6, color=PALETTE[7])
+    axes.axhline(1, color=PALETTE[1], lw=0.8)
+    axes.set(yscale="log", xlabel="row", xlim=(0, max(len(energy), 1)))
+    axes.set_title("energy (grey: learned as normal; orange: alarm)", fontsize=9, pad=2)
+    return figure
+
+
+def plot_regimes(orbit: Orbit) -> Figure:
+    """The orbit beside its transition counts."""
+    figure, (strip, counts) = new_figure(1, 2, height=2.6, width_ratios=[3.5, 1])
+    draw_orbit(strip, orbit)
+    strip.set_xlabel("row")
+    counts.imshow(orbit.transitions(), cmap="Blues", origin="lower", vmin=0)
+    counts.set(title="transitions", xlabel="to", ylabel="from")
+    for axis in (counts.xaxis, counts.yaxis):
+        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    return figure
+
+
+def _shade(axes: Any, spans: list[Any], colour: str) -> None:
+    bars = [(start, end - start) for start, end in spans]
+    axes.broken_barh(bars, (0, 1), transform=axes.get_xaxis_transform(), color=colour, lw=0.5)
+
+
+def _outline(rows: Array, values: Array) -> tuple[Array, Array]:
+    """A long trace as the lows and highs of short stretches, so that no spike is lost."""
+    if len(rows) <= _MAX_POINTS:
+        return rows, values
+    starts = np.linspace(0, len(rows), _MAX_POINTS // 2, endpoint=False).astype(int)
+    extremes = [np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)]
+    return np.repeat(rows[starts], 2), np.column_stack(extremes).ravel()

@@ -1,0 +1,107 @@
+"""Running statistics of one series. NaN marks a missing sample, and only the past is read."""
+
+import numpy as np
+
+from negent.core.arrays import Bools, Floats
+from negent.core.jit import kernel
+
+CLEAR = 0.5
+"""An alarm rises at a ratio of 1 to its limit, and holds down to this ratio."""
+
+
+@kernel
+def trailing_means(values: Floats, window: int, means: Floats) -> None:
+    """The mean of each last `window` samples, if three quarters of them are there."""
+    total, count = 0.0, 0
+    for t in range(len(values)):
+        if values[t] == values[t]:
+            total += values[t]
+            count += 1
+        if t >= window and values[t - window] == values[t - window]:
+            total -= values[t - window]
+            count -= 1
+        means[t] = total / count if 4 * count >= 3 * window else np.nan
+
+
+@kernel
+def trailing_medians(values: Floats, medians: Floats) -> None:
+    """The median of each last five samples that are there. Five missing ones start it afresh."""
+    a = b = c = d = np.nan
+    missing = 0
+    for t in range(len(values)):
+        e = values[t]
+        medians[t] = np.nan
+        if e == e:
+            if missing >= 5:
+                a = b = c = d = np.nan
+            if a == a:
+                low, high = max(min(a, b), min(c, d)), min(max(a, b), max(c, d))
+                medians[t] = max(min(low, high), min(max(low, high), e))
+            a, b, c, d, missing = b, c, d, e, 0
+        else:
+            missing += 1
+
+
+@kernel
+def count_repeats(values: Floats, state: Floats, counts: Floats) -> None:
+    """How many samples in a row repeated the one before. `state` is the last value and count."""
+    last, count = state[0], state[1]
+    for t in range(len(values)):
+        if values[t] == values[t]:
+            count = count + 1 if values[t] == last else 0.0
+            last = values[t]
+        counts[t] = count
+    state[0], state[1] = last, count
+
+
+@kernel
+def follow(
+    means: Floats,
+    window: int,
+    gain: float,
+    limit: float,
+    speed: float,
+    state: Floats,
+    ratios: Floats,
+) -> None:
+    """Compare the last `len(ratios)` window means with a reference that follows their drift.
+
+    The reference stands still while the limit is passed, so a fault is not learned as drift, and
+    the limit widens by `speed` a sample. `state` holds the reference, the samples since the limit
+    was passed, and the samples left in which the reference is taken afresh.
+    """
+    reference, held, rest = state[0], state[1], state[2]
+    first = len(means) - len(ratios)
+    for t in range(first, len(means)):
+        earlier = means[t - window] if t >= window else np.nan
+        ratio = abs(means[t] - reference) / (limit + speed * held)
+        if means[t] != means[t]:
+            if held == 0 and earlier != earlier:
+                rest = window
+        elif rest > 0 or reference != reference:
+            reference, rest, ratio = means[t], rest - 1, np.nan
+        elif held > 0 and ratio < CLEAR:
+            held, rest = 0.0, 2.0 * window
+        elif held > 0 or ratio > 1:
+            held += 1
+        elif earlier == earlier:
+            reference += gain * (earlier - reference)
+        ratios[t - first] = ratio
+    state[0], state[1], state[2] = reference, held, rest
+
+
+@kernel
+def latch(ratios: Floats, peak: float, flags: Bools) -> float:
+    """Raise a flag above a ratio of 1, and give the peak of an alarm that is still up, or 0.
+
+    A faint alarm holds down to `CLEAR`, lest it flicker. A strong one clears at the limit itself,
+    since a plant seldom comes back to exactly where it was.
+    """
+    for t in range(len(ratios)):
+        bar = min(1.0, max(CLEAR, peak / 4)) if peak > 0 else 1.0
+        if ratios[t] > bar:
+            peak = max(peak, ratios[t])
+        elif ratios[t] == ratios[t]:
+            peak = 0.0
+        flags[t] = peak > 0
+    return peak

@@ -1,0 +1,49 @@
+"""From the probes' spans to alarms that name their channels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from negent.dreams.watching.log import SensorLog
+from negent.dreams.watching.probes import Span
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """Rows `start:end` did not behave as learned.
+
+    `columns` are the channels behind it, the strongest first, and `causes` say how each changed.
+    The times are those of the first and the last row. `energy` is the peak; 1 raises an alarm.
+    """
+
+    start: int
+    end: int
+    columns: tuple[str, ...]
+    causes: tuple[str, ...]
+    energy: float
+    start_time: str | float | None = None
+    end_time: str | float | None = None
+
+
+def gather(spans: Iterable[Span], log: SensorLog, first_row: int = 0) -> list[Alarm]:
+    """Join spans that touch into alarms. `log` holds their rows, from `first_row` on."""
+    groups: list[list[Span]] = []
+    end = -1
+    for span in sorted(spans, key=lambda span: span.start):
+        if span.start > end:
+            groups.append([])
+        groups[-1].append(span)
+        end = max(end, span.end)
+    return [_alarm(group, log, first_row) for group in groups]
+
+
+def _alarm(spans: list[Span], log: SensorLog, first_row: int) -> Alarm:
+    # A faulty channel also spoils the prediction of those that are predicted from it.
+    faulty = {span.probe.channel for span in spans if not span.probe.inputs}
+    own = [span for span in spans if faulty.isdisjoint(span.probe.inputs)]
+    causes: dict[str, str] = {}
+    for span in sorted(own, key=lambda span: (bool(span.probe.inputs), -span.peak)):
+        causes.setdefault(span.probe.channel, "response" if span.probe.inputs else span.cause)
+    start, end = spans[0].start, max(span.end for span in spans)
+    times = log.stamp(start - first_row), log.stamp(end - 1 - first_row)
+    energy = max(span.peak for span in spans) ** 2
+    return Alarm(start, end, tuple(causes), tuple(causes.values()), energy, *times)

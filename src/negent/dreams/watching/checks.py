@@ -1,0 +1,165 @@
+"""The checks on one series. Each gives a ratio to its limit: above 1, the series has changed."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from negent.core.arrays import Floats
+from negent.dreams.watching._kernels import count_repeats, follow
+from negent.dreams.watching.signals import Signals, mean_of_last
+
+MAX_WINDOW = 36
+
+
+class Samples:
+    """A stretch of a series, of which the first `old` samples were scored before."""
+
+    def __init__(self, series: Floats, signals: Signals, old: int = 0) -> None:
+        self.series, self.signals, self.old = series, signals, old
+        self._means: dict[tuple[str, int], Floats] = {}
+
+    def means(self, signal: str, window: int) -> Floats:
+        """A signal's trailing means, old samples included."""
+        if (signal, window) not in self._means:
+            self._means[signal, window] = mean_of_last(getattr(self.signals, signal), window)
+        return self._means[signal, window]
+
+
+@dataclass(frozen=True)
+class Check:
+    """A test with a limit. `state` carries over from one stretch of samples to the next."""
+
+    cause: ClassVar[str]
+    limit: float
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        """The ratio at each new sample, NaN where the check cannot tell."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Shift(Check):
+    """The mean of the level, or of z, has left its normal value."""
+
+    cause = "level"
+    signal: str
+    window: int
+    centre: float
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        whole = samples.means(self.signal, self.window)[samples.old :] - self.centre
+        latest = samples.means(self.signal, max(self.window // 3, 2))[samples.old :] - self.centre
+        # The latest samples must agree, or the alarm would outlast the fault by a window.
+        agreed = np.fmin(np.abs(whole), np.maximum(2 * latest * np.sign(whole), 0))
+        return np.asarray(agreed / self.limit)
+
+
+@dataclass(frozen=True)
+class Jump(Check):
+    """The level has left a reference that follows its drift."""
+
+    cause = "level"
+    window: int
+    gain: float
+    speed: float
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        means = samples.means("level", self.window)
+        ratios = np.empty(len(means) - samples.old)
+        follow(means, self.window, self.gain, self.limit, self.speed, state, ratios)
+        return ratios
+
+
+@dataclass(frozen=True)
+class Noisy(Check):
+    """z varies more than it did. The cube root makes a variance nearly normal."""
+
+    cause = "noisy"
+    centre: float
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        return (
+            np.cbrt(samples.means("noise", MAX_WINDOW)[samples.old :]) - self.centre
+        ) / self.limit
+
+
+@dataclass(frozen=True)
+class Quiet(Noisy):
+    """z varies less than it did: too little surprise is a change too."""
+
+    cause = "quiet"
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        return -super().ratios(samples, state)
+
+
+@dataclass(frozen=True)
+class Spike(Check):
+    """One sample is far out."""
+
+    cause = "spike"
+    signal: str
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        return np.asarray(getattr(samples.signals, self.signal)[samples.old :] / self.limit)
+
+
+@dataclass(frozen=True)
+class Frozen(Check):
+    """One value has repeated for too long."""
+
+    cause = "frozen"
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        counts = np.empty(len(samples.series) - samples.old)
+        count_repeats(samples.series[samples.old :], state, counts)
+        return np.minimum(counts / self.limit, 2.0)
+
+
+@dataclass(frozen=True)
+class Moved(Check):
+    """A series that never varied has left its value."""
+
+    cause = "level"
+    centre: float
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        return 2.0 * (np.abs(samples.series[samples.old :] - self.centre) > self.limit)
+
+
+@dataclass(frozen=True)
+class Stepped(Moved):
+    """The same where values are held in deadbands: the first step only shows how wide this one is."""
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        distances = np.abs(samples.series[samples.old :] - self.centre)
+        moved = distances[distances > self.limit]
+        if state[1] == 0 and len(moved):
+            state[1] = moved[0]
+        return np.asarray(distances / (2.2 * state[1] or np.inf))
+
+
+def new_state() -> Floats:
+    """The state of any check before its first sample."""
+    return np.array([np.nan, 0.0, 0.0])
+
+
+_KINDS = {
+    kind.__name__.lower(): kind
+    for kind in (Shift, Jump, Noisy, Quiet, Spike, Frozen, Moved, Stepped)
+}
+
+
+def check_to_dict(check: Check) -> dict[str, Any]:
+    """A check as a model file holds it."""
+    return {"kind": type(check).__name__.lower(), **vars(check)}
+
+
+def check_from_dict(fields: dict[str, Any]) -> Check:
+    """The inverse of `check_to_dict`."""
+    check: Check = _KINDS[fields["kind"]](**{k: v for k, v in fields.items() if k != "kind"})
+    window = fields.get("window", 1)
+    if not (isinstance(window, int) and 1 <= window <= MAX_WINDOW and check.limit > 0):
+        raise ValueError(f"{check} is out of range")
+    return check

@@ -1,0 +1,151 @@
+"""What the columns of a sensor table mean, by their names and cells."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from negent.core.arrays import Bools, Floats, Ints
+from negent.core.files import PathLike
+from negent.core.tables import Table
+from negent.core.tables.cells import is_missing, is_number
+from negent.dreams.watching.log import SensorLog
+
+TAG = ("tag", "tagname", "tag id", "tagpath", "point", "pointname", "sensor", "sensor id")
+TAG += ("sensor name", "signal", "channel", "variable", "metric", "item", "name")
+VALUE = ("value", "val", "reading", "tagvalue")
+_QUALITY = ("quality", "qual", "status", "statuscode", "opcquality", "good", "isgood")
+_TIME = ("timestamp", "datetime", "time", "date", "ts", "time s", "time ms", "unixtime", "epoch")
+_TIME += ("zeit", "zeitstempel", "elapsed", "seconds", "step", "timestep")
+_LABEL = re.compile(
+    r"(is)?(anomal(y|ies|ous)|changepoint|outlier|attack|faulty?|label(s|led)?)(label|flag)?"
+    r"|groundtruth|normalattack|episode|index|unnamed\d+"
+)
+_NO_READING = (
+    r"(?i)^(bad|error|err\b|fail|comm|i/o|no ?data|no ?sample|not conn|shutdown|scan off|intf"
+    r"|pt created|configure|calc failed|(over|under) ?range|timeout|invalid|offline|#\w)"
+)
+_BAD_QUALITY = re.compile(r"bad|uncertain|question|invalid|fail|err|stale|false|not |no ?data|^u$")
+_ON = {"on", "run", "running", "true", "yes", "y", "active", "started", "auto", "up", "online"}
+_OFF = {"off", "stop", "stopped", "false", "no", "n", "idle", "standby", "down", "offline"}
+_OFF |= {"shutdown", "inactive", "maintenance"}
+
+
+class Clock(NamedTuple):
+    """The columns that tell the time, the times, and the cells as the user wrote them."""
+
+    columns: tuple[int, ...]
+    times: Floats
+    stamps: Any
+
+
+def named(names: list[str], file: PathLike | None = None) -> Table:
+    """A table of names alone, to look them up as a table's columns are."""
+    return Table([pa.nulls(0)] * len(names), [names], file)
+
+
+def require(table: Table, name: str) -> int:
+    """The position of a column that the user named."""
+    index = table.names.index(name) if name in table.names else table.find(name)
+    if index is None:
+        raise table.error(f"has no channel {name!r}, only {', '.join(table.names[:30])}")
+    return index
+
+
+def select(table: Table, column: int, rows: Ints) -> Table:
+    """Some rows of one column, as a table that still knows their lines."""
+    lines = None if table.lines is None else table.lines[rows]
+    cells = table.columns[column].take(rows)
+    return replace(table, columns=[cells], headers=[[table.names[column]]], lines=lines)
+
+
+def is_label(name: str) -> bool:
+    """Whether a name is usual for the right answer, or for a row's number."""
+    return _LABEL.fullmatch(re.sub(r"[\W_]+", "", name.casefold())) is not None
+
+
+def find_clock(table: Table, name: str | None, day_first: bool | None) -> Clock | None:
+    """The column `name`, or else the first of dates, or else numbers with a name like "time"."""
+    dated = [index for index in range(len(table.names)) if table.is_time(index)]
+    if name is not None:
+        used = [require(table, name)]
+    elif dated:
+        used = dated[:2] if _is_date_and_clock(table, dated) else dated[:1]
+    elif (index := table.find(*_TIME)) is not None and table.is_numeric(index):
+        used = [index]
+    else:
+        return None
+    stamps = table.columns[used[0]]
+    if len(used) == 2:
+        parts = [table.columns[index].cast(pa.string()) for index in used]
+        stamps = pc.binary_join_element_wise(*parts, " ")
+    single = replace(table, columns=[stamps], headers=[[table.names[used[0]]]])
+    times = single.times(0, day_first=day_first)
+    known = np.isfinite(times)
+    if not known.any():
+        return None
+    if single.is_time(0):
+        if pa.types.is_timestamp(stamps.type) and np.all(times[known] % 1 == 0):
+            stamps = stamps.cast(pa.timestamp("s", stamps.type.tz))
+        stamps = stamps.cast(pa.string()).combine_chunks()
+    else:
+        stamps = pa.array(times, mask=~known)
+    latest = np.maximum.accumulate(np.where(known, np.arange(len(times)), known.argmax()))
+    return Clock(tuple(used), times[latest], stamps)
+
+
+def _is_date_and_clock(table: Table, dated: list[int]) -> bool:
+    cells = [str(table.columns[index][0].as_py()) for index in dated[:2]]
+    return len(cells) == 2 and ":" not in cells[0] and bool(re.match(r"\d+:", cells[1]))
+
+
+def readings(table: Table, column: int) -> Floats:
+    """A column's numbers. A historian's word for a failed reading, such as "Bad", is NaN."""
+    try:
+        return table.numbers(column)
+    except ValueError:
+        text = table.columns[column].cast(pa.string())
+        cells = pc.if_else(pc.match_substring_regex(text, _NO_READING), "", text)
+        return replace(table, columns=[cells], headers=[[table.names[column]]]).numbers(0)
+
+
+def switch_states(table: Table, column: int) -> Floats:
+    """Whether the plant runs: 0 for no, NaN where the column does not say."""
+    if table.is_numeric(column):
+        return readings(table, column)
+    codes, words = table.codes(column)
+    states = []
+    for code, word in enumerate(word.casefold() for word in words):
+        if not (word in _ON or word in _OFF or is_missing(word)):
+            cause = f"cannot tell whether {words[code][:60]!r} means running; use 1 and 0"
+            raise table.error(cause, int(np.argmax(codes == code)), column)
+        states.append(np.nan if is_missing(word) else float(word in _ON))
+    return np.array(states)[codes]
+
+
+def good_quality(table: Table, say: Callable[[str], None]) -> Bools:
+    """The records of a long export whose quality is good, or not given."""
+    column = table.find(*_QUALITY)
+    if column is None:
+        return np.ones(len(table), np.bool_)
+    codes, words = table.codes(column)
+    numbers = np.array([float(word.replace(",", ".")) if is_number(word) else -1 for word in words])
+    good = np.array([not _BAD_QUALITY.search(word.casefold()) for word in words])
+    if np.any(opc_good := (numbers >= 192) & (numbers < 256)):
+        good &= opc_good | (numbers < 0)
+    elif np.any(numbers >= 0):  # 0 is good in OPC UA and bad elsewhere, so go by the commonest
+        commonest = int(np.argmax(np.bincount(codes) * (numbers >= 0)))
+        good &= (numbers == numbers[commonest]) | (numbers < 0)
+        if not good.all():
+            say(f"quality {words[commonest]} is the commonest, and is taken to mean good")
+    return good[codes]
+
+
+def spelled(names: Sequence[str], log: SensorLog) -> list[str]:
+    """Channels that the user named, as the log spells them."""
+    lookup = named(list(log.channels), log.file)
+    return [lookup.names[require(lookup, name)] for name in names]

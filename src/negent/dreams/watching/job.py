@@ -1,0 +1,225 @@
+"""`watch`: read, learn, score."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from negent.core.arrays import Bools, Floats
+from negent.core.errors import InputError, require_extra
+from negent.core.files import PathLike
+from negent.core.progress import Progress, note, silent
+from negent.core.workers import workers
+from negent.dreams.watching import columns
+from negent.dreams.watching.alarms import Alarm, gather
+from negent.dreams.watching.live import is_pipe, read_pieces
+from negent.dreams.watching.log import SensorLog, Series, join
+from negent.dreams.watching.monitor import Monitor, Scanner
+from negent.dreams.watching.periods import Normal, Period
+from negent.dreams.watching.probes import Span
+from negent.dreams.watching.reading import Reader, Source, as_names
+from negent.dreams.watching.result import WatchResult
+
+_ROWS_AT_ONCE = 1 << 14
+_PIECES_APART = 256
+
+
+def watch(
+    source: Source,
+    *,
+    train_rows: int | None = None,
+    normal: "Source | None" = None,
+    normal_period: Period | Sequence[Period] = (),
+    model: Monitor | PathLike | None = None,
+    ignore: str | Sequence[str] = (),
+    controls: str | Sequence[str] = (),
+    running: str | None = None,
+    time: str | None = None,
+    day_first: bool | None = None,
+    neural: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    on_alarm: Callable[[Alarm], None] | None = None,
+    progress: Progress = silent,
+) -> WatchResult:
+    """Say when, and in which channels, a system stopped behaving as it did while normal.
+
+    Give one of `train_rows`, `normal`, `normal_period` and `model`. A row's energy and alarm
+    depend on the normal data and the rows up to it alone.
+
+    Parameters
+    ----------
+    source
+        A CSV or Parquet file, a DataFrame, an array of (rows, channels), or a pipe (`-`).
+    train_rows
+        The first so many rows are normal.
+    normal
+        Another table that is normal, or whose `normal_period` is.
+    normal_period
+        `"START..END"`, a pair, or a list of those: the normal times, ends included.
+    model
+        The `.model` of an earlier result, or its file.
+    ignore
+        Columns or tags to leave out.
+    controls
+        Inputs such as set points. They predict the other channels, and are not watched.
+    running
+        The column that says when the plant runs. Other rows are neither learned nor judged.
+    time
+        The time column, if it is not found.
+    day_first
+        Whether 01/02/2024 is in February, if the dates leave it open.
+    neural
+        Let the agent's neural world model compete for each channel. Needs the `dreams` extra.
+    on_alarm
+        Called as each alarm rises, with what is known of it so far.
+
+    Examples
+    --------
+    >>> from negent.dreams import datasets, watch
+    >>> plant = datasets.pump_log(seed=0)
+    >>> watch(plant.frame, train_rows=plant.train_rows).alarms[0].columns
+    ('flow',)
+    """
+    periods = [normal_period] if _is_one_period(normal_period) else list(normal_period)
+    rule = Normal(train_rows, periods, day_first)  # type: ignore[arg-type]
+    ways = [train_rows is not None, normal is not None or bool(periods), model is not None]
+    if sum(ways) != 1:
+        raise InputError("give one of train_rows, normal, normal_period and model")
+    if model is not None and (neural or as_names(controls)):
+        raise InputError("a saved model keeps the controls and the kind that it was learned with")
+    if neural:
+        require_extra("dreams")
+    if seed < 0:
+        raise InputError(f"seed must be 0 or more, not {seed}")
+
+    def learn(log: SensorLog, rows: Bools) -> tuple[Monitor, SensorLog]:
+        reader.check_names(log.file, list(log.channels))
+        inputs = columns.spelled(as_names(controls), log)
+        return Monitor.learn(log.only(rows), inputs, seed if neural else None, progress)
+
+    reader = Reader(as_names(ignore), running, time, day_first)
+    monitor = model if model is None or isinstance(model, Monitor) else Monitor.load(model)
+    if normal is not None:
+        log = reader.read(normal)
+        monitor, _ = learn(log, rule.mask(log))
+    progress("reading", 0, None)
+    pieces = _pieces(source, reader, train_rows or (50 if monitor is None else 3))
+    log = next(pieces)
+    while monitor is None and not rule.is_complete(log) and (more := next(pieces, None)):
+        log = join([log, more])
+    learned = np.zeros(log.length, np.bool_)
+    scored = log
+    if monitor is None:
+        learned = rule.mask(log)
+        monitor, clean = learn(log, learned)
+        scored = _without_dirt(log, learned, clean)
+
+    with workers(threads) as pool:
+        run = _Run(Scanner(monitor, pool), learned, on_alarm)
+        logs = [_matched(log, monitor, strict=not is_pipe(source))]
+        with suppress(KeyboardInterrupt):  # the usual end of a live watch
+            for piece in chain([scored], _kept(pieces, monitor, logs)):
+                run.score(_matched(piece, monitor), progress)
+    energy = np.concatenate(run.energies)
+    log = join(logs).part(0, len(energy)) if len(logs) > 1 or len(energy) < log.length else logs[0]
+    learned = np.append(learned, np.zeros(max(len(energy) - len(learned), 0), np.bool_))
+    _check_coverage(log, energy, learned[: len(energy)])
+    alarms = tuple(gather(run.spans, log))
+    return WatchResult(alarms, energy, learned[: len(energy)], monitor, log, seed)
+
+
+class _Run:
+    """Collects the energies and spans of a log's pieces, and announces alarms as they rise."""
+
+    def __init__(
+        self, scanner: Scanner, learned: Bools, on_alarm: Callable[[Alarm], None] | None
+    ) -> None:
+        self._scanner, self._learned, self._on_alarm = scanner, learned, on_alarm
+        self._raised_until = -1
+        self.energies = [np.zeros(0)]
+        self.spans: list[Span] = []
+
+    def score(self, log: SensorLog, progress: Progress) -> None:
+        for start in range(0, log.length, _ROWS_AT_ONCE):
+            progress("watching", start, log.length)
+            piece, first_row = log.part(start, start + _ROWS_AT_ONCE), self._scanner.rows
+            energy, spans = self._scanner.score(piece)
+            spans = [part for span in spans for part in self._unlearned(span)]
+            self.energies.append(energy)
+            self.spans += spans
+            if self._on_alarm:
+                for alarm in gather(spans, piece, first_row):
+                    if alarm.start > self._raised_until:
+                        self._on_alarm(alarm)
+                    self._raised_until = alarm.end
+
+    def _unlearned(self, span: Span) -> list[Span]:
+        """The parts of a span outside the normal rows."""
+        watched = np.ones(span.end - span.start, np.bool_)
+        normal = self._learned[span.start : span.end]
+        watched[: len(normal)] = ~normal
+        bounds = np.flatnonzero(np.diff(watched, prepend=0, append=0)).reshape(-1, 2) + span.start
+        return [span._replace(start=start, end=end) for start, end in bounds.tolist()]
+
+
+def _is_one_period(period: Any) -> bool:
+    if isinstance(period, str):
+        return True
+    ends = [end for end in period if not isinstance(end, tuple | list) and ".." not in str(end)]
+    return len(period) == len(ends) == 2
+
+
+def _pieces(source: Source, reader: Reader, least_lines: int) -> Iterator[SensorLog]:
+    if is_pipe(source):
+        return map(reader.convert, read_pieces(source, least_lines))  # type: ignore[arg-type]
+    return iter([reader.read(source)])
+
+
+def _kept(
+    pieces: Iterator[SensorLog], monitor: Monitor, logs: list[SensorLog]
+) -> Iterator[SensorLog]:
+    """Pass pieces on, and keep them in `logs`, joined now and then to save memory."""
+    for count, piece in enumerate(pieces, 1):
+        logs.append(_matched(piece, monitor))
+        if count % _PIECES_APART == 0:
+            logs[-_PIECES_APART:] = [join(logs[-_PIECES_APART:])]
+        yield piece
+
+
+def _without_dirt(log: SensorLog, normal: Bools, clean: SensorLog) -> SensorLog:
+    """The log without the normal rows' dirt, which would linger in the windows after them."""
+    channels = {}
+    for name, series in log.channels.items():
+        keep = ~normal
+        keep[clean.channels[name].rows] = True
+        channels[name] = series.where(keep[series.rows])
+    return replace(log, channels=channels)
+
+
+def _matched(log: SensorLog, monitor: Monitor, strict: bool = False) -> SensorLog:
+    """The log's channels under the monitor's names for them."""
+    names = list(log.channels)
+    lookup = columns.named(names)
+    channels: dict[str, Series] = {}
+    for name in monitor.paces:
+        if name in log.channels:
+            channels[name] = log.channels[name]
+        elif (index := lookup.find(name)) is not None and names[index] not in monitor.paces:
+            channels[name] = log.channels[names[index]]
+    if strict and (absent := [name for name in monitor.paces if name not in channels]):
+        raise InputError(
+            f"lacks channels that the model was learned on: {', '.join(absent[:30])}", log.file
+        )
+    return replace(log, channels=channels)
+
+
+def _check_coverage(log: SensorLog, energy: Floats, learned: Bools) -> None:
+    """Silence must not pass for health when nothing could be judged."""
+    if learned.all():
+        note("every row was normal, so none was left to watch")
+    elif np.isnan(energy[~learned]).all():
+        note("no row could be judged: the plant stood still, or the readings are missing")

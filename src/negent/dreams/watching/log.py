@@ -1,0 +1,104 @@
+"""A sensor log in memory: each channel on its own clock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from negent.core.arrays import Array, Bools, Floats, Ints
+from negent.core.files import PathLike
+
+
+class Series(NamedTuple):
+    """One channel's samples: their rows, ascending, and finite values."""
+
+    rows: Ints
+    values: Floats
+
+    def where(self, keep: Bools | slice) -> "Series":
+        """Some of the samples."""
+        if not isinstance(keep, slice) and keep.all():
+            return self
+        return Series(self.rows[keep], self.values[keep])
+
+    def at(self, rows: Ints) -> Floats:
+        """The latest value at each row, or the first value before there is one."""
+        return self.values[np.maximum(np.searchsorted(self.rows, rows, "right") - 1, 0)]
+
+
+@dataclass(frozen=True, eq=False)
+class SensorLog:
+    """Rows in time order. A row in which the plant stood still holds no samples."""
+
+    channels: dict[str, Series]
+    length: int
+    times: Floats | None = None
+    stamps: Any = None
+    """The time column as the user wrote it, in Arrow."""
+    file: PathLike | None = None
+
+    def clock(self, rows: Ints) -> Floats:
+        """The times of rows, or their numbers in a log with no times."""
+        return rows.astype(np.float64) if self.times is None else self.times[rows]
+
+    def stamp(self, row: int) -> str | float | None:
+        """A row's time in the user's own spelling."""
+        return None if self.stamps is None else self.stamps[row].as_py()
+
+    def only(self, rows: Bools) -> Self:
+        """The same rows, with samples in the marked ones alone."""
+        channels = {name: series.where(rows[series.rows]) for name, series in self.channels.items()}
+        return replace(self, channels=channels)
+
+    def part(self, start: int, end: int) -> Self:
+        """Rows `start:end`, numbered from 0."""
+        end = min(end, self.length)
+        channels = {}
+        for name, series in self.channels.items():
+            rows, values = series.where(slice(*np.searchsorted(series.rows, [start, end])))
+            channels[name] = Series(rows - start, values)
+        return replace(
+            self,
+            channels=channels,
+            length=end - start,
+            times=None if self.times is None else self.times[start:end],
+            stamps=None if self.stamps is None else self.stamps[start:end],
+        )
+
+    def grid(self) -> Ints:
+        """The rows of a channel that is sampled as often as most."""
+        rows = sorted((series.rows for series in self.channels.values()), key=len)
+        return rows[len(rows) // 2]
+
+    def matrix(self, names: Sequence[str], rows: Ints) -> Floats:
+        """The latest values of channels at rows, as (rows, channels)."""
+        columns: list[Array] = []
+        for series in (self.channels[name] for name in names):
+            whole = len(series.rows) == self.length
+            columns.append(series.values[rows] if whole else series.at(rows))
+        return np.array(columns, np.float64).reshape(len(names), len(rows)).T
+
+
+def join(logs: Sequence[SensorLog]) -> SensorLog:
+    """Consecutive pieces of one log as a whole."""
+    if len(logs) == 1:
+        return logs[0]
+    starts = np.cumsum([0, *(log.length for log in logs)])
+    channels = {}
+    for name in dict.fromkeys(name for log in logs for name in log.channels):
+        held = [i for i, log in enumerate(logs) if name in log.channels]
+        channels[name] = Series(
+            np.concatenate([logs[i].channels[name].rows + starts[i] for i in held]),
+            np.concatenate([logs[i].channels[name].values for i in held]),
+        )
+    times = [log.times for log in logs if log.times is not None]
+    timed = len(times) == len(logs)
+    return SensorLog(
+        channels,
+        int(starts[-1]),
+        np.concatenate(times) if timed else None,
+        pa.concat_arrays([log.stamps for log in logs]) if timed else None,
+        logs[0].file,
+    )

@@ -1,0 +1,88 @@
+"""Which rows of a log are normal."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from negent.core.arrays import Bools
+from negent.core.errors import InputError
+from negent.core.tables import Table
+from negent.core.tables.cells import is_number, is_time
+from negent.dreams.watching.log import SensorLog
+
+Period = str | tuple[object, object]
+"""`"START..END"`, or the two as a pair."""
+
+_DAY = 86400.0
+_ZONE = re.compile(r":\d\d(?:\.\d+)? ?([-+])(\d\d):?(\d\d)?$")
+_SPREADSHEET_1970 = 25569
+
+
+@dataclass(frozen=True)
+class Normal:
+    """The first `rows` rows, or the rows within `periods`, or else all of them."""
+
+    rows: int | None = None
+    periods: Sequence[Period] = ()
+    day_first: bool | None = None
+
+    def is_complete(self, log: SensorLog) -> bool:
+        """Whether a log that is still growing has passed its last normal row."""
+        if self.rows is not None:
+            return log.length >= self.rows
+        ends = [self._bounds(period, log)[1] for period in self.periods]
+        return log.times is not None and bool(log.times[-1] > max(ends))
+
+    def mask(self, log: SensorLog) -> Bools:
+        """The normal rows."""
+        if self.rows is not None:
+            if not 0 < self.rows <= log.length:
+                cause = f"has {log.length:,} rows, so {self.rows:,} of them cannot be the training"
+                raise InputError(f"{cause} rows", log.file)
+            return np.arange(log.length) < self.rows
+        mask = np.full(log.length, not self.periods)
+        for period in self.periods:
+            start, end = self._bounds(period, log)
+            times = log.clock(np.arange(log.length))
+            if not (inside := (times >= start) & (times <= end)).any():
+                span = f"{log.stamp(0)} to {log.stamp(log.length - 1)}"
+                raise InputError(f"runs from {span}, and has no row in {period}", log.file)
+            mask |= inside
+        return mask
+
+    def _bounds(self, period: Period, log: SensorLog) -> tuple[float, float]:
+        if log.times is None:
+            raise InputError("has no time column, which a normal period needs", log.file)
+        texts = period.split("..") if isinstance(period, str) else period
+        if len(texts) != 2:
+            raise InputError(f"write the normal period as START..END, not {period!r}")
+        start, end = ("" if text is None else str(text).strip() for text in texts)
+        return (
+            self._moment(start, log, 0.0) if start else -np.inf,
+            self._moment(end, log, _DAY - 1e-3) if end else np.inf,
+        )
+
+    def _moment(self, text: str, log: SensorLog, into_day: float) -> float:
+        """A bound on the log's own clock. A bare date means `into_day` seconds after midnight."""
+        first = log.stamp(0)
+        if is_number(text) and not isinstance(first, str):
+            return float(Table([pa.chunked_array([[text]])], []).numbers(0)[0])
+        if not is_time(text):
+            raise InputError(f"{text!r} in the normal period is not a date such as 2024-12-31")
+        seconds = float(
+            Table([pa.chunked_array([[text]])], []).times(0, day_first=self.day_first)[0]
+        )
+        seconds += 0.0 if ":" in text else into_day
+        if isinstance(first, str):
+            zone = _ZONE.search(first)
+            if zone and not _ZONE.search(text) and not text.upper().endswith(("Z", "UTC")):
+                seconds -= int(zone[1] + "1") * (3600 * int(zone[2]) + 60 * int(zone[3] or 0))
+            return seconds
+        # Times that are numbers: seconds to nanoseconds since 1970, or a spreadsheet's days.
+        readings = [*(seconds * 1000**k for k in range(4)), seconds / _DAY + _SPREADSHEET_1970]
+        return min(
+            readings, key=lambda reading: abs(np.log1p(abs(reading)) - np.log1p(abs(first or 0)))
+        )

@@ -1,0 +1,145 @@
+"""A probe watches one channel, by itself or through a relation. A track is a probe at work."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints
+from negent.dreams.watching._kernels import latch
+from negent.dreams.watching.checks import Check, Samples, new_state
+from negent.dreams.watching.log import SensorLog
+from negent.dreams.watching.pace import Pace, spread_out
+from negent.dreams.watching.relations import Relation
+from negent.dreams.watching.signals import Encoder
+
+_TAIL = 160
+"""The samples carried from one piece of a log to the next: more than any check looks back."""
+_STALE = 3.0
+"""A sample stands for this many usual waits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """The checks on a channel's values or, with a relation, on its errors of prediction."""
+
+    channel: str
+    encoder: Encoder
+    checks: tuple[Check, ...]
+    relation: Relation | None = None
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The other channels that it reads."""
+        return self.relation.inputs if self.relation else ()
+
+
+class Span(NamedTuple):
+    """Rows `start:end`, in which one probe was over its limit."""
+
+    start: int
+    end: int
+    probe: Probe
+    peak: float
+    cause: str
+
+
+class Holder:
+    """Holds a channel's latest sample, of any quantity, for the rows that follow it."""
+
+    def __init__(self, pace: Pace) -> None:
+        self.pace = pace
+        self.tick = np.nan
+        self._value = np.nan
+
+    def hold(self, log: SensorLog, first_row: int, own: Ints, values: Floats, rows: Ints) -> Floats:
+        """The `values` in rows `own` as they stand in `rows`, or NaN where they are stale."""
+        if len(own) == log.length:
+            held = values if len(rows) == log.length else values[rows]
+            ticks = self.pace.ticks(own[-1:], log, first_row)
+        else:
+            ticks = np.append(self.tick, self.pace.ticks(own, log, first_row))
+            values = np.append(self._value, values)
+            latest = np.searchsorted(own, rows, "right")
+            age = self.pace.ticks(rows, log, first_row) - ticks[latest]
+            held = np.where((age >= 0) & (age <= _STALE), values[latest], np.nan)
+        self.tick, self._value = ticks[-1], values[-1]
+        return held
+
+
+class Feed:
+    """Gives a channel on its own clock, with the latest values of its inputs, piece by piece."""
+
+    def __init__(self, channel: str, inputs: Sequence[str], paces: Mapping[str, Pace]) -> None:
+        self._channel, self._pace = channel, paces[channel]
+        self._holders = {name: Holder(paces[name]) for name in inputs}
+        self._last_tick = np.nan
+
+    def take(self, log: SensorLog, first_row: int = 0) -> tuple[Floats, Ints | slice]:
+        """A table with the channel as its first row, and where its samples are in that row."""
+        rows, values = log.channels[self._channel]
+        columns = [values]
+        for name, holder in self._holders.items():
+            own, inputs = log.channels[name]
+            held = holder.hold(log, first_row, own, inputs, rows)
+            if holder.pace.rows == 1:  # an empty cell in a full column is unknown, not held
+                held = (
+                    held if len(own) == log.length else np.where(np.isin(rows, own), held, np.nan)
+                )
+            columns.append(held)
+        ticks = self._pace.ticks(rows, log, first_row)
+        spaced = spread_out(columns, ticks, self._last_tick)
+        self._last_tick = ticks[-1] if len(ticks) else self._last_tick
+        return spaced
+
+
+class Track:
+    """Scores a log with one probe. The result does not depend on how the log is cut up."""
+
+    def __init__(self, probe: Probe, paces: Mapping[str, Pace]) -> None:
+        self._probe = probe
+        self._feed = Feed(probe.channel, probe.inputs, paces)
+        self._tail = np.full((1 + len(probe.inputs), _TAIL), np.nan)
+        self._states = [new_state() for _ in probe.checks]
+        self._peak = 0.0
+        self._ratios, self._flags = Holder(paces[probe.channel]), Holder(paces[probe.channel])
+        self._causes = [*(check.cause for check in probe.checks), "response"]
+        self._cause = 0
+
+    def score(self, log: SensorLog, first_row: int) -> tuple[Floats, list[Span]]:
+        """Each row's ratio to the limit, NaN if unknown, and the spans of rows over it."""
+        rows, all_rows = log.channels[self._probe.channel].rows, np.arange(log.length)
+        table, places = self._feed.take(log, first_row)
+        each = self._check(table)[:, places] if len(rows) else np.zeros((1, 0))
+        ratios = np.fmax.reduce(each, axis=0)
+        flags = np.empty(len(rows), np.bool_)
+        self._peak = latch(ratios, self._peak, flags)
+        ratios = self._ratios.hold(log, first_row, rows, ratios, all_rows)
+        raised = self._flags.hold(log, first_row, rows, flags.astype(np.float64), all_rows) > 0
+
+        spans = []
+        for start, end in np.flatnonzero(np.diff(raised, prepend=0, append=0)).reshape(-1, 2):
+            peaks = np.fmax.reduce(
+                each[:, slice(*np.searchsorted(rows, [start, end]))], 1, initial=0
+            )
+            self._cause = int(peaks.argmax()) if peaks.any() else self._cause
+            cause = self._causes[self._cause]
+            start, end = int(start + first_row), int(end + first_row)
+            spans.append(Span(start, end, self._probe, float(peaks.max()), cause))
+        return ratios, spans
+
+    def _check(self, new: Floats) -> Floats:
+        """The ratios of each check, and then of the discriminator, at the new samples."""
+        probe = self._probe
+        table = np.concatenate([self._tail, new], axis=1)
+        self._tail = table[:, -_TAIL:].copy()
+        series = probe.relation.errors(table) if probe.relation else table[0]
+        samples = Samples(series, probe.encoder.encode(series), _TAIL)
+        ratios = [
+            check.ratios(samples, state)
+            for check, state in zip(probe.checks, self._states, strict=True)
+        ]
+        if probe.relation:
+            ratios.append(probe.relation.ratios(table, series)[_TAIL:])
+        return np.array(ratios)
