@@ -1,0 +1,59 @@
+"""The `convert` job: one problem, written in another format."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from negent.core.files import PathLike
+from negent.core.results import Listing, Result
+from negent.teams.formats.writing import MAX_DECIMALS, Encoding, write
+from negent.teams.model.loading import Evidence, ProblemLike, load
+from negent.teams.model.problem import Problem
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Conversion(Result):
+    """A written file, and how to read its costs and indices in the problem's own terms."""
+
+    problem: Problem
+    file: str
+    encoding: Encoding
+
+    def summary(self) -> str:
+        offset, factor, rounded = self.encoding
+        text = f"wrote {len(self.problem.sizes):,} variables to {self.file}"
+        if (offset, factor) != (0, 1):
+            text += f"; objective = {offset:.15g} + {factor:g} * its cost"
+        return text + (f", rounded to {MAX_DECIMALS} decimals" if rounded else "")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"file": self.file, **self.encoding._asdict(), "variables": list(self.problem.names)}
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        names = enumerate(self.problem.names)
+        rows = [(index, name, list(self.problem.labels_of(index))) for index, name in names]
+        return pd.DataFrame(rows, columns=["index", "variable", "values"])
+
+    def listings(self) -> list[Listing]:
+        return []
+
+    def figures(self) -> dict[str, Figure]:
+        return {}
+
+
+def convert(
+    problem: ProblemLike, to: PathLike, *, evidence: Evidence = None, colors: int | None = None
+) -> Conversion:
+    """Write a model, a problem or a file of any format as `.uai`, `.LG` or `.wcsp`.
+
+    Variables and values keep only their order, and evidence becomes hard factors.
+    """
+    loaded = load(problem, evidence=evidence, colors=colors)
+    return Conversion(loaded, str(to), write(loaded, to))
