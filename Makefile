@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[all]"
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[all]"
 
 .PHONY: demo test lint bench clean
 
@@ -28,11 +28,13 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
 
 .venv/installed: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --compile-bytecode
+	$(INSTALL)
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/installed-%: pyproject.toml | $(BIN)/uv
 	$(INSTALL) --group $*
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 # These two peers declare far more than they need to run.

@@ -67,8 +67,23 @@ def write_table(frames: Iterable[pd.DataFrame], path: PathLike) -> None:
 
 def _write_json_lines(frame: pd.DataFrame, stream: BinaryIO, first: bool) -> None:
     names = [str(name) for name in frame.columns]
-    rows = zip(*(column.tolist() for _, column in frame.items()), strict=True)
-    stream.write(b"".join(to_json(dict(zip(names, row, strict=True))) for row in rows))
+    rows = zip(*(_values(column) for _, column in frame.items()), strict=True)
+    stream.write(b"".join([to_json(dict(zip(names, row, strict=True))) for row in rows]))
+
+
+def _values(column: pd.Series[Any]) -> list[Any]:
+    """A column as Python objects. Arrow makes them far faster than pandas does."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if column.dtype == object or column.dtype == "category":
+        return column.tolist()
+    values = pa.array(column)
+    if pa.types.is_timestamp(values.type):
+        return [
+            text and text.replace(" ", "T") for text in pc.cast(values, pa.string()).to_pylist()
+        ]
+    return list(values.to_pylist())
 
 
 def _write_csv(frame: pd.DataFrame, stream: BinaryIO, first: bool) -> None:
@@ -89,10 +104,13 @@ def _csv_column(column: pd.Series[Any]) -> Any:
 
     if column.dtype.kind in "biufM":
         return pa.Array.from_pandas(column)
+    if column.dtype == "category":
+        codes = column.cat.codes.to_numpy()
+        return _csv_column(column.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
     if column.dtype == "string" or column.dtype == "str":
         texts = pa.Array.from_pandas(column).cast(pa.string())
     else:
-        texts = pa.array(map(_csv_cell, column.tolist()), pa.string())
+        texts = pa.array(map(_csv_cell, _values(column)), pa.string())
     # A spreadsheet would run such a cell as a formula; the apostrophe keeps it text.
     formula = pc.and_not(
         pc.match_substring_regex(texts, _FORMULA_START),
@@ -102,7 +120,7 @@ def _csv_column(column: pd.Series[Any]) -> Any:
 
 
 def _csv_cell(value: Any) -> bytes | None:
-    if isinstance(value, list | tuple | dict) or getattr(value, "ndim", 0) > 0:
+    if isinstance(value, (list, tuple, dict)) or getattr(value, "ndim", 0) > 0:
         return to_json(value)[:-1]
     value = _plain(value)
     return None if value is None else str(value).encode(errors="backslashreplace")

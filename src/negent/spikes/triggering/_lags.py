@@ -41,8 +41,8 @@ def mirrored_counts(anchors: Floats, others: Floats, reach: float, counts: Float
                 if lag > reach:
                     break
                 if lag > 0.0:
-                    place = max((np.float64(lag).view(np.int64) >> _QUARTER_OCTAVE) - bottom, 0)
-                    counts[side, np.uint64(place)] += step
+                    place = int((np.float64(lag).view(np.int64) >> _QUARTER_OCTAVE) - bottom)
+                    counts[side, max(place, 0)] += step
                 taken += 1
                 if taken == _NEIGHBOURS:
                     step, taken = 4 * step, 0

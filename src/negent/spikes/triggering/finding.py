@@ -1,9 +1,10 @@
 """`triggers`: from trains of events to a graph of what sets off what."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,8 +38,8 @@ class Trigger:
         The larger of the p-values for the direction and for the test given the other parents.
     """
 
-    source: Hashable
-    target: Hashable
+    source: Any
+    target: Any
     delay: float
     strength: float
     share: float
@@ -47,7 +48,7 @@ class Trigger:
 
 
 def triggers(
-    events: Mapping[Hashable, ArrayLike],
+    events: Mapping[Any, ArrayLike],
     *,
     fdr: float = 0.05,
     resolution: float = 0.0,
