@@ -36,9 +36,17 @@ class TemplateNetwork:
         reached = {self.input} & self.neurons.keys()
         for _ in self.neurons:
             reached |= {
-                s.target for s in self.synapses if s.source in reached and s.kind not in feedback
+                s.target
+                for s in self.synapses
+                if s.source in reached and s.kind not in feedback and self._is_whole(s.target)
             }
         return name in reached
+
+    def _is_whole(self, name: str) -> bool:
+        """A binding neuron works only with its chain, its pattern's feedback and its rivals."""
+        kinds = {s.kind for s in self.synapses if name in (s.source, s.target)}
+        needed = set(SynapseKind) - {SynapseKind.RELATED_INPUT, SynapseKind.CATEGORY}
+        return self.neurons[name] != NeuronKind.BINDING or kinds >= needed
 
     def without(self, name: str, target: str | None = None) -> "TemplateNetwork":
         """A copy without one template neuron or, given a `target`, without one synapse."""

@@ -234,6 +234,17 @@ class Network:
             _weight(weight)
         return neuron
 
+    def extend(self, neurons: Iterable[Neuron]) -> None:
+        """Add many neurons that are known to be sound, without the cost of checking each."""
+        first = len(self.neurons)
+        self.neurons += neurons
+        self.symbols |= {
+            neuron.name: index
+            for index, neuron in enumerate(self.neurons[first:], first)
+            if isinstance(neuron, Symbol)
+        }
+        self._wirings.clear()
+
     def _add(self, neuron: Neuron) -> int:
         self.neurons.append(neuron)
         self._wirings.clear()

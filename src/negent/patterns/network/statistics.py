@@ -5,9 +5,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from negent.core.arrays import Floats
+from negent.core.arrays import Floats, Ints
 
 _FREQUENCY, _COVERED, _SEEN, _BIRTH = range(4)
+_ALL = slice(None)
 
 
 def beta_bound(frequency: ArrayLike, trials: ArrayLike, quantile: float) -> Floats:
@@ -72,7 +73,9 @@ class SampleSpaces:
         length = np.divide(covered, frequency, out=np.ones(len(covered)), where=frequency > 0)
         return np.asarray(frequency + np.maximum(seen - covered, 0) / length)
 
-    def surprisal(self, bound: Literal["upper", "lower"] = "upper") -> Floats:
+    def surprisal(
+        self, bound: Literal["upper", "lower"] = "upper", neurons: Ints | slice = _ALL
+    ) -> Floats:
         """Each neuron's -ln rate, at the 95% upper or lower bound of that rate."""
         quantile = 0.95 if bound == "upper" else 0.05
-        return -np.log(beta_bound(self.frequency, self.trials, quantile))
+        return -np.log(beta_bound(self.frequency[neurons], self.trials[neurons], quantile))

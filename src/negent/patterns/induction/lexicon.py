@@ -1,0 +1,263 @@
+"""Learned chunks as a network, and text cut into them by the activation kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Array, Bools, Floats, Ints, Ints32
+from negent.core.errors import InputError
+from negent.core.progress import Progress, note, silent
+from negent.core.workers import workers
+from negent.patterns.induction.candidates import EDGE
+from negent.patterns.induction.chunk import Estimate, Recipe, estimate_chunks
+from negent.patterns.induction.spelling import ALONE, FIRST, LAST, MIDDLE
+from negent.patterns.network.builder import Network
+from negent.patterns.network.neurons import MAIN_LAYER, UNKNOWN, Pattern, Step, Symbol, step
+from negent.patterns.network.reading import Records
+from negent.patterns.network.storage import pack_network, unpack_network
+
+EDGE_TEXT = ""
+UNSEEN_CHUNK = "unseen chunk"
+MAX_CANDIDATES = 24_000_000
+"""Symbols times longest chunk. A longer text is learned from evenly spread pieces of it."""
+_BLOCK = 1 << 16
+_LONGEST_RECORD = 1 << 15
+# Columns of `Lexicon.costs`, in nats: a neuron as a chunk where the one before gives no hint;
+# what it then charges the next chunk; and its symbols spelled out one by one.
+_CHUNK, _BACKOFF, _SPELLED = range(3)
+
+
+class Sequences(NamedTuple):
+    """Records as one array of indices into `names`, cut at `offsets`."""
+
+    symbols: Ints32
+    offsets: Ints
+    names: Sequence[str]
+
+
+class Pieces(NamedTuple):
+    """The best reading: spans that cover each position once, in order."""
+
+    start: Ints
+    end: Ints
+    neuron: Ints32
+    surprise: Floats  # nats; a record's last piece also pays for the record's end
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """A network of chunks, with the code length of each neuron."""
+
+    network: Network
+    costs: Floats
+
+    @classmethod
+    def learn(
+        cls,
+        sequences: Sequences,
+        recipe: Recipe,
+        joiner: str = " ",
+        threads: int | None = None,
+        progress: Progress = silent,
+    ) -> tuple[Lexicon, Pieces]:
+        """Grow an empty network from `sequences`, then read them with it and count."""
+        text, names = _training_text(sequences, MAX_CANDIDATES // recipe.longest)
+        lexicon = _commit(estimate_chunks(text, recipe, progress), names, recipe, joiner)
+        pieces = lexicon.cut(sequences, threads, progress)
+        lexicon.network.statistics.observe(
+            len(lexicon.costs), pieces.neuron, pieces.end - pieces.start, len(sequences.symbols)
+        )
+        return lexicon, pieces
+
+    def cut(
+        self, sequences: Sequences, threads: int | None = None, progress: Progress = silent
+    ) -> Pieces:
+        """Read `sequences` with the kernel."""
+        known = self.network.symbols
+        ids = np.array([known.get(name, UNKNOWN) for name in sequences.names], np.int32)
+        symbols = ids[sequences.symbols]
+        offsets = _short_records(sequences.offsets)
+        marks = np.searchsorted(offsets, np.arange(0, len(symbols), _BLOCK))
+        blocks = [offsets[a : b + 1] for a, b in pairwise(np.unique([0, *marks, len(offsets) - 1]))]
+        self.network.wiring()
+        pairs = _PairWeights(self.network)
+        parts = [self._cut_block(symbols, offsets[:1], pairs)]
+        with workers(threads) as pool:
+            for part in pool.map(lambda block: self._cut_block(symbols, block, pairs), blocks):
+                progress("reading", len(parts), len(blocks))
+                parts.append(part)
+        return Pieces(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def framed(self, symbols: Ints32, offsets: Ints) -> Records:
+        """Records with the edge symbol at both ends, where the context synapses expect it."""
+        inner = offsets - offsets[0]
+        places = np.repeat(inner, 2)[1:-1]
+        framed = np.insert(
+            symbols[offsets[0] : offsets[-1]], places, self.network.symbols[EDGE_TEXT]
+        )
+        return Records(framed, inner + 2 * np.arange(len(inner)))
+
+    def _cut_block(self, symbols: Ints32, offsets: Ints, pairs: _PairWeights) -> Pieces:
+        records = self.framed(symbols, offsets)
+        found = self.network.read(records).top
+        neuron, record = found["neuron"], found["record"]
+        surprise = self.costs[neuron, _CHUNK]
+        surprise[1:] += self.costs[neuron[:-1], _BACKOFF] - pairs(neuron[:-1], neuron[1:])
+        spelled = np.concatenate([[0], np.cumsum(self.costs[records.symbols, _SPELLED])])
+        start, end = (records.offsets[record] + found[side] for side in ("start", "end"))
+        surprise += np.where(self.costs[neuron, _SPELLED] == 0, spelled[end] - spelled[start], 0)
+        closing = end == records.offsets[record + 1]
+        surprise[:-1] += np.where(closing, surprise, 0)[1:]
+        inner = ~closing & (found["start"] > 0)
+        shift = (offsets[0] - 2 * record - 1)[inner]
+        return Pieces(start[inner] + shift, end[inner] + shift, neuron[inner], surprise[inner])
+
+    @property
+    def spelled(self) -> Floats:
+        """Per neuron, the nats that its symbols cost one by one; 0 if it has no fixed symbols."""
+        return self.costs[:, _SPELLED]
+
+    def spellings(self) -> dict[int, tuple[int, ...]]:
+        """The symbols of each learned chunk."""
+        return {
+            index: tuple(inputs[0][0] for inputs, _, _ in pattern.steps)
+            for index, pattern in self.network.of_kind(Pattern)
+            if self.costs[index, _SPELLED] > 0
+        }
+
+    def information(self) -> tuple[Floats, Bools]:
+        """Per neuron: the nats that one use surely saves, and whether they pay for its spelling.
+
+        The best reading cuts even noise into pieces, so only a chunk that pays is a discovery.
+        """
+        statistics, spelled = self.network.statistics, self.spelled
+        lengths = np.array(
+            [len(n.steps) if isinstance(n, Pattern) else 1 for n in self.network.neurons]
+        )
+        used = np.flatnonzero((statistics.frequency > 1) & (lengths > 1) & (spelled > 0))
+        # A trial of a long chunk spans several positions, and its spelling is priced for one.
+        surprisal = statistics.surprisal("lower", used) + np.log(lengths[used])
+        saved, pays = np.zeros(len(spelled)), np.zeros(len(spelled), bool)
+        saved[used] = spelled[used] - surprisal
+        pays[used] = statistics.position * np.exp(-surprisal) * saved[used] > spelled[used]
+        return saved, pays
+
+    def pack(self, prefix: str) -> tuple[dict[str, Array], dict[str, Any]]:
+        arrays, meta = pack_network(self.network, prefix)
+        return {**arrays, f"{prefix}.costs": self.costs}, meta
+
+    @classmethod
+    def unpack(cls, arrays: Mapping[str, Array], meta: Mapping[str, Any], prefix: str) -> Lexicon:
+        network = unpack_network(arrays, meta, prefix)
+        size = len(network.neurons)
+        if EDGE_TEXT not in network.symbols or len(network.statistics.table) != size:
+            raise InputError("the model is damaged: its lexicon is incomplete")
+        return cls(network, arrays[f"{prefix}.costs"].astype(float).reshape(size, 3))
+
+
+class _PairWeights:
+    """The context weights, looked up for arrays of neighbours."""
+
+    def __init__(self, network: Network) -> None:
+        pairs = sorted((left << 32 | right, w) for (left, right), w in network.contexts.items())
+        self._keys = np.array([*(key for key, _ in pairs), 1 << 62])
+        self._weights = np.array([*(weight for _, weight in pairs), 0.0])
+
+    def __call__(self, left: Ints32, right: Ints32) -> Floats:
+        keys = left.astype(np.int64) << 32 | right
+        rows = np.searchsorted(self._keys, keys)
+        return np.where(self._keys[rows] == keys, self._weights[rows], 0.0)
+
+
+def _short_records(offsets: Ints) -> Ints:
+    """The offsets with no empty record, and with further cuts in records too long for one graph."""
+    long = np.flatnonzero(np.diff(offsets) > _LONGEST_RECORD)
+    cuts = [np.arange(offsets[i], offsets[i + 1], _LONGEST_RECORD) for i in long]
+    merged = np.sort(np.concatenate([offsets, *cuts]), kind="stable")
+    return merged[np.diff(merged, prepend=-1) > 0]
+
+
+def _training_text(sequences: Sequences, most: int) -> tuple[Ints32, list[str]]:
+    """At most about `most` symbols, numbered from 1, with edges between records; and their names."""
+    symbols, offsets = sequences.symbols, _short_records(sequences.offsets)
+    lengths = np.diff(offsets)
+    if len(symbols) > most:
+        note(f"learning from an even sample of {most:,} of the {len(symbols):,} symbols")
+        quota = np.arange(len(offsets)) * most // len(symbols)
+        chosen = np.diff(quota) > 0
+        symbols, lengths = symbols[np.repeat(chosen, lengths)], lengths[chosen]
+    used = np.bincount(symbols, minlength=len(sequences.names)) > 0
+    numbers = np.cumsum(used, dtype=np.int32)
+    edges = np.concatenate([[0], np.cumsum(lengths[:-1]), [len(symbols)]])
+    text = np.insert(numbers[symbols], edges, EDGE)
+    return text, [EDGE_TEXT, *(sequences.names[index] for index in np.flatnonzero(used).tolist())]
+
+
+def _commit(estimate: Estimate, names: list[str], recipe: Recipe, joiner: str) -> Lexicon:
+    """Copy the symbols, and the candidates that won at least half an occurrence, into a network."""
+    candidates, alphabet = estimate.candidates, estimate.candidates.alphabet
+    rows = np.flatnonzero((estimate.count > 0.5) | (np.arange(len(estimate.count)) < alphabet))
+    strings = estimate.strings[rows]
+    gains = (estimate.log_probability + estimate.bonus + estimate.backoff)[rows].tolist()
+    network = Network()
+    first = len(network.neurons)
+    network.extend(Symbol(name, gain) for name, gain in zip(names, gains, strict=False))
+    letters = candidates.letters(strings[alphabet:])[2].tolist()
+    bounds = np.cumsum([0, *candidates.length[strings[alphabet:]]]).tolist()
+    steps = {symbol: Step(((first + symbol, 0.0),)) for symbol in set(letters)}
+    network.extend(
+        Pattern(
+            joiner.join([names[symbol] for symbol in letters[a:b]]),
+            tuple([steps[symbol] for symbol in letters[a:b]]),
+            gain,
+            MAIN_LAYER,
+        )
+        for (a, b), gain in zip(pairwise(bounds), gains[alphabet:], strict=True)
+    )
+    neuron_of = np.full(len(estimate.count), -1)
+    neuron_of[rows] = first + np.arange(len(rows))
+    pairs = neuron_of[estimate.pairs]
+    for (left, right), weight in zip(pairs.tolist(), estimate.pair_weights.tolist(), strict=True):
+        if left >= 0 and right >= 0:
+            network.context(left, right, weight)
+
+    columns = estimate.log_probability[rows], estimate.backoff[rows], candidates.background[strings]
+    stranger = np.log(len(candidates.text) + 1)
+    alone = estimate.log_novelty + estimate.spelling.lengths[1]
+    costs = [np.zeros((1, 3)), [[stranger - alone, 0, stranger]], -np.stack(columns, axis=1)]
+    costs[2][EDGE, _SPELLED] = 0
+    network.set_gain(UNKNOWN, _unseen_weights(estimate, recipe)[ALONE, EDGE] + alone)
+    if recipe.templates.grows("unknown chunk"):
+        costs.append(_add_unseen_chunk(network, estimate, recipe, first))
+    return Lexicon(network, np.vstack(costs))
+
+
+def _unseen_weights(estimate: Estimate, recipe: Recipe) -> Floats:
+    """What each symbol adds at each place of an unseen chunk. Column EDGE is for UNKNOWN."""
+    background = estimate.candidates.background[: estimate.candidates.alphabet].copy()
+    background[EDGE] = -np.log(len(estimate.candidates.text))
+    return np.asarray(
+        estimate.spelling.places - background + recipe.shape * (estimate.shape.places - background)
+    )
+
+
+def _add_unseen_chunk(network: Network, estimate: Estimate, recipe: Recipe, first: int) -> Floats:
+    """Add the pattern FIRST MIDDLE* LAST and its three categories. Returns their costs."""
+    weights = _unseen_weights(estimate, recipe)
+    symbols = [UNKNOWN, *range(first + 1, first + weights.shape[1])]
+    opening, middle, closing = (
+        network.category(name, dict(zip(symbols, weights[place].tolist(), strict=True)))
+        for name, place in (("first", FIRST), ("middle", MIDDLE), ("last", LAST))
+    )
+    lengths = np.array(estimate.spelling.open_ended())
+    two, more = lengths + recipe.shape * np.array(estimate.shape.open_ended())
+    steps = [step(opening), step({middle: more}, 0, None), step(closing)]
+    network.pattern(UNSEEN_CHUNK, steps, estimate.log_novelty + two)
+    costs = np.zeros((4, 3))
+    costs[-1, _CHUNK] = -estimate.log_novelty - lengths[0]
+    return costs

@@ -1,0 +1,165 @@
+"""Phrases: words that belong together."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from negent.core.errors import InputError
+from negent.core.files import PathLike
+from negent.core.progress import Progress, silent
+from negent.core.results import Listing, Result
+from negent.patterns.induction.chunk import PHRASE_RECIPE, WORD_RECIPE
+from negent.patterns.induction.lexicon import Lexicon, Pieces
+from negent.patterns.induction.templates import PHRASES, TemplateNetwork
+from negent.patterns.network.neurons import Pattern
+from negent.patterns.text.model import Encoded, Symbols, TextModel, encode, next_level
+from negent.patterns.text.tokens import MAX_TEXT, TextSource, load_text
+from negent.patterns.text.words import MAX_UNSPACED
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_COLUMNS = ("text", "count", "gain")
+
+
+class Phrase(NamedTuple):
+    """`gain` is the information that one use saves, per join and per nat that it still costs."""
+
+    text: str
+    occurrences: int
+    gain: float
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Phrases(Result):
+    """The phrases of a text.
+
+    Attributes
+    ----------
+    phrases
+        Best first.
+    lines
+        The words of each line, in which each of `phrases` is one item.
+    """
+
+    phrases: tuple[Phrase, ...]
+    model: TextModel
+    _neurons: tuple[int, ...]
+    _encoded: Encoded
+    _pieces: Pieces
+
+    @cached_property
+    def lines(self) -> list[list[str]]:
+        tokens, (symbols, _, names), first, _ = self._encoded
+        start, end, neuron, _ = self._pieces
+        items = np.array(names, object)[symbols]
+        joined = np.isin(neuron, self._neurons)
+        items[start[joined]] = [self.model.network[n].name for n in neuron[joined].tolist()]
+        opens = ~np.repeat(joined, end - start)
+        opens[start] = True
+        texts = items[opens].tolist()
+        bounds = np.searchsorted(first[opens], tokens.line_offsets).tolist()
+        return [texts[a:b] for a, b in pairwise(bounds)]
+
+    def save(self, path: PathLike) -> None:
+        """Keep the model, to find its phrases in other text."""
+        self.model.save(path)
+
+    def summary(self) -> str:
+        return f"{len(self.phrases):,} phrases in {len(self._encoded.first):,} words"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"phrases": [dict(zip(_COLUMNS, phrase, strict=True)) for phrase in self.phrases]}
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(list(map(tuple, self.phrases)), columns=list(_COLUMNS))
+
+    def listings(self) -> list[Listing]:
+        rows = [(text, count, round(gain, 2)) for text, count, gain in self.phrases]
+        return [Listing("Phrases", ("phrase", "count", "gain"), rows)]
+
+    def figures(self) -> dict[str, Figure]:
+        from negent.patterns.plots.text import ranking
+
+        return {"Best phrases": ranking([(p.text, p.gain) for p in self.phrases], "gain")}
+
+
+def phrases(
+    source: TextSource,
+    *,
+    top: int | None = None,
+    unspaced: bool = False,
+    plain_symbols: bool = False,
+    model: TextModel | PathLike | None = None,
+    templates: TemplateNetwork = PHRASES,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Phrases:
+    """Find the phrases of a text: terms, names and fixed expressions.
+
+    Parameters
+    ----------
+    source
+        A text file, or its lines.
+    top
+        Keep only this many of the best.
+    unspaced
+        Learn the words first, as `words` does, and then phrases of those words.
+    plain_symbols
+        As for `words`. It implies `unspaced`.
+    model
+        Look for this model's phrases. With a model of words, learn phrases on top of it.
+    templates
+        What may grow.
+
+    Examples
+    --------
+    >>> from negent.patterns.datasets import phrased_text
+    >>> text = phrased_text()
+    >>> phrases(text.lines).phrases[0].text in text.phrases
+    True
+    """
+    if top is not None and top < 1:
+        raise InputError(f"top must be at least 1, not {top}")
+    known = None if model is None else TextModel.of(model)
+    unspaced = known.has_words if known else unspaced or plain_symbols
+    text = load_text(source, MAX_UNSPACED if unspaced else MAX_TEXT)
+    if known and known.has_phrases:
+        encoded = known.top_input(text, threads)
+        pieces = known.levels[-1].cut(encoded.sequences, threads, progress)
+    else:
+        symbols, below = Symbols.WORDS, known.levels if known else ()
+        if unspaced:
+            symbols = known.symbols if known else Symbols.for_unspaced(text, plain_symbols)
+        encoded = encode(text, symbols)
+        if below:
+            encoded = next_level(encoded, below[0].cut(encoded.sequences, threads, progress))
+        elif unspaced:
+            first, pieces = Lexicon.learn(encoded.sequences, WORD_RECIPE, "", threads, progress)
+            encoded, below = next_level(encoded, pieces), (first,)
+        recipe = PHRASE_RECIPE._replace(templates=templates)
+        lexicon, pieces = Lexicon.learn(encoded.sequences, recipe, " ", threads, progress)
+        known = TextModel(symbols, (*below, lexicon))
+    ranked = _ranked(known.levels[-1], pieces)[:top]
+    neurons, found = (tuple(row[column] for row in ranked) for column in (0, 1))
+    return Phrases(found, known, neurons, encoded, pieces)
+
+
+def _ranked(lexicon: Lexicon, pieces: Pieces) -> list[tuple[int, Phrase]]:
+    """By total information saved, "can be" would beat every term; hence the ratio."""
+    network, (saved, confirmed) = lexicon.network, lexicon.information()
+    counts, spelled = np.bincount(pieces.neuron, minlength=len(confirmed)), lexicon.spelled
+    found = []
+    for n in np.flatnonzero(counts * confirmed).tolist():
+        name, steps, _, _ = network.get(n, Pattern)
+        gain = saved[n] / (spelled[n] - saved[n]) / (len(steps) - 1)
+        found.append((n, Phrase(name, int(counts[n]), float(gain))))
+    return sorted(found, key=lambda row: (-row[1].gain, row[1].text))

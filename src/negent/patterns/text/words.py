@@ -1,0 +1,157 @@
+"""Words in text that has no spaces."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from negent.core.errors import InputError
+from negent.core.files import PathLike
+from negent.core.progress import Progress, silent
+from negent.core.results import Listing, Result
+from negent.patterns.induction.chunk import WORD_RECIPE
+from negent.patterns.induction.lexicon import Lexicon, Pieces
+from negent.patterns.induction.templates import WORDS, TemplateNetwork
+from negent.patterns.text.model import Encoded, Symbols, TextModel, encode
+from negent.patterns.text.tokens import TextSource, file_of, load_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+MAX_UNSPACED = 1 << 26
+_SHOWN_LINES = 200
+_LEAST_SINGLE_COUNT = 3
+
+
+class Word(NamedTuple):
+    text: str
+    occurrences: int
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Words(Result):
+    """Text cut into words.
+
+    Attributes
+    ----------
+    words
+        The words of this text that the model has confirmed, most frequent first.
+    lines
+        The words of each line, confirmed or not, with its punctuation.
+    surprise
+        The text's code length, in nats per symbol.
+    """
+
+    words: tuple[Word, ...]
+    surprise: float
+    model: TextModel
+    _encoded: Encoded
+    _pieces: Pieces
+
+    @cached_property
+    def lines(self) -> list[list[str]]:
+        return self._lines(len(self._encoded.tokens.line_offsets))
+
+    def _lines(self, count: int) -> list[list[str]]:
+        tokens, _, first, _ = self._encoded
+        offsets = tokens.line_offsets[: count + 1]
+        opens = np.ones(len(tokens.types) + 1, bool)
+        opens[first] = False
+        opens[first[self._pieces.start]] = True
+        cuts = np.flatnonzero(opens[: offsets[-1] + 1])
+        texts = tokens.slices(cuts[:-1], cuts[1:])
+        return [texts[a:b] for a, b in pairwise(np.searchsorted(cuts, offsets).tolist())]
+
+    def save(self, path: PathLike) -> None:
+        """Keep the model, to cut other text with it."""
+        self.model.save(path)
+
+    def summary(self) -> str:
+        return (
+            f"{len(self._encoded.first):,} symbols cut into {len(self._pieces.start):,} words; "
+            f"{len(self.words):,} distinct words confirmed"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        words = [{"text": text, "count": count} for text, count in self.words]
+        return {"words": words, "surprise": self.surprise}
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame({"line": np.arange(1, len(self.lines) + 1), "words": self.lines})
+
+    def listings(self) -> list[Listing]:
+        lines = [(n, " ".join(line)) for n, line in enumerate(self._lines(_SHOWN_LINES), 1)]
+        return [
+            Listing("Words", ("word", "count"), self.words),
+            Listing("First lines", ("line", "words"), lines),
+        ]
+
+    def figures(self) -> dict[str, Figure]:
+        from negent.patterns.plots.text import ranking
+
+        longer = [word for word in self.words if len(word.text) > 1]
+        return {"Most frequent words of two or more symbols": ranking(longer, "count")}
+
+
+def words(
+    source: TextSource,
+    *,
+    plain_symbols: bool = False,
+    model: TextModel | PathLike | None = None,
+    templates: TemplateNetwork = WORDS,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Words:
+    """Find the words of unspaced text, with no dictionary and no labels.
+
+    Parameters
+    ----------
+    source
+        A text file, or its lines. Any white space counts as a known word boundary.
+    plain_symbols
+        Take digits and punctuation as ordinary symbols, as in phonemes or codes.
+    model
+        Cut with this model, and learn nothing.
+    templates
+        What may grow.
+
+    Examples
+    --------
+    >>> from negent.patterns.datasets import unspaced_text
+    >>> text = unspaced_text(lines=400)
+    >>> words(text.lines).lines[0] == text.words[0]
+    True
+    """
+    text = load_text(source, MAX_UNSPACED)
+    if model is None:
+        symbols = Symbols.for_unspaced(text, plain_symbols)
+        encoded = encode(text, symbols)
+        recipe = WORD_RECIPE._replace(templates=templates)
+        lexicon, pieces = Lexicon.learn(encoded.sequences, recipe, "", threads, progress)
+        model = TextModel(symbols, (lexicon,))
+    else:
+        file, model = None if isinstance(model, TextModel) else file_of(model), TextModel.of(model)
+        if not model.has_words:
+            raise InputError("holds phrases of spaced text, not words; use it with `phrases`", file)
+        encoded = encode(text, model.symbols)
+        pieces = model.levels[0].cut(encoded.sequences, threads, progress)
+    surprise = float(pieces.surprise.sum()) / max(len(encoded.first), 1)
+    return Words(_confirmed(model.levels[0], pieces), surprise, model, encoded, pieces)
+
+
+def _confirmed(lexicon: Lexicon, pieces: Pieces) -> tuple[Word, ...]:
+    """A single symbol saves nothing, so it is a word if it often stands alone among real words."""
+    network, (_, confirmed) = lexicon.network, lexicon.information()
+    if confirmed.any():
+        singles = list(network.symbols.values())
+        confirmed[singles] = network.statistics.frequency[singles] >= _LEAST_SINGLE_COUNT
+    counts = np.bincount(pieces.neuron, minlength=len(confirmed)) * confirmed
+    found = (Word(network[n].name, int(counts[n])) for n in np.flatnonzero(counts).tolist())
+    return tuple(sorted(found, key=lambda word: (-word.occurrences, word.text)))
