@@ -1,0 +1,138 @@
+"""A walk through the decisions of a problem, at a temperature."""
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints32
+from negent.teams.control import _annealing, _swapping
+from negent.teams.control._swapping import CAP, FLOOR, HIGH, LOW, OVER, SHAPE, TOTAL, UNDER
+from negent.teams.model._compile import new_stream
+from negent.teams.model.graph import Graph, row_cost, table_cost
+from negent.teams.model.lowering import Lowered
+from negent.teams.model.ragged import reduce_rows
+from negent.teams.model.sums import Shape
+
+_EXPONENTIALS = -np.log((np.arange(4096) + 0.5) / 4096)
+
+
+def largest_cost(lowered: Lowered) -> float:
+    """The largest cost of one soft table, or of missing a soft sum by one term; else 1."""
+    graph, sums = lowered.graph, lowered.sums
+    steps = np.where(sums.shape == Shape.LINEAR, term_sizes(lowered), 1) * sums.weight
+    parts = graph.table, graph.unary, steps
+    return max(float(part.max(initial=0, where=part < graph.forbidden)) for part in parts) or 1.0
+
+
+def term_sizes(lowered: Lowered) -> Floats:
+    """The mean size of each row's coefficients."""
+    start = lowered.sums.term_start
+    return reduce_rows(np.add, np.abs(lowered.sums.coefficient), start, 1) / np.diff(start)
+
+
+def softened(graph: Graph, ceiling: float) -> Graph:
+    """The graph with forbidden entries at `ceiling`, so that a walk or a message can cross them."""
+    table, unary = (
+        np.where(part < graph.forbidden, part, ceiling)
+        if part.max(initial=0) >= graph.forbidden
+        else part
+        for part in (graph.table, graph.unary)
+    )
+    return graph._replace(table=table, unary=unary)
+
+
+def random_decision(graph: Graph, rng: np.random.Generator) -> Ints32:
+    return (rng.random(len(graph.size)) * graph.size).astype(np.int32)
+
+
+def local_costs(graph: Graph, decision: Ints32) -> Floats:
+    """By literal: its unary cost and its tables, with the other variables as in `decision`."""
+    local = np.empty(len(graph.unary))
+    _annealing.local_costs(graph, decision, local)
+    return local
+
+
+class Walk:
+    """Single moves, and swaps where there are sums.
+
+    Parameters
+    ----------
+    lowered
+        The problem.
+    graph
+        Its graph as the walk should see it, usually `softened`.
+    exact
+        Whether to keep the Boltzmann distribution exactly, as sampling needs.
+    """
+
+    def __init__(
+        self, lowered: Lowered, graph: Graph, rng: np.random.Generator, *, exact: bool = False
+    ) -> None:
+        self.lowered, self.graph = lowered, graph
+        self._randomness = new_stream(rng), _EXPONENTIALS[: 0 if exact else None]
+        self._coupling = None
+        spins = (graph.size == 2).all() and (graph.link_other >= 0).all()
+        if spins and lowered.rows is None and not exact:
+            corners = [graph.table[k:][graph.link_table] for k in range(4)]
+            self._coupling = corners[0] + corners[3] - corners[1] - corners[2]
+        sums = lowered.sums
+        self.gauges = np.zeros((len(sums), 8))
+        self.gauges[:, LOW], self.gauges[:, HIGH] = sums.low, sums.high
+        self.gauges[:, SHAPE] = np.where(sums.weight < np.inf, sums.shape, Shape.LINEAR)
+        self._unit = np.where(self.gauges[:, SHAPE] == Shape.LINEAR, term_sizes(lowered), 1)
+        self._space = np.empty(graph.size.max(initial=0), np.int32), np.empty((16, 3), np.int32)
+
+    @property
+    def decision(self) -> Ints32:
+        return self._chain.decision
+
+    @property
+    def best(self) -> Ints32:
+        """The cheapest decision that any sweep since `start` ended on."""
+        return self._chain.best
+
+    @property
+    def table_cost(self) -> float:
+        return float(self._chain.costs[0])
+
+    def start(self, decision: Ints32) -> float:
+        """Go to a copy of a decision. Returns the work."""
+        graph, rows = self.graph, self.lowered.rows
+        local = local_costs(graph, decision)
+        if self._coupling is not None:
+            local = local[1::2] - local[::2]
+        costs = np.array([table_cost(graph, decision), np.inf])
+        self._chain = _annealing.Chain(
+            decision.copy(), local, decision.copy(), costs, *self._randomness
+        )
+        if rows is not None:
+            totals = np.empty(len(self.gauges))
+            row_cost(rows, graph.first, decision, totals)
+            self.gauges[:, TOTAL] = totals
+        return 10_000.0 + 3 * len(graph.scope) + float(graph.message_start[-1])
+
+    def limit_pressures(self, floor: float, cap: float) -> None:
+        """Bound what a row may charge for one typical term. None charges over its own weight."""
+        gauges = self.gauges
+        weight = self.lowered.sums.weight
+        gauges[:, CAP] = np.where(weight < np.inf, weight, cap / self._unit)
+        gauges[:, FLOOR] = np.minimum(floor / self._unit, gauges[:, CAP])
+        pressures = gauges[:, UNDER : OVER + 1]
+        np.clip(pressures, gauges[:, FLOOR, None], gauges[:, CAP, None], out=pressures)
+
+    def sweep(
+        self, temperatures: Floats, movable: int | None = None, rise: float = 1, fall: float = 1
+    ) -> float:
+        """Sweep over the first `movable` variables once at each temperature. Returns the work.
+
+        After each sweep the pressure of each row is multiplied by `rise` if it is broken, else
+        by `fall`, within the limits that `limit_pressures` must have set.
+        """
+        graph, rows, chain = self.graph, self.lowered.rows, self._chain
+        movable = len(graph.size) if movable is None else int(movable)
+        if rows is not None:
+            schedule = temperatures, movable, float(rise), float(fall)
+            return _swapping.sweep_with_swaps(
+                graph, rows, self.lowered.symbols, chain, self.gauges, *schedule, *self._space
+            )
+        if self._coupling is not None:
+            return _annealing.sweep_spins(graph, self._coupling, chain, temperatures, movable)
+        return _annealing.sweep_values(graph, chain, temperatures, movable)

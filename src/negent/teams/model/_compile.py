@@ -1,0 +1,55 @@
+"""How this engine's kernels are compiled.
+
+They allocate nothing: callers hand them their work space. Numba can then leave out reference
+counting, which would otherwise touch every array of a `Graph` at each call, and they compile in
+half the time.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from negent.core.arrays import Array
+from negent.core.jit import kernel
+
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+
+entry = kernel(**_OPTIONS)
+"""A kernel that Python calls."""
+
+inlined = kernel(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)
+"""A part of other kernels. Python cannot call it."""
+
+# An unsigned index skips the check for negative ones, which lets a loop be vectorised.
+if TYPE_CHECKING:
+    at = int
+else:
+    at = np.uint64
+
+
+def new_stream(rng: np.random.Generator) -> Array:
+    """The state of `uniform`. A NumPy generator would cost 4 microseconds at each kernel call."""
+    return rng.integers(2**63, size=1, dtype=np.uint64)
+
+
+@inlined
+def uniform(stream: Array) -> float:
+    """A number in [0, 1), from the top bits of Knuth's 64-bit congruential generator."""
+    stream[0] = stream[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(stream[0] >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+
+
+@inlined
+def below(stream: Array, count: int) -> int:
+    return int(uniform(stream) * count)
+
+
+@inlined
+def least(a: float, b: float) -> float:
+    """One machine instruction, which `min` is not."""
+    return a if a < b else b
+
+
+@inlined
+def most(a: float, b: float) -> float:
+    return a if a > b else b
