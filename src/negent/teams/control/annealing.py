@@ -9,23 +9,28 @@ from negent.teams.model._compile import new_stream
 from negent.teams.model.graph import Graph, row_cost, table_cost
 from negent.teams.model.lowering import Lowered
 from negent.teams.model.ragged import reduce_rows
-from negent.teams.model.sums import Shape
+from negent.teams.model.sums import Shape, Sums
 
 _EXPONENTIALS = -np.log((np.arange(4096) + 0.5) / 4096)
 
 
 def largest_cost(lowered: Lowered) -> float:
     """The largest cost of one soft table, or of missing a soft sum by one term; else 1."""
-    graph, sums = lowered.graph, lowered.sums
-    steps = np.where(sums.shape == Shape.LINEAR, term_sizes(lowered), 1) * sums.weight
-    parts = graph.table, graph.unary, steps
+    graph = lowered.graph
+    parts = graph.table, graph.unary, soft_steps(lowered)
     return max(float(part.max(initial=0, where=part < graph.forbidden)) for part in parts) or 1.0
 
 
-def term_sizes(lowered: Lowered) -> Floats:
-    """The mean size of each row's coefficients."""
-    start = lowered.sums.term_start
-    return reduce_rows(np.add, np.abs(lowered.sums.coefficient), start, 1) / np.diff(start)
+def soft_steps(lowered: Lowered) -> Floats:
+    """What each soft sum charges for missing its range by one typical term."""
+    sums = lowered.sums
+    steps = np.where(sums.shape == Shape.LINEAR, _term_sizes(sums), 1) * sums.weight
+    return steps[steps < np.inf]
+
+
+def _term_sizes(sums: Sums) -> Floats:
+    start = sums.term_start
+    return reduce_rows(np.add, np.abs(sums.coefficient), start, 1) / np.diff(start)
 
 
 def softened(graph: Graph, ceiling: float) -> Graph:
@@ -77,7 +82,7 @@ class Walk:
         self.gauges = np.zeros((len(sums), 8))
         self.gauges[:, LOW], self.gauges[:, HIGH] = sums.low, sums.high
         self.gauges[:, SHAPE] = np.where(sums.weight < np.inf, sums.shape, Shape.LINEAR)
-        self._unit = np.where(self.gauges[:, SHAPE] == Shape.LINEAR, term_sizes(lowered), 1)
+        self._unit = np.where(self.gauges[:, SHAPE] == Shape.LINEAR, _term_sizes(sums), 1)
         self._space = np.empty(graph.size.max(initial=0), np.int32), np.empty((16, 3), np.int32)
 
     @property

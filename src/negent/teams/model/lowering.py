@@ -112,7 +112,7 @@ def lower(problem: Problem) -> Lowered:
         alive[first[variable] + value] = True
     symbols = _symbols(problem) if len(problem.sums) else None
     return lower_factors(
-        problem.sizes, problem.tables, problem.sums, alive, problem.constant, symbols
+        problem.sizes, problem.hardened(), problem.sums, alive, problem.constant, symbols
     )
 
 
@@ -201,12 +201,7 @@ def _symbols(problem: Problem) -> Ints32 | None:
 
 def _prune(source: Source, tables: Tables, sums: Sums, alive: Bools) -> Sums:
     """Clear `alive` where hard factors give no support; return the sums without those terms."""
-    hard = np.flatnonzero(tables.costs == np.inf)
-    if len(hard):
-        ends = tables.table_start + tables.entries(source.size).astype(np.int64)
-        hard = np.flatnonzero(
-            np.searchsorted(hard, ends) > np.searchsorted(hard, tables.table_start)
-        )
+    hard = tables.hard(source.size)
     seen = np.zeros_like(alive)
     for _ in range(_ROW_SWEEPS):
         changed = np.zeros(len(source.size), np.int32)

@@ -135,6 +135,26 @@ class Problem:
         parts = self.tables.evaluate(self.sizes, decision), self.sums.evaluate(decision)
         return np.concatenate(parts)
 
+    def factor_floors(self) -> Floats:
+        """The least cost of every table, and 0 for every constraint."""
+        tables = self.tables
+        ends = tables.table_start + tables.entries(self.sizes).astype(np.int64)
+        # Sorted, so that the stretches between tables are not scanned again and again.
+        span = len(tables.costs) + 1
+        distinct, which = np.unique(tables.table_start * span + ends, return_inverse=True)
+        limits = np.column_stack(np.divmod(distinct, span)).ravel()
+        floors = np.minimum.reduceat(np.append(tables.costs, 0), limits)[::2]
+        return np.concatenate([floors[which], np.zeros(len(self.sums.names))])
+
+    def hardened(self) -> Tables:
+        """The tables, with ``inf`` for each entry that reaches `upper_bound` by itself."""
+        costs = self.tables.costs
+        if self.upper_bound == math.inf or self.constant == math.inf:
+            return self.tables
+        relief = np.minimum(self.factor_floors(), 0).sum() if costs.min(initial=0) < 0 else 0
+        room = self.upper_bound - self.constant - relief
+        return replace(self.tables, costs=np.where(costs < room, costs, np.inf))
+
     def total(self, decision: Array) -> float:
         """The exactly rounded total of a decision, or ``inf`` if it is forbidden."""
         if any(decision[variable] != value for variable, value in self.evidence.items()):

@@ -102,6 +102,15 @@ class Tables:
         with np.errstate(over="ignore"):
             return reduce_rows(np.multiply, sizes[self.scope].astype(float), self.scope_start, 1)
 
+    def hard(self, sizes: Ints32) -> Ints:
+        """The tables that forbid something."""
+        entries = np.flatnonzero(self.costs == np.inf)
+        if not len(entries):
+            return entries
+        ends = self.table_start + self.entries(sizes).astype(np.int64)
+        before, until = np.searchsorted(entries, [self.table_start, ends])
+        return np.flatnonzero(until > before)
+
     def evaluate(self, sizes: Ints32, decision: Array) -> Floats:
         """The cost of each table."""
         entry = np.zeros(len(self), dtype=np.int64)

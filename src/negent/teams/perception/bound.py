@@ -87,12 +87,13 @@ class Prices:
         """What the rows add to the bound."""
         return float((self.penalties - self.price * self.totals).min(axis=0).sum())
 
-    def slope(self, shares: Floats) -> Floats:
-        """How the bound changes with each price, were literals taken in these shares."""
+    def slope(self, shares: Floats, price: Floats | None = None) -> Floats:
+        """How the bound changes with each price (the present ones by default), were
+        literals taken in these shares."""
         reached = np.bincount(
             self.row, self.sums.coefficient * shares[self.literal], len(self.price)
         )
-        values = self.penalties - self.price * self.totals
+        values = self.penalties - (self.price if price is None else price) * self.totals
         best = values <= values.min(axis=0)
         low = np.where(best, self.totals, np.inf).min(axis=0)
         high = np.where(best, self.totals, -np.inf).max(axis=0)

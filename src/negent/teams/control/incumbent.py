@@ -1,0 +1,67 @@
+"""The best decision so far, into which other decisions are fused."""
+
+import numpy as np
+
+from negent.core.arrays import Ints32
+from negent.teams.control.blocks import Blocks
+from negent.teams.control.landscape import Goal, Landscape
+
+_FUSION_LIMIT = 1024
+
+Scored = tuple[float, Ints32]
+
+
+class Incumbent:
+    """One lane's best decision and bound, and the tools that its sources share.
+
+    Whatever is done through it adds to `work`, in about nanoseconds. Decisions are never changed
+    once they have been scored, so they can be shared.
+    """
+
+    def __init__(
+        self, landscape: Landscape, goal: Goal, start: Ints32, rng: np.random.Generator
+    ) -> None:
+        self.landscape, self.goal, self.rng = landscape, goal, rng
+        self.lowered = lowered = landscape.lowered
+        self.blocks = Blocks(lowered.graph, lowered.rows, rng)
+        self.everyone = np.arange(len(start), dtype=np.int32)
+        # Enough to break ties, so that blocks walk along plateaus.
+        self.jitter = 1e-6 * landscape.cold
+        self._scoring_work = 5000.0 + 2 * (len(start) + len(lowered.graph.scope))
+        self._scoring_work += len(lowered.sums.variable)
+        self.work = self.bound = 0.0
+        self.cost, self.decision = self.score(start)
+
+    @property
+    def cutoff(self) -> float:
+        return self.goal.cutoff(self.cost)
+
+    @property
+    def settled(self) -> bool:
+        """Whether nothing better can exist."""
+        return self.bound >= self.cutoff
+
+    def score(self, decision: Ints32) -> Scored:
+        self.work += self._scoring_work
+        return self.lowered.cost(decision), decision
+
+    def polished(self, decision: Ints32, limit: float = 256) -> Scored:
+        decision = decision.copy()
+        keep = 16 if self.lowered.graph.size.max() <= 16 else 4
+        self.work += self.blocks.polish(decision, self._shuffled(), limit, keep, self.jitter)
+        return self.score(decision)
+
+    def fused(self, one: Scored, two: Scored) -> Scored:
+        """A decision at least as good as both."""
+        better, worse = (one, two) if one[0] <= two[0] else (two, one)
+        decision = better[1].copy()
+        self.work += self.blocks.fuse(decision, worse[1], _FUSION_LIMIT, self.jitter)
+        result = self.score(decision)
+        return result if result[0] <= better[0] else better
+
+    def offer(self, scored: Scored) -> None:
+        self.cost, self.decision = self.fused(scored, (self.cost, self.decision))
+
+    def _shuffled(self) -> Ints32:
+        """Sums admit the first few of their variables to a block, so the order must vary."""
+        return self.everyone if self.lowered.rows is None else self.rng.permutation(self.everyone)

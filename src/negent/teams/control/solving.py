@@ -1,0 +1,143 @@
+"""The best decision within a limit of time or work."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+from negent.core.errors import InputError
+from negent.core.progress import Progress, note, silent
+from negent.core.workers import thread_count
+from negent.teams.control.conflicts import find_conflict
+from negent.teams.control.search import Search
+from negent.teams.control.solution import FactorCost, Solution, describe
+from negent.teams.control.starts import Start, start_decision
+from negent.teams.model.loading import Evidence, ProblemLike, load
+from negent.teams.model.problem import Problem
+
+DEFAULT_SECONDS = 10.0
+# Naming a conflict gets at least this much work, about two seconds, even past the limit.
+_CONFLICT_WORK = 2_000_000
+
+
+def solve(
+    problem: ProblemLike,
+    *,
+    time: float | None = None,
+    work: int | None = None,
+    start: Start | None = None,
+    evidence: Evidence = None,
+    colors: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    cluster: str | None = None,
+    progress: Progress = silent,
+) -> Solution:
+    """Find the best decision. It stops early on a proof, and keeps its best on Ctrl-C.
+
+    Parameters
+    ----------
+    problem
+        A `Model`, a `Problem`, or the path of a file (or of several that form one problem).
+    time
+        Seconds to search, not counting reading or compiling. 10 unless `work` is given.
+    work
+        Stop after this much work instead; a million is about a second of one core. The same
+        seed, threads and work give the same decision.
+    start
+        An earlier `Solution`, a {variable: value} mapping, or a file that the command wrote.
+        It may be partial, or for an earlier version of the problem.
+    evidence
+        Observed variables, as {variable: value} or a file.
+    colors
+        The number of colours, for a `.col` graph.
+    seed
+        Seed of the random numbers.
+    threads
+        All cores by default.
+    cluster
+        The address of a Dask scheduler, to search on each of its workers instead.
+    progress
+        Called with (stage, done, total) as the search goes on.
+
+    Examples
+    --------
+    >>> from negent.teams import Model
+    >>> model = Model(maximize=True)
+    >>> model.factor([model.variable("a"), model.variable("b")], [[0, 3], [2, 2]])
+    >>> solve(model).assignment
+    {'a': 0, 'b': 1}
+    """
+    check_limits(time=time, work=work, seed=seed)
+    thread_count(threads)
+    problem = load(problem, evidence=evidence, colors=colors)
+    first = None if start is None else start_decision(problem, start)
+    seconds = DEFAULT_SECONDS if time is None and work is None else time
+    search = Search(problem, seed)
+
+    def going_on() -> bool:
+        elapsed = search.clock.seconds()
+        progress("solving", *((search.work, work) if seconds is None else (elapsed, seconds)))
+        return (seconds is None or elapsed < seconds) and (work is None or search.work < work)
+
+    try:
+        search.run(going_on, first, threads, cluster)
+    except KeyboardInterrupt:
+        if search.cost == math.inf:
+            raise
+        note("interrupted; this is the best decision so far")
+    solution = _solution(search)
+    if not solution.infeasible:
+        return solution
+    limit = max(_CONFLICT_WORK, work or 0, 1e6 * (seconds or 0) - search.work)
+    conflict = _conflict(problem, search.work, limit, progress)
+    return replace(solution, conflict=conflict, seconds=search.clock.seconds())
+
+
+def check_limits(**limits: float | None) -> None:
+    for name, limit in limits.items():
+        if limit is not None and not limit >= 0:
+            raise InputError(f"{name} must be 0 or more, not {limit}")
+
+
+def _solution(search: Search) -> Solution:
+    problem, decision = search.problem, search.decision()
+    total = problem.total(decision)
+    feasible = total < math.inf
+    optimal = search.settled and feasible
+    infeasible = search.settled and search.cost >= search.goal.ceiling and not feasible
+    bound = total if optimal else min(search.total_bound, total)
+    seconds = search.clock.seconds()
+    history = search.history[:-1] + [(when, total) for when, _ in search.history[-1:]]
+    bounds = [] if infeasible else [(when, min(at, bound)) for when, at in search.bounds]
+    return Solution(
+        problem=problem,
+        decision=decision,
+        cost=problem.objective(total) if feasible else None,
+        bound=None if infeasible else problem.objective(bound),
+        optimal=optimal,
+        seconds=seconds,
+        history=[(when, problem.objective(cost)) for when, cost in history if feasible],
+        bound_history=[(when, problem.objective(cost)) for when, cost in bounds],
+        work=search.work,
+        infeasible=infeasible,
+    )
+
+
+def _conflict(
+    problem: Problem, proof_work: int, limit: float, progress: Progress
+) -> list[FactorCost]:
+    def going_on(spent: int) -> bool:
+        progress("naming the conflict", spent, None)
+        return spent < limit
+
+    conflict = None
+    with suppress(KeyboardInterrupt):
+        conflict = find_conflict(problem, proof_work, going_on)
+    if conflict is None:
+        return []
+    if conflict.observed:
+        values = {variable: problem.evidence[variable] for variable in conflict.observed[:10]}
+        facts = [f"{problem.names[k]}={problem.labels_of(k)[value]}" for k, value in values.items()]
+        facts += ["..."] * (len(conflict.observed) > len(values))
+        raise InputError(f"the evidence is impossible: {', '.join(facts)}", problem.source)
+    return [describe(problem, factor) for factor in conflict.factors]
