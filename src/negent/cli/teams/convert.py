@@ -29,6 +29,6 @@ def command(
     """
     from negent.teams.formats.conversion import convert
 
-    with output.working(inputs=files, outputs=[to]):
+    with output.working(inputs=[*files, evidence], outputs=[to]):
         result = convert(files, to, evidence=evidence, colors=colors)
     output.emit(result)

@@ -24,9 +24,11 @@ def marginals_task(path: PathLike) -> str:
     return task
 
 
-def write_marginals(path: PathLike, sizes: Array, probabilities: Floats, log_z: float) -> None:
+def write_marginals(path: PathLike, sizes: Array, probabilities: Floats, log_z: float | None) -> None:
     """Write each variable's probabilities (.MAR), or the base-10 logarithm of Z (.PR)."""
     if marginals_task(path) == "PR":
+        if log_z is None:
+            raise InputError("ln Z could not be estimated in this time", path)
         _write(path, "PR", np.array([log_z / math.log(10)]))
     else:
         _write(path, "MAR", np.append(len(sizes), counted(probabilities, offsets(sizes))[0]))
