@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from negent.patterns.induction.slot_costs import VALUE, Tokens, is_group
+from negent.patterns.induction.slot_costs import JOINERS, VALUE, Tokens, is_group
 
 WORDS, MANY, EMPTY, GROUP = 1, 2, 4, 8
 """Marks of a place: its slot takes words, several tokens, or none; a group may precede it."""
@@ -74,7 +74,7 @@ def _append(draft: Draft, token: str, mark: int, variety: int) -> None:
     tokens = draft.tokens
     mark |= draft.marks[-1]
     if token == VALUE:
-        joined = tokens[-2:] in ((VALUE, ","), (VALUE, ":"))
+        joined = tokens[-2:-1] == (VALUE,) and tokens[-1] in JOINERS
         fused = 1 if tokens[-1:] == (VALUE,) else 2 if joined else 0
         if fused:
             mark |= draft.marks[-1 - fused] | WORDS | MANY

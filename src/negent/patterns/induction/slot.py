@@ -1,7 +1,7 @@
 """SLOT: patterns that differ in one place become one pattern with a category there."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,15 +14,56 @@ from negent.patterns.induction.slot_costs import (
     Place,
     Tokens,
     filler_costs,
+    is_closed,
     is_group,
     is_word,
     place,
+    saving,
 )
 from negent.patterns.induction.slot_rare import Members, several_place_groups
 
 _LEAST_NOVELTY = -5.0
 """The floor of ln β. Without one, a longer log of the same messages would get fewer slots."""
 _KNOWN_FROM = 3
+_LARGEST_CLOSED_SET = 64
+_SHARE_OF_PEERS = 0.85
+
+Bucket = list[tuple[Draft, int, int]]
+"""Drafts that are equal outside one stretch, each with the start and the end of its own."""
+
+
+class _Vocabulary:
+    """What the merges so far say of words.
+
+    `known` words have stood in a slot. A word's `peers` are those that it alternates with in some
+    closed set of fillers.
+    """
+
+    def __init__(self) -> None:
+        self.known: set[str] = set()
+        self.peers: defaultdict[str, set[str]] = defaultdict(set)
+        self._widest: Counter[str] = Counter()
+
+    def meet(self, bucket: Bucket) -> None:
+        for word in (words := _closed_words(bucket)):
+            self.peers[word] |= words
+            self._widest[word] = max(self._widest[word], len(words))
+
+    def is_selective(self, bucket: Bucket) -> bool:
+        """Whether these words are of a class that no place, however often used, takes whole.
+
+        They then depend on the rest of the message, as the fillers of a slot would not.
+        """
+        words = _closed_words(bucket)
+        votes = Counter(peer for word in words for peer in self.peers[word])
+        peers = sum(count >= max(2, len(words) / 2) for count in votes.values())
+        return max((self._widest[word] for word in words), default=0) < _SHARE_OF_PEERS * peers
+
+
+def _closed_words(bucket: Bucket) -> set[str]:
+    words = {draft.tokens[start] for draft, start, _ in bucket}
+    small = 1 < len(words) <= _LARGEST_CLOSED_SET and VALUE not in words
+    return words if small and is_closed([draft.count for draft, _, _ in bucket]) else set()
 
 
 class _Merge(NamedTuple):
@@ -36,11 +77,12 @@ def induce_slots(drafts: Iterable[Draft]) -> list[Draft]:
     Every merge takes in at least one `fresh` draft, so settled patterns stay apart.
     """
     current = _unite(drafts)
-    known: set[str] = set()
+    vocabulary = _Vocabulary()
+    known = vocabulary.known
     active = {draft for draft in current if draft.fresh}
     judged_with = 0
     while current:
-        merges = list(_one_place_merges(current, active, known))
+        merges = list(_one_place_merges(current, active, vocabulary))
         if not merges and len(known) > judged_with:
             judged_with, active = len(known), {draft for draft in current if draft.fresh}
             continue
@@ -95,31 +137,34 @@ def _apply(
 
 
 def _one_place_merges(
-    drafts: Sequence[Draft], active: set[Draft], known: set[str]
+    drafts: Sequence[Draft], active: set[Draft], vocabulary: _Vocabulary
 ) -> Iterator[_Merge]:
     is_active = np.array([draft in active for draft in drafts])
+    candidates = []
     for rows in buckets([draft.tokens for draft in drafts], is_active):
-        rows.sort()
-        index, start, end = rows[0]
-        where = place(drafts[index].tokens[:start], drafts[index].tokens[end:])
-        if where is None:
+        bucket = [(drafts[index], start, end) for index, start, end in sorted(rows)]
+        draft, start, end = bucket[0]
+        if where := place(draft.tokens[:start], draft.tokens[end:]):
+            single = [
+                (draft, start, end)
+                for draft, start, end in bucket
+                if end == start + 1
+                and (draft.tokens[start] == VALUE or is_word(draft.tokens[start]))
+            ]
+            vocabulary.meet(single)
+            candidates.append((where, single, bucket))
+    for where, single, bucket in candidates:
+        if not (where.after_equals or where.quoted) and vocabulary.is_selective(single):
             continue
-        members = [(drafts[index], start, end) for index, start, end in rows]
-        single = [
-            (draft, start, end)
-            for draft, start, end in members
-            if end == start + 1 and (draft.tokens[start] == VALUE or is_word(draft.tokens[start]))
-        ]
-        bonus = 3 if where.after_equals else 0
-        options = [_judge(single, where._replace(saving=where.saving + bonus), known)]
-        if len(single) < len(members):
-            options.append(_judge(members, where, known))
-        best = max(options, key=lambda option: option.gain)
+        choices = (single, bucket) if len(single) < len(bucket) else (single,)
+        best = max(
+            (_judge(each, where, vocabulary.known) for each in choices), key=lambda m: m.gain
+        )
         if best.gain > 0 and any(draft.fresh for draft, _ in best.members):
             yield best
 
 
-def _judge(members: list[tuple[Draft, int, int]], where: Place, known: set[str]) -> _Merge:
+def _judge(members: Bucket, where: Place, known: set[str]) -> _Merge:
     """The best merge of the j cheapest fillers, which cover n lines.
 
     G = (j - 1) saving + ln j! - (j - 1) / j * costs + ln β, where β is a cautious bound on the
@@ -129,7 +174,7 @@ def _judge(members: list[tuple[Draft, int, int]], where: Place, known: set[str])
     variety = max(
         (draft.variety[start] for draft, start, end in members if end == start + 1), default=0
     )
-    costs = filler_costs(fillers, where, known, variety)
+    saved, costs = saving(fillers, where), filler_costs(fillers, where, known, variety)
     varies = (VALUE,) in fillers or any(map(is_group, fillers))
     order = sorted(range(len(members)), key=lambda index: (costs[index], fillers[index]))
     best_gain, best_size, cost, lines = 0.0, 0, 0.0, 0.0
@@ -137,7 +182,7 @@ def _judge(members: list[tuple[Draft, int, int]], where: Place, known: set[str])
         cost += costs[index]
         lines += members[index][0].count
         if size > 1:
-            gain = (size - 1) * (where.saving - cost / size) + math.lgamma(size + 1)
+            gain = (size - 1) * (saved - cost / size) + math.lgamma(size + 1)
             if gain > best_gain and not varies:
                 gain += max(_LEAST_NOVELTY, math.log(novelty(size, max(lines, size))))
             if gain > best_gain:

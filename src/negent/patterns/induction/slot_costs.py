@@ -6,7 +6,7 @@ with "session closed", since that choice costs the same in a slot as between two
 
 import math
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,14 +16,11 @@ VALUE = "\x01"
 Tokens = tuple[str, ...]
 
 BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">", '"': '"', "'": "'"}
-PUNCTUATION, UNIT, NAME, PATH, SYMBOL, STATUS = range(6)
-_WORD_COSTS = (1.0, 1.0, 6.0, 3.0, 6.0, 9.0)
+JOINERS = (",", ":", "=")
+"""Two values with one of these between them are one value."""
+PUNCTUATION, NAME, PATH, SYMBOL, STATUS = range(5)
+_WORD_COSTS = (1.0, 6.0, 3.0, 6.0, 9.0)
 
-_UNIT = re.compile(
-    r"(?:[nuµm]?s|secs?|mins?|[mhd]|(?:milli|micro|nano)?seconds?|millis|minutes?|hours?|days?"
-    r"|bytes?|[kmgt]?i?b(?:/s|ps)?)\.?",
-    re.IGNORECASE,
-)
 # Words that say what happened, as opposed to whom: they tell two messages apart.
 _STATUS = re.compile(
     r"(?:[a-z]{3,}(?:ed|ing)|(?:re)?start(?:up)?|stop|shutdown|open|close|begin|end|done|ok"
@@ -42,6 +39,7 @@ _INTRODUCES_A_NAME = re.compile(
 MESSAGE_KEYS = frozenset({"msg", "message", "event"})
 
 MAX_SAVING = 8.0
+_MANY_NAMES = 10
 WIDE_SLOT = 5
 """A slot that has held this many different words takes a short phrase too."""
 
@@ -51,8 +49,6 @@ def kind(token: str) -> int:
     """The kind of a token other than VALUE."""
     if not any(map(str.isalpha, token)):
         return PUNCTUATION
-    if _UNIT.fullmatch(token):
-        return UNIT
     if "/" in token or "\\" in token or "." in token.strip("."):
         return PATH
     if _STATUS.fullmatch(token):
@@ -69,6 +65,11 @@ def is_group(filler: Tokens) -> bool:
     return len(filler) > 2 and BRACKETS.get(filler[0]) == filler[-1] and VALUE in filler
 
 
+def is_closed(counts: Sequence[float]) -> bool:
+    """Whether fillers with these counts recur so much that hardly any can still be unseen."""
+    return sum(counts) >= 3 * len(counts) and 5 * sum(count <= 1 for count in counts) <= len(counts)
+
+
 class Place(NamedTuple):
     """What surrounds a would-be slot."""
 
@@ -79,7 +80,6 @@ class Place(NamedTuple):
     quoted: bool
     after_cue: bool
     after_equals: bool
-    after_value: bool
 
 
 def place(prefix: Tokens, suffix: Tokens) -> Place | None:
@@ -92,19 +92,33 @@ def place(prefix: Tokens, suffix: Tokens) -> Place | None:
     enclosed = bool(suffix) and BRACKETS.get(last) == suffix[0]
     holds_message = not MESSAGE_KEYS.isdisjoint(prefix[-4:])
     return Place(
-        saving=min(MAX_SAVING, before + after + others / 4) - (0 if before else 4),
+        saving=min(MAX_SAVING, before + after + others / 4),
         opens_message=not before,
         ends_message=not suffix,
         enclosed=enclosed,
         quoted=enclosed and last in "\"'" and bool(before) and not holds_message,
         after_cue=bool(_INTRODUCES_A_NAME.fullmatch(last)),
         after_equals=last == "=",
-        after_value=last == VALUE,
     )
 
 
+def saving(fillers: Sequence[Tokens], where: Place) -> float:
+    """What each merged pattern saves: the spelling of its constants, up to a cap."""
+    is_setting = where.after_equals and all(len(filler) == 1 for filler in fillers)
+    return where.saving + 3 * is_setting - 4 * _is_subject(fillers, where)
+
+
+def _names(fillers: Sequence[Tokens]) -> int:
+    return sum(len(filler) == 1 and kind(filler[0]) in (NAME, PATH) for filler in fillers)
+
+
+def _is_subject(fillers: Sequence[Tokens], where: Place) -> bool:
+    """Whether the fillers say what a message is about, as the first of few words do."""
+    return where.opens_message and not where.enclosed and _names(fillers) < _MANY_NAMES
+
+
 def filler_costs(
-    fillers: Sequence[Tokens], where: Place, known: Set[str], variety: int
+    fillers: Sequence[Tokens], where: Place, known: set[str], variety: int
 ) -> list[float]:
     """What it costs to spell each filler in a slot, once per pattern that it saves.
 
@@ -112,9 +126,9 @@ def filler_costs(
     place has already held.
     """
     has_value, has_group = (VALUE,) in fillers, any(map(is_group, fillers))
-    names = sum(len(filler) == 1 and kind(filler[0]) in (NAME, PATH) for filler in fillers)
+    names = _names(fillers)
     # Many different names in one place are evidence that the place takes any name.
-    rebate = 0.0 if where.opens_message else min(3.0, max(0, names - 2) * 0.75)
+    rebate = 0.0 if _is_subject(fillers, where) else min(3.0, max(0, names - 2) * 0.75)
     rebate += 1.5 if where.after_cue and names > 2 else 0.0
 
     def cost(filler: Tokens) -> float:
@@ -134,9 +148,11 @@ def filler_costs(
             return word_cost(filler[0]) / (8 if kind(filler[0]) == PATH else 1)
         if has_value and filler[:2] == (VALUE, ":") and filler[3:] in ((), (VALUE,)) and filler[2:]:
             return word_cost(filler[2]) / (2 if filler[2].islower() else 0.5)
-        kinds = [kind(token) for token in filler if token != VALUE]
-        if variety >= WIDE_SLOT and _is_phrase(filler, kinds, known):
+        if variety and known.issuperset(filter(is_word, filler)):
             return len(filler) * 1.0
+        if variety >= WIDE_SLOT and _is_phrase(filler, known):
+            return min(3.0, len(filler))
+        kinds = [kind(token) for token in filler if token != VALUE]
         words = sum(each >= NAME for each in kinds)
         total = sum(_WORD_COSTS[each] for each in kinds)
         return total * (2 if words > 1 or (words and VALUE in filler) else 1)
@@ -145,8 +161,6 @@ def filler_costs(
         if token == VALUE:
             return 0.0
         token_kind = kind(token)
-        if token_kind == UNIT and not where.after_value:
-            token_kind = NAME
         if token_kind == STATUS:
             return _WORD_COSTS[STATUS] - (rebate + 3 if names > WIDE_SLOT else 0)
         if token in known:
@@ -156,7 +170,8 @@ def filler_costs(
     return [cost(filler) for filler in fillers]
 
 
-def _is_phrase(filler: Tokens, kinds: list[int], known: Set[str]) -> bool:
-    """Whether the filler is a name of several words, not a constant beside a slot."""
-    plain = len(kinds) == len(filler) and all(each not in (PUNCTUATION, STATUS) for each in kinds)
-    return plain and (len(filler) == 2 or known.isdisjoint((filler[0], filler[-1])))
+def _is_phrase(filler: Tokens, known: set[str]) -> bool:
+    """Whether the filler is a name of several tokens, not a constant beside a slot."""
+    if VALUE in filler or any(kind(token) == STATUS for token in filler):
+        return False
+    return len(filler) == 2 or known.isdisjoint((filler[0], filler[-1]))

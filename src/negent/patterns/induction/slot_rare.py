@@ -7,6 +7,7 @@ occur in many more patterns than its fillers do, and that drop in frequency mark
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import median
 
 from negent.patterns.induction.drafts import WORDS, Draft, Stretch
 from negent.patterns.induction.slot_costs import (
@@ -16,6 +17,7 @@ from negent.patterns.induction.slot_costs import (
     SYMBOL,
     VALUE,
     Tokens,
+    is_closed,
     is_group,
     is_word,
     kind,
@@ -131,8 +133,11 @@ def _pays(form: Tokens, members: Members) -> bool:
         for token in draft.tokens[start:end]
         if token != VALUE
     ]
-    if len(members) >= _FREE_TEXT_PATTERNS:
-        lines = sorted(draft.count for draft, _ in members)
-        return constants >= 2 or lines[len(lines) // 2] <= 1
+    # Open slots keep making new combinations. Combinations that all recur are messages, unless
+    # they are a small part of a long one.
+    recurs = is_closed([draft.count for draft, _ in members])
+    if len(members) >= _FREE_TEXT_PATTERNS and not recurs:
+        return constants >= 2 or median(draft.count for draft, _ in members) <= 1
     names = sum(kind(word) in (NAME, PATH) for word in words)
-    return constants >= max(3, len(words) / len(members)) and names >= 0.8 * len(words)
+    least = max(3, len(words) / len(members) * (2.5 if recurs else 1))
+    return constants >= least and names >= 0.8 * len(words)

@@ -5,27 +5,20 @@ one for its timestamp, and one for whatever lies past `SHAPE_BYTES`. All other b
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numpy.typing import NDArray
 
 from negent.core.arrays import Bytes, Floats, Ints, Ints32
 from negent.core.jit import kernel
-from negent.patterns.logfiles._stamps import read_stamp
+from negent.patterns.logfiles._stamps import inner_kernel, read_stamp
 
 VALUE, STAMP, REST = 1, 2, 3
 """The marker bytes. In a log they count as digits, so they never stand for themselves."""
 BREAK = 0x1E
 """Stands for a line break inside a JSON message. It starts the REST."""
 SHAPE_BYTES = 4096
-PUNCTUATION = b"=,:;()[]{}<>\"'|"
-
-DIGIT, SLASH, SEPARATOR, STOP = 1, 2, 4, 8
-CLASSES = np.zeros(256, np.uint8)
-CLASSES[list(b"0123456789\1\2\3")] = DIGIT
-CLASSES[ord("/")] = SLASH
-CLASSES[list(PUNCTUATION + b" \t\r\v\f")] = SEPARATOR
-# Bytes past ASCII stay, or one digit would fold a whole sentence of Chinese.
-CLASSES[128:] = SEPARATOR
-CLASSES[[ord("\n"), BREAK]] = SEPARATOR | STOP
+MARGIN = 64
+"""Flags before and after those of the text, so that a window of bits may overhang it."""
 
 _BEFORE_STAMP = np.zeros(256, np.bool_)
 _BEFORE_STAMP[list(b' \t[("<|=,;')] = True
@@ -33,16 +26,60 @@ _GLOG_LEVELS = np.zeros(256, np.bool_)
 _GLOG_LEVELS[list(b"IWEF")] = True
 _STAMP_REACH = 96
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_NEWLINES = np.uint64(0x0A0A0A0A0A0A0A0A)
+_WINDOW, _STRIDE = 56, 32
 _U = np.uint64
+
+Words = NDArray[np.uint64]
+"""A view of bytes in which entry i is the 8 bytes from byte i on, the first of them lowest."""
+Views = tuple[Bytes, Words, Words, Words, Bytes, Words]
+"""The text and its words, the bits of `flag_bytes`, and the shapes and their words."""
+
+
+@kernel(_nrt=False, inline="always")
+def is_separator(byte: int) -> bool:
+    """Space, control characters, `"'(),:;<=>[]{|}` and all that lies past ASCII.
+
+    Bytes past ASCII stay in the shape, or one digit would fold a whole sentence of Chinese.
+    """
+    return bool(
+        (np.uint8(byte - 4) <= 28) | (byte >= 128) | (byte == 34) | (np.uint8(byte - 39) <= 2)
+        | (byte == 44) | (np.uint8(byte - 58) <= 4) | (byte == 91) | (byte == 93)
+        | (np.uint8(byte - 123) <= 2)
+    )  # fmt: skip
 
 
 @kernel(_nrt=False)
+def flag_bytes(text: Bytes, separators: Bytes, triggers: Bytes) -> int:
+    """Flag the bytes that end words, and those that end a line or make a word a value.
+
+    Both arrays start one place before the text. Gives the number of lines. These loops vectorise.
+    """
+    size, lines = len(text), 0
+    for at in range(size):
+        separators[at + 1] = is_separator(text[at])
+    for at in range(size - 1):
+        triggers[at] = (text[at] == 46) & (text[at + 1] == 46)
+    for at in range(size - 2):  # a run of dots separates
+        separators[at + 2] |= triggers[at] | triggers[at + 1]
+    if size > 1:
+        separators[1] |= triggers[0]
+    for at in range(size):
+        byte = text[at]
+        digit = (np.uint8(byte - 48) <= 9) | (np.uint8(byte - VALUE) <= REST - VALUE)
+        triggers[at + 1] = digit | (byte == 10) | (byte == BREAK) | (byte == 47) & separators[at]
+    for at in range(size):
+        lines += text[at] == 10
+    return lines
+
+
+@inner_kernel
 def _find_stamp(text: Bytes, start: int, clock: Ints) -> tuple[float, int, int, int]:
     """The first timestamp near a line's start: its seconds, start, end and flags."""
     may_start = True
     for at in range(start, start + _STAMP_REACH):
         byte = text[at]
-        if CLASSES[byte] & STOP:
+        if byte == 10 or byte == BREAK:
             break
         if may_start and 48 <= byte <= 90:
             first = at + (_GLOG_LEVELS[byte] and 48 <= text[at + 1] <= 49)
@@ -53,58 +90,72 @@ def _find_stamp(text: Bytes, start: int, clock: Ints) -> tuple[float, int, int, 
     return np.nan, start, start, 0
 
 
-@kernel(_nrt=False)
-def _fold(text: Bytes, start: int, limit: int, shape: Bytes, filled: int) -> tuple[int, int]:
-    """Fold up to `limit` or the line's end. Give the places reached in the text and the shape."""
-    # Where words end cannot be predicted, so the loop does not branch on it: it writes every
-    # byte, and steps back to the word's start when the word proves to be a value.
-    one, at, put, word = _U(1), _U(start), _U(filled), _U(filled)
-    is_value, word_is_new = _U(0), one
-    while at < _U(limit):
-        byte = _U(text[at])
-        kind = _U(CLASSES[byte])
-        if kind & _U(STOP):
-            break
-        if byte | _U(text[at + one]) << _U(8) == _U(0x2E2E):  # a run of dots separates
-            while text[at] == 0x2E and at < _U(limit):
-                shape[put] = 0x2E
-                at, put = at + one, put + one
-            word, is_value, word_is_new = put, _U(0), one
-            continue
-        ends = kind >> _U(2)
-        is_value = (is_value | kind | (kind >> one & word_is_new)) & (ends ^ one)
-        folded = _U(0) - is_value
-        put += (word - put) & folded
-        shape[put] = byte ^ ((byte ^ _U(VALUE)) & folded)
-        put += one
-        word += (put - word) & (_U(0) - ends)
-        word_is_new = ends
-        at += one
-    if at == _U(limit) and not CLASSES[text[at]] & STOP and not word_is_new:
-        put = word  # the limit cut a word, which goes to the REST
-    return int(np.int64(at)), int(np.int64(put))
+@inner_kernel
+def _next_bit(bits: Words, at: int) -> int:
+    """The first place from `at` on whose bit is set."""
+    while True:
+        window = bits[_U(at + MARGIN) >> _U(3)] >> _U(at & 7)
+        if window:
+            return int(at + np.int64(trailing_zeros(window)))
+        at += _WINDOW
+
+
+@inner_kernel
+def _after_last_bit(bits: Words, at: int) -> int:
+    """The place after the last set bit before `at`."""
+    while True:
+        window = bits[_U(at + MARGIN - _WINDOW) >> _U(3)] << _U(8 - (at & 7))
+        if window:
+            return int(at - np.int64(leading_zeros(window)))
+        at -= _WINDOW
+
+
+@inner_kernel
+def _fold(views: Views, at: int, limit: int, put: int) -> tuple[int, int]:
+    """Fold up to `limit` or the line's end. Give the places reached in the text and the shapes."""
+    text, text_words, separators, triggers, shapes, shape_words = views
+    while True:
+        trigger = _next_bit(triggers, at)
+        ends = trigger >= limit or text[_U(trigger)] == 10 or text[_U(trigger)] == BREAK
+        if ends and trigger <= limit:
+            stop = trigger
+        else:  # a value, or the word that the limit cuts
+            stop = max(at, _after_last_bit(separators, min(trigger, limit)))
+        if stop + _STRIDE < len(text):
+            # Copying too much is faster than branching on a length that cannot be predicted.
+            for done in range(0, stop - at + 1, _STRIDE):
+                for word in range(0, _STRIDE, 8):
+                    shape_words[_U(put + done + word)] = text_words[_U(at + done + word)]
+        else:
+            for done in range(stop - at):
+                shapes[put + done] = text[at + done]
+        put += stop - at
+        if ends:
+            return stop, put
+        shapes[_U(put)] = VALUE
+        at, put = _next_bit(separators, trigger), put + 1
+        if at > limit:
+            return at, put
 
 
 @kernel(_nrt=False)
 def fold_block(
-    text: Bytes,
+    views: Views,
     clock: Ints,
     starts: Ints32,
     shape_of: Ints32,
     times: Floats,
     stamp_ends: Ints32,
-    shapes: Bytes,
-    shape_words: NDArray[np.uint64],
     shape_starts: Ints32,
-    shape_lines: Ints32,
     newest: Ints32,
     older: Ints32,
 ) -> tuple[int, int, int]:
     """Fold a block of whole lines. Give the numbers of lines and shapes, and the stamps' flags.
 
-    Each distinct shape is left once in `shapes`, padded with newlines to whole words of 8 bytes,
-    which `shape_words` views. `newest` (65,536 times -1) and `older` chain a hash table.
+    Each distinct shape is left once in `shapes`, padded with newlines to whole words of 8 bytes.
+    `newest` (65,536 times -1) and `older` chain a hash table.
     """
+    text, _, _, triggers, shapes, shape_words = views
     at = lines = count = flags = 0
     shape_starts[0] = 0
     while at < len(text):
@@ -114,14 +165,10 @@ def fold_block(
         put, limit = first, at + SHAPE_BYTES
         if stamp_end > stamp:
             if stamp > at:
-                for_glog = stamp - _GLOG_LEVELS[text[stamp - 1]]
-                put = _fold(text, at, for_glog, shapes, put)[1]
-                if for_glog < stamp:
-                    shapes[put] = text[for_glog]
-                    put += 1
+                put = _fold(views, at, stamp, put)[1]
             shapes[put] = STAMP
             at, put = stamp_end, put + 1
-        at, put = _fold(text, at, limit, shapes, put)
+        at, put = _fold(views, at, limit, put)
         if text[at] != 10:
             if 0x80 <= text[at] < 0xC0:  # cut no character in two
                 while put > first and 0x80 <= shapes[put - 1] < 0xC0:
@@ -130,30 +177,27 @@ def fold_block(
             shapes[put] = REST
             put += 1
             while text[at] != 10:
-                at += 1
+                at = _next_bit(triggers, at + 1)
         elif put > first and shapes[put - 1] == 13:
             put -= 1
         at += 1
-        for pad in range(8):
-            shapes[put + pad] = 10
-        low, size = first >> 3, (put - first >> 3) + 1
-        digest = _U(0)
-        for word in range(low, low + size):
-            digest = (digest ^ digest >> _U(29) ^ shape_words[_U(word)]) * _MIXER
+        shape_words[_U(put)] = _NEWLINES
+        size, digest = (put - first & ~7) + 8, _U(0)
+        for done in range(0, size, 8):
+            digest = (digest ^ digest >> _U(29) ^ shape_words[_U(first + done)]) * _MIXER
         bucket = digest >> _U(48)
         shape = newest[bucket]
         while shape >= 0:
-            other, same = shape_starts[shape] >> 3, 0
-            while same < size and shape_words[_U(other + same)] == shape_words[_U(low + same)]:
-                same += 1
-            if same == size:
+            other, done = shape_starts[shape], 0
+            while done < size and shape_words[_U(other + done)] == shape_words[_U(first + done)]:
+                done += 8
+            if done == size:
                 break
             shape = older[shape]
         if shape < 0:
             shape, older[count], newest[bucket] = count, newest[bucket], count
-            shape_lines[count] = lines
             count += 1
-            shape_starts[count] = first + size * 8
+            shape_starts[count] = first + size
         shape_of[lines], times[lines], stamp_ends[lines] = shape, seconds, stamp_end
         flags |= stamp_flags
         lines += 1

@@ -2,7 +2,7 @@
 
 from negent.core.arrays import Bytes, Ints, Ints32
 from negent.core.jit import kernel
-from negent.patterns.logfiles._folding import CLASSES, REST, SEPARATOR, STAMP, VALUE
+from negent.patterns.logfiles._folding import REST, STAMP, VALUE, is_separator
 
 CUT = 0
 """The event that asks for a place. The other events are the marker bytes."""
@@ -30,7 +30,7 @@ def find_cuts(
             at = min(at + (events[index] >> 2), end)
             kind = events[index] & 3
             if kind == VALUE:
-                while not CLASSES[text[at]] & SEPARATOR and not (
+                while not is_separator(text[at]) and not (
                     text[at] == 0x2E and text[at + 1] == 0x2E
                 ):
                     at += 1

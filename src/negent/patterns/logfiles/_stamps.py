@@ -27,13 +27,16 @@ _SPACE, _PLUS, _COMMA, _DASH, _DOT, _SLASH, _COLON = b" +,-./:"
 _Z, _A, _P, _M = b"ZAPM"
 _BEFORE_TIME = np.isin(np.arange(256), list(b" T-:_"))
 
+inner_kernel = kernel(forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+"""For kernels that only kernels call: without reference counts or wrappers, they compile faster."""
 
-@kernel(_nrt=False)
+
+@inner_kernel
 def _is_alphanumeric(byte: int) -> bool:
     return 48 <= byte <= 57 or 97 <= byte | 32 <= 122
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _number(text: Bytes, at: int) -> tuple[int, int]:
     """The value of up to 18 digits, and where they end."""
     value, end = 0, at
@@ -43,7 +46,7 @@ def _number(text: Bytes, at: int) -> tuple[int, int]:
     return value, end
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _name(text: Bytes, at: int) -> int:
     """1-12 for a month, then weekdays and zones, or 0."""
     if not 65 <= text[at] <= 90 or text[at + 1] < 65 or text[at + 2] < 65:
@@ -57,7 +60,7 @@ def _name(text: Bytes, at: int) -> int:
     return 0
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _fraction(text: Bytes, at: int) -> tuple[float, int]:
     if text[at] != _DOT and text[at] != _COMMA and text[at] != _COLON:
         return 0.0, at
@@ -72,7 +75,7 @@ def _fraction(text: Bytes, at: int) -> tuple[float, int]:
     return value / scale, end
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _time_of_day(text: Bytes, at: int, dated: bool) -> tuple[float, int]:
     """Seconds since midnight in UTC and where they end, which is -1 if there are none."""
     hour, end = _number(text, at)
@@ -119,7 +122,7 @@ def _time_of_day(text: Bytes, at: int, dated: bool) -> tuple[float, int]:
     return hour * 3600 + minute * 60 + second + fraction, end
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _midnight(year: int, month: int, day: int) -> int:
     """Seconds from 1970 to a day of the Gregorian calendar, whose years here start in March."""
     year -= month <= 2
@@ -127,7 +130,7 @@ def _midnight(year: int, month: int, day: int) -> int:
     return (days + (153 * ((month + 9) % 12) + 2) // 5 + day - 719469) * DAY
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def read_stamp(text: Bytes, at: int, clock: Ints) -> tuple[float, int, int]:
     """Seconds since 1970, where the stamp ends (-1 if none starts here), and its flags."""
     none = (np.nan, -1, 0)
@@ -153,7 +156,9 @@ def read_stamp(text: Bytes, at: int, clock: Ints) -> tuple[float, int, int]:
         digits, mark = end - at, text[end]
         if digits == 0:
             return none
-        if digits == 10 or digits == 13 or digits == 16:  # seconds since 1970, or parts of them
+        if digits == 18 and 48 <= mark <= 57:  # nanoseconds
+            first, end, digits = first // 100, end + 1, 16
+        if digits >= 10 and digits % 3 == 1:  # seconds since 1970, or parts of them
             fraction, end = _fraction(text, end) if mark == _DOT else (0.0, end)
             seconds = (first + fraction) / (1 if digits == 10 else 1e3 if digits == 13 else 1e6)
             fits = 1e9 <= seconds < 2.2e9 and not _is_alphanumeric(text[end])

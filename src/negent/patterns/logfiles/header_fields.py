@@ -44,6 +44,7 @@ _FILLER = re.compile(
 )
 _QUALIFIED = re.compile(rb"[\w$]+(?:[.:/@][\w$-]+)+")
 _NAME_PART = re.compile(rb"[^\[(]*[^\[(:\]]")
+_NAMES_A_PART = re.compile(rb"[A-Za-z](?:\S*|[^\x01]*)")
 _MAX_FIELDS = 8
 _MAX_LOOSE = 8
 
@@ -100,7 +101,7 @@ def _next_field(shape: bytes, fields: list[Field]) -> Field | None:
         at = piece.end()
         word = piece["word"] or b""
         is_name = word.endswith((b":", b"\x01]")) or bool(piece["spaced_colon"])
-        spelled = word.rstrip(b":") or (piece["group"] or b"")[1:-1].rpartition(b":")[2].strip()
+        spelled = word.rstrip(b":]") or (piece["group"] or b"")[1:-1].rpartition(b":")[2].strip()
         new_level = 0 if level else LEVEL_OF.get(spelled.lower(), 0)
         if new_level and _is_level(word, loose, plain, named):
             return Field(LEVEL, at, new_level, component)
@@ -119,7 +120,7 @@ def _next_field(shape: bytes, fields: list[Field]) -> Field | None:
                 component = name.span()
             return Field(NAME, at, level, component) if plain <= allowed else None
         if piece["group"]:
-            if piece["group"][1:2].isalpha() and component == (0, 0):
+            if component == (0, 0) and _NAMES_A_PART.fullmatch(piece["group"][1:-1]):
                 component = (piece.start("group") + 1, piece.end("group") - 1)
             kind = NAME if piece[0].endswith(b":") and not level else GROUP
             return Field(kind, at, level, component) if plain <= (not level) else None

@@ -8,17 +8,17 @@ import re
 from collections.abc import Sequence
 
 from negent.patterns.induction.slot_costs import VALUE
-from negent.patterns.logfiles.tokens import PLACEHOLDER
+from negent.patterns.logfiles.tokens import PLACEHOLDER, UNIT
 
 Span = tuple[int, int]
 
 _SPACE = " \t\r\v\f"
-_ONLY_VALUES = re.compile(r"[ \t]*(?:[\x01\x02](?:[\x01\x02,:]*[\x01\x02])?(?:,?[ \t]+|$))+")
-_VALUE_RUN = re.compile(r"[\x01\x02](?:[\x01\x02,:]*[\x01\x02])?")
+_VALUE_RUN = re.compile(r"[\x01\x02](?:[,:=]?[\x01\x02])*+")
+_ONLY_VALUES = re.compile(rf"[ \t]*(?:{_VALUE_RUN.pattern}(?: +{UNIT}\.?)?(?:[,:]?[ \t]+|$))+")
 
 
 def form_of(region: str) -> str:
-    """The narrowest form that fits a region. Values with space between stay apart."""
+    """The narrowest form that fits a region. Values with space between stay apart, as do units."""
     if not region.strip(_SPACE):
         return region
     if _ONLY_VALUES.fullmatch(region):

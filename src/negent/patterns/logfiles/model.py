@@ -80,6 +80,8 @@ class LogModel:
     ) -> None:
         if half_life is not None and not half_life > 0:
             raise InputError(f"the half-life must be a positive number of records, not {half_life}")
+        if not (growth.grows("line") and growth.grows("value")):
+            raise InputError("a template network for logs needs its `line` and `value`")
         self.tokenise = Tokeniser(values)
         self.growth = growth
         self.templates: dict[int, Learned] = {}
@@ -130,8 +132,6 @@ class LogModel:
 
     def learn(self, counts: Mapping[Tokens, int]) -> None:
         """Grow templates until every message has one."""
-        if not self.growth.grows("line"):
-            raise InputError("the template network lets no line pattern grow")
         # Ties go by a hash, so that each batch is a fair sample whatever the order of the lines.
         waiting = sorted(counts, key=lambda m: (-counts[m], zlib.crc32(" ".join(m).encode()), m))
         waiting = [m for m, found in zip(waiting, self.match(waiting), strict=True) if not found]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from negent.core.arrays import Bytes, Floats, Ints, Ints32
-from negent.patterns.logfiles._folding import fold_block
+from negent.patterns.logfiles._folding import MARGIN, Words, flag_bytes, fold_block
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,6 @@ class Scan:
     times: Floats
     stamp_ends: Ints32
     shapes: list[bytes]
-    first_lines: Ints32
     flags: int
 
 
@@ -28,18 +27,22 @@ def as_array(text: bytes) -> Bytes:
 def scan(text: bytes, clock: Ints) -> Scan:
     """Fold `text`, which is empty or ends with a newline."""
     array = as_array(text)
-    room = int(np.count_nonzero(array == 10)) + 1
-    starts, shape_of, stamp_ends, shape_starts, first_lines, older = np.empty((6, room), np.int32)
-    times = np.empty(room)
-    words = np.empty(len(text) // 8 + room + 2, np.uint64)
-    newest = np.full(1 << 16, -1, np.int32)
-    lines, count, flags = fold_block(
-        array, clock, starts, shape_of, times, stamp_ends,
-        words.view(np.uint8), words, shape_starts, first_lines, newest, older,
-    )  # fmt: skip
-    packed = words[: shape_starts[count] // 8].tobytes()
+    flags = np.empty((2, len(text) + 3 * MARGIN), np.uint8)
+    flags[:, :MARGIN] = flags[:, MARGIN + len(text) :] = 1
+    room = flag_bytes(array, flags[0, MARGIN - 1 :], flags[1, MARGIN - 1 :]) + 1
+    separators, triggers = (_words(np.packbits(row, bitorder="little")) for row in flags)
+    starts, shape_of, stamp_ends, shape_starts, older = np.empty((5, room), np.int32)
+    times, newest = np.empty(room), np.full(1 << 16, -1, np.int32)
+    arena = np.empty(len(text) + 8 * room + MARGIN, np.uint8)
+    views = array, _words(as_array(text.ljust(16))), separators, triggers, arena, _words(arena)
+    lines, count, stamp_flags = fold_block(
+        views, clock, starts, shape_of, times, stamp_ends, shape_starts, newest, older
+    )
+    packed = arena[: shape_starts[count]].tobytes()
     shapes = [packed[at : packed.index(10, at)] for at in shape_starts[:count].tolist()]
-    return Scan(
-        starts, shape_of[:lines], times[:lines], stamp_ends[:lines], shapes, first_lines[:count],
-        flags,
-    )  # fmt: skip
+    by_line = shape_of[:lines], times[:lines], stamp_ends[:lines]
+    return Scan(starts, *by_line, shapes, stamp_flags)
+
+
+def _words(array: Bytes) -> Words:
+    return np.ndarray(len(array) - 7, "<u8", array, strides=(1,))

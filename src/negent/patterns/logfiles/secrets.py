@@ -13,7 +13,7 @@ _NAME = (
 _SCHEME = r"(?:(?:bearer|basic|digest|token)\s+)?"
 _QUOTED = r"""(?<=")(?:\\.|[^"\\])*?(?=\\?"(?:\W|$))|(?<=')[^']*(?=')"""
 _QUOTE = r"""(?:\\?["'])?"""
-_BARE = r"""[^\s"']\S*?(?=[,;)\]}"']*(?:\s|$))"""
+_BARE = r"""[^\s"']\S*?(?=[,;:)\]}"']*(?:\s|$))"""
 # After "password" and a space comes either the password or one of these.
 _ORDINARY = (
     r"(?:for|from|of|to|is|was|has|and|or|not|in|on|at|by|with|will|must|does|did|may|can\w*|too"
@@ -25,7 +25,7 @@ _INTRODUCTIONS = (
     rf"""{_NAME}{_QUOTE}\s*(?:=>|[=:])\s*(?!\w+=[^=\s]){_QUOTE}{_SCHEME}""",
     rf"""{_NAME}=""",
     # In a shape, a name with a digit (s3_secret) is already folded, and cannot be told apart.
-    rf"""\x01(?:=|["']\s*:\s*){_QUOTE}""",
+    rf"""\x01(?:={_QUOTE}|["']\s*:\s*["'])""",
     rf"""(?<!\S)--?[a-z-]{{0,20}}?{_NAME}\s+(?!-){_QUOTE}""",
     rf"""\bbearer\s+(?!tokens?\b|{_ORDINARY})""",
     rf"""\b(?:passw(?:or)?d|passphrase)\s+(?:(?:is|was|(?:set|changed)\sto)\s+)?"""
@@ -35,7 +35,7 @@ _INTRODUCTIONS = (
 )
 _SECRET = re.compile(
     rf"(?:{'|'.join(_INTRODUCTIONS)})(?P<named>{_QUOTED}|{_BARE})"
-    r"|:(?://[^\s:/@]*|\x01):(?P<url>\S+(?=@)|\x01)"
+    rf"|://[^\s:/@]*:(?P<url>\S+(?=@))|[a-z]:\x01:(?P<folded_url>{_BARE})"
     r"|(?<![\w-])(?P<issued>(?-i:(?:[srp]k[_-]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_"
     r"|A[KS]IA|AIza|eyJ))[\w.+/=-]{12,})",
     re.IGNORECASE | re.ASCII,
@@ -43,7 +43,7 @@ _SECRET = re.compile(
 # Few lines hold one of these, and looking for them is ten times as fast.
 _HINT = re.compile(
     r"pass|pw|pin|key|secret|token|credential|authoriz|cookie|signature|session_?id|bearer|@"
-    r"|identified|\x01[=\"']|k[_-]|gh._|github_|glpat|xox|hf_|npm_|a[ks]ia|aiza|eyj"
+    r"|identified|\x01[=\"']|:\x01:|k[_-]|gh._|github_|glpat|xox|hf_|npm_|a[ks]ia|aiza|eyj"
 )
 _LONG_WORD = re.compile(r"[A-Za-z0-9+]{16,}", re.ASCII)
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")

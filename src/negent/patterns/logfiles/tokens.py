@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from negent.core.errors import InputError
-from negent.patterns.induction.slot_costs import VALUE
+from negent.patterns.induction.slot_costs import JOINERS, VALUE
 from negent.patterns.logfiles.secrets import looks_random, replace_secrets
 
 PLACEHOLDER = "<*>"
@@ -32,11 +32,16 @@ _TOKEN = re.compile(
     rf"(?:{_IN_WORD}++|\.(?!\.))++|[{_PUNCTUATION}]|\.{{2,}}|[{_WIDE}]+",
     re.ASCII,
 )
-# Values only beside a colon: a part of a MAC address, and a host or source file before a number.
+# Values only beside a colon: a part of a MAC address, a host before its port, a URL's scheme.
 _BESIDE_COLON = re.compile(
     r"(?<![\w.-])(?:[a-fA-F]{2}(?=:(?:\x01|[a-fA-F]{2}\b))|(?<=:)[a-fA-F]{2}\b"
-    r"|[a-z_.-]+\.[a-z]{2}(?=:\x01))"
+    r"|(?:[a-z_.-]+\.[a-z]{2}|https?|wss?|s?ftp|hdfs|tcp|udp|unix|gs)(?=:\x01))"
 )
+UNIT = (
+    r"(?:[nuµm]?s|secs?|mins?|h|(?:milli|micro|nano)?seconds?|millis|minutes?|hours?|days?"
+    r"|[Bb]ytes?|(?:B|[kKMGT]i?[Bb])(?:/s|ps)?)"
+)
+_is_unit = re.compile(rf"{UNIT}\.?").fullmatch
 _CACHED_WORDS = 1 << 17
 
 
@@ -69,9 +74,11 @@ class Tokeniser:
             start, end = match.span()
             if len(tokens) >= MAX_TOKENS:
                 token, end = VALUE, len(text)
+            elif tokens and tokens[-1] == VALUE and text[start - 1] == " " and _is_unit(token):
+                token = VALUE
+            # Values in a row are one, and so is a value with its unit.
             if token == VALUE and tokens:
-                # Values in a row, or joined by one comma or colon, are one.
-                if tokens[-1] in (",", ":") and tokens[-2:-1] == [VALUE]:
+                if tokens[-1] in JOINERS and tokens[-2:-1] == [VALUE]:
                     del tokens[-1], starts[-1], ends[-1]
                 if tokens[-1] == VALUE:
                     ends[-1] = end

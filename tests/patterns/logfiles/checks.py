@@ -1,0 +1,42 @@
+"""What several log tests need: scores, rebuilt lines and files."""
+
+from collections import defaultdict
+
+
+def groups(labels):
+    members = defaultdict(list)
+    for index, label in enumerate(labels):
+        members[label].append(index)
+    return set(map(tuple, members.values()))
+
+
+def grouping_scores(found, truth):
+    """GA and FGA: the shares of lines and of groups that are grouped exactly as the truth is."""
+    ours, true = groups(found), groups(truth)
+    exact = ours & true
+    return sum(map(len, exact)) / len(truth), 2 * len(exact) / (len(ours) + len(true))
+
+
+def texts(result):
+    return sorted(template.text for template in result.templates)
+
+
+def line_texts(result):
+    text_of = {template.id: template.text for template in result.templates}
+    return [text_of.get(id) for id in result.to_frame()["template"].fillna(0)]
+
+
+def rebuilt(result):
+    """Each line from its header, its template's constants and its parameters."""
+    frame = result.to_frame()
+    rows = zip(line_texts(result), frame.header, frame.parameters, frame.continues, strict=True)
+    lines = []
+    for text, header, parameters, continues in rows:
+        constants = [""] if continues or text is None else text.split("<*>")
+        lines.append(header + "".join(map("".join, zip(constants, [*parameters, ""], strict=True))))
+    return lines
+
+
+def write(path, lines, end="\n", encoding="utf-8"):
+    path.write_bytes("".join(line + end for line in lines).encode(encoding))
+    return path

@@ -1,0 +1,172 @@
+import json
+import math
+from pathlib import Path
+
+import pytest
+
+from negent import InputError, patterns
+from negent.core.store import load_model, save_model
+from tests.patterns.logfiles.checks import line_texts, rebuilt, texts, write
+
+CALM = patterns.datasets.service_log(3000).lines
+TROUBLED = patterns.datasets.service_log(3000, incident_at=0, seed=1).lines
+NEW = [
+    "no free connection after <*> ms, pool size <*>",
+    "upstream <*> timed out while reading the response",
+]
+NAMES = ["ada", "bo", "carmen", "dmitri", "efua", "farid", "greta", "hiro"]
+
+
+def test_a_model_keeps_its_ids_and_names_what_is_new(tmp_path):
+    first = patterns.logs(CALM)
+    first.save(tmp_path / "model")
+    later = patterns.logs(TROUBLED, model=tmp_path / "model")
+    assert [template.text for template in later.new] == NEW
+    assert {t[:2] for t in later.templates if not t.new} < {t[:2] for t in first.templates}
+    assert later.templates == patterns.logs(TROUBLED, model=first.model).templates
+    assert len(first.model.templates) == len(first.templates)
+    assert not patterns.logs(CALM, model=later.model).new
+
+
+def test_a_merged_id_points_to_its_successor():
+    first = patterns.logs([f"user {name} logged in" for name in NAMES[:2]])
+    later = patterns.logs([f"user {name} logged in" for name in NAMES[2:]], model=first.model)
+    assert [t[:3] for t in later.templates] == [(1, "user <*> logged in", 6)]
+    assert later.model.successors == {2: 1}
+    assert later.model.earlier_counts() == {1: 8}
+
+
+def test_a_slot_does_not_swallow_a_new_message():
+    model = patterns.logs(["job 1 done", *(f"hello to {name}" for name in NAMES)]).model
+    later = patterns.logs(["job could not be done", "hello to zoe"], model=model)
+    assert [template.text for template in later.new] == ["job could not be done"]
+
+
+def test_a_released_model_still_opens():
+    path = Path(__file__).parent / "models" / "logs-1.safetensors"
+    result = patterns.logs(CALM, model=path)
+    assert not result.new
+    assert line_texts(result) == patterns.datasets.service_log(3000).templates
+    assert rebuilt(result) == CALM
+
+
+@pytest.mark.parametrize(
+    "damage", [{"id": 0}, {"id": 99}, {"marks": [0]}, {"forms": ["a"]}, {"tokens": 3}]
+)
+def test_a_damaged_model_is_refused(tmp_path, damage):
+    patterns.logs(["took 3 ms"]).save(tmp_path / "model")
+    with load_model(tmp_path / "model", "patterns.logs") as (arrays, meta):
+        meta["templates"][0] |= damage
+    save_model(tmp_path / "model", "patterns.logs", arrays, meta)
+    with pytest.raises(InputError, match="damaged"):
+        patterns.LogModel.load(tmp_path / "model")
+
+
+def test_surprise_is_minus_the_log_of_the_rate():
+    frame = patterns.logs(["took 3 ms"] * 9 + ["disk full"]).to_frame()
+    assert frame.surprise.tolist() == pytest.approx([-math.log(0.9)] * 9 + [math.log(10)])
+
+
+def test_surprising_lines_show_what_was_unexpected():
+    head = "2024-03-01T10:00:00.000Z INFO  auth: "
+    odd = [head + "user mallory logged out", head + "payment of 3.50 EUR reversed for order 7"]
+    result = patterns.logs(CALM + odd, surprising=2)
+    found = {(s.line - len(CALM), s.reason, s.span) for s in result.surprising}
+    assert found == {(1, "rare parameter", "mallory"), (2, "rare template", "reversed")}
+    frame = result.to_frame()
+    for each in result.surprising:
+        assert each.text[each.start : each.end] == each.span
+        assert each.surprise == pytest.approx(frame.surprise[each.line - 1])
+
+
+def test_with_a_model_even_a_flood_of_new_lines_is_surprising():
+    result = patterns.logs(TROUBLED, model=patterns.logs(CALM).model, surprising=2)
+    assert {line.template for line in result.surprising} == {each.id for each in result.new}
+
+
+def test_old_counts_fade_with_a_half_life():
+    def surprise_of_the_old(half_life):
+        model = patterns.logs(
+            ["old news"] * 100, model=patterns.LogModel(half_life=half_life)
+        ).model
+        model = patterns.logs(["fresh bread"] * 100, model=model).model
+        return patterns.logs(["old news"], model=model).to_frame().surprise[0]
+
+    assert surprise_of_the_old(None) == pytest.approx(math.log(2), abs=0.01)
+    assert surprise_of_the_old(20) > 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "login password=swordfish ok",
+        "login password=a(sword,fish) ok",
+        'login {"password": "sword fish", "user": "bob"}',
+        "login DB_PASSWORD: swordfish",
+        "login s3_secret=swordfish",
+        "login apiKey = swordfish",
+        "login with password swordfish",
+        "the password is 'swordfish'",
+        "ran mysql --password swordfish",
+        "sent Authorization: Bearer swordfish",
+        "sent Authorization: Basic swordfish==",
+        "using token swordfish42",
+        "opened postgres://bob:swordfish@db/shop",
+        "opened postgres://bob:sword,fish@db1/shop",
+        "GET /login?user=bob&token=swordfish HTTP/1.1",
+        "charged with sk_live_swordfishswordfish",
+        "signed by AKIASWORDFISHSWORDFI",
+        "got eyJswordfishswordfish.abc.def",
+        "session QzXswordfishKpLmRtYvBn began",
+        "session 12swordfish34567890 began",
+    ],
+)
+def test_secrets_reach_no_model_and_no_example(tmp_path, line):
+    result = patterns.logs([line], surprising=1)
+    result.save(tmp_path / "model")
+    shown = json.dumps(result.to_dict()) + (tmp_path / "model").read_bytes().decode("latin-1")
+    assert "sword" not in shown.lower().replace("password", "")
+    assert "fish" not in shown.lower()
+    assert rebuilt(result) == [line]
+
+
+@pytest.mark.parametrize(
+    "line", ["Failed password for root", "password expired", "token is invalid", "bypass: on"]
+)
+def test_talk_of_secrets_is_no_secret(line):
+    assert patterns.mask_secrets(line) == line
+    assert texts(patterns.logs([line])) == [line]
+
+
+@pytest.mark.parametrize("old", ["lines", "file", "model"])
+def test_diff_finds_the_incident(tmp_path, old):
+    patterns.logs(CALM).save(tmp_path / "model")
+    sources = {"lines": CALM, "file": write(tmp_path / "a.log", CALM), "model": tmp_path / "model"}
+    result = patterns.diff(sources[old], TROUBLED)
+    assert [change.text for change in result.new] == NEW
+    assert [change.text for change in result.gone] == ["backup of <*> done in <*> s"]
+    (changed,) = result.changed
+    assert changed.text == "slow query took <*> ms on table <*>"
+    assert 8 < changed.ratio < 20
+    assert result.to_frame()[["old_count", "new_count"]].sum().tolist() == [3000, 3000]
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_diff_is_quiet_on_a_longer_run_of_the_same(seed):
+    result = patterns.diff(CALM, patterns.datasets.service_log(7000, seed=seed).lines)
+    assert result.new == result.gone == result.changed == ()
+
+
+def test_a_flood_makes_no_other_template_fall():
+    result = patterns.diff(CALM, CALM + CALM[:1] * 20_000)
+    assert len(result.changed) == 1
+
+
+def test_diff_splits_one_log():
+    lines = [f"2024-03-01 {hour}:00:00 {text}" for hour, text in [(9, "up"), (10, "lost it")]]
+    result = patterns.diff(lines, split_at="10:00")
+    assert ([c.text for c in result.gone], [c.text for c in result.new]) == (["up"], ["lost it"])
+    with pytest.raises(InputError, match="no record from 11:00; it runs from 2024-03-01T09"):
+        patterns.diff(lines, split_at="11:00")
+    with pytest.raises(InputError, match="either two logs"):
+        patterns.diff(lines)

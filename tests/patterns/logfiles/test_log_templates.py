@@ -1,0 +1,192 @@
+import csv
+import gzip
+import itertools
+import random
+import string
+
+import numpy as np
+import pytest
+
+from negent import patterns
+from negent.patterns.induction.slot import novelty
+from negent.patterns.induction.templates import LOGS
+from negent.patterns.logfiles import model as model_module
+from negent.patterns.logfiles import shapes
+from negent.patterns.network.neurons import Pattern
+from negent.patterns.network.statistics import beta_bound
+from tests.patterns.logfiles.checks import grouping_scores, line_texts, rebuilt, texts
+
+FOLDERS = ["invoices", "photos", "mail", "contracts", "payroll", "designs", "music", "notes"]
+FOLDERS += ["scans", "wiki", "videos", "tax records"]
+
+
+def word(draws):
+    return "".join(draws.choices("ghjklpqrtvwxz", k=7))
+
+
+@pytest.mark.parametrize("style", ["plain", "java", "syslog", "glog", "json", "message"])
+def test_known_templates_come_back(style):
+    log = patterns.datasets.service_log(3000, style=style, incident_at=0.8, seed=1)
+    result = patterns.logs(log.lines)
+    assert line_texts(result) == log.templates
+    if style != "json":
+        assert rebuilt(result) == log.lines
+
+
+@pytest.mark.parametrize("repeats", [1, 500])
+def test_a_name_of_two_words_is_one_parameter(repeats):
+    lines = [f"backup of {name} done in {n + 3} s" for n in range(repeats) for name in FOLDERS]
+    result = patterns.logs(lines)
+    assert texts(result) == ["backup of <*> done in <*> s"]
+    assert result.to_frame().parameters[11] == ["tax records", "3"]
+
+
+def test_odd_parameters_come_back_exactly():
+    names = [*FOLDERS[:-1], "a(b", "(", "*", "x*y", "\\", "c:\\tmp", "<*>", "a<*>b", "tab\tbed"]
+    lines = [f"backup of {name} done in 3 s" for name in names]
+    result = patterns.logs(lines)
+    assert texts(result) == ["backup of <*> done in <*> s"]
+    assert [row[0] for row in result.to_frame().parameters] == names
+
+
+def test_a_late_widening_applies_to_early_lines():
+    names = ["invoices"] * 1000 + FOLDERS
+    frame = patterns.logs([f"backup of {name} done in 3 s" for name in names]).to_frame()
+    assert frame.template.nunique() == 1
+    assert frame.parameters[0] == ["invoices", "3"]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("session opened for user 7", "session closed for user 7"),
+        ("the nightly export of the shop has started", "the nightly export of the shop has failed"),
+        ('msg="cache refreshed" rows=3', 'msg="cache dropped" rows=3'),
+        ("machine check enable......0", "machine check disable......0"),
+        ("用户17登录失败", "用户17登录成功"),
+    ],
+)
+def test_different_events_stay_apart(pair):
+    assert len(patterns.logs(list(pair) * 50).templates) == 2
+
+
+@pytest.mark.parametrize(
+    ("lines", "text"),
+    [
+        (["sent 3 bytes (1 KB) to 7", "sent 3 bytes to 7"], "sent <*> to <*>"),
+        (["took 3 ms", "took 4 s"], "took <*>"),
+        (["peer () left", "peer (10.0.0.1) left"], "peer (<*>) left"),
+        (["queue is  empty", "queue is empty"], "queue is<*> empty"),
+        (["GET /a?page=2 done", "GET /b?q=tea done", "GET /c done"], "GET <*> done"),
+        (["set a=x b=y", "set a=p b=q"], "set a=<*> b=<*>"),
+    ],
+)
+def test_variants_of_one_event_merge(lines, text):
+    result = patterns.logs(lines)
+    assert texts(result) == [text]
+    assert rebuilt(result) == lines
+
+
+def test_slots_are_found_where_no_two_lines_are_neighbours():
+    draws = random.Random(0)
+    lines = [f"user {word(draws)} moved {word(draws)} into {word(draws)}" for _ in range(30)]
+    assert texts(patterns.logs(lines)) == ["user <*> moved <*> into <*>"]
+
+
+@pytest.mark.parametrize("nouns", [8, 12, 20])
+def test_messages_built_from_word_lists_stay_apart(nouns):
+    draws = random.Random(nouns)
+    lists = [[word(draws) for _ in range(size)] for size in (10, 12, nouns)]
+    messages = draws.sample(list(itertools.product(*lists)), 200)
+    lines = [f"{' '.join(each)} took {n} ms id={n}" for each in messages for n in range(20)]
+    assert len(patterns.logs(lines).templates) == 200
+
+
+def test_a_value_rule_extends_the_category():
+    lines = ["session opened", "session closed"]
+    assert texts(patterns.logs(lines, values=["opened|closed"])) == ["session <*>"]
+
+
+def test_the_order_of_lines_changes_nothing():
+    lines = patterns.datasets.service_log(400, style="message").lines
+    one, other = patterns.logs(lines), patterns.logs(sorted(lines))
+    assert [t[:3] for t in one.templates] == [t[:3] for t in other.templates]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_lines_are_rebuilt_exactly(seed):
+    draws = random.Random(seed)
+    pieces = [*string.punctuation, "<*>", "..", "é", "語", "\1", "\x1b", "\t", "12:00:01", "INFO"]
+    pieces += ["password=", "ms", "(7 KB)", "2024-03-01 10:00:00", "bob", "open", "7", "/a"] * 2
+    pieces = draws.sample(pieces, 12) + [" "] * 6 + ["job", "ran"]
+    lines = []
+    for _ in range(4):
+        base = draws.choices(pieces, k=draws.randrange(2, 16))
+        for _ in range(25):
+            line = list(base)
+            for _ in range(draws.randrange(3)):
+                at = draws.randrange(len(line) + 1)
+                fillers = draws.choices([*pieces, *FOLDERS], k=draws.randrange(3))
+                line[at : at + draws.randrange(2)] = fillers
+            lines.append("".join(line))
+    first = patterns.logs(lines[::2], surprising=5)
+    assert rebuilt(first) == lines[::2]
+    assert rebuilt(patterns.logs(lines, model=first.model, surprising=5)) == lines
+
+
+def test_counts_and_rows_agree_when_shapes_outgrow_their_table(monkeypatch):
+    monkeypatch.setattr(shapes, "MAX_SHAPES", 30)
+    log = patterns.datasets.service_log(900)
+    result = patterns.logs(*(log.lines[at : at + 90] for at in range(0, len(log.lines), 90)))
+    assert rebuilt(result) == log.lines
+    ids, counts = np.unique(result.records().template, return_counts=True)
+    assert dict(zip(ids, counts, strict=True)) == {t.id: t.count for t in result.templates}
+
+
+def test_past_the_limit_messages_share_one_template(monkeypatch):
+    monkeypatch.setattr(model_module, "MAX_TEMPLATES", 10)
+    monkeypatch.setattr(model_module, "_LEARNED_AT_ONCE", 10)
+    draws = random.Random(0)
+    lines = [f"{word(draws)} {word(draws)}" for _ in range(50)]
+    result = patterns.logs(lines)
+    assert result.templates[0][1:3] == ("<*>", 40)
+    assert rebuilt(result) == lines
+
+
+def test_removing_a_template_neuron_stops_its_growth():
+    lines = [f"2024-03-01 10:00:00 INFO backup of {name} done" for name in FOLDERS]
+    no_slots = patterns.logs(lines, model=patterns.LogModel(growth=LOGS.without("slot")))
+    assert len(no_slots.templates) == len(FOLDERS)
+    no_header = patterns.logs(lines, model=patterns.LogModel(growth=LOGS.without("header")))
+    assert texts(no_header) == ["<*> INFO backup of <*> done"]
+
+
+def test_templates_are_the_neurons_that_match():
+    model = patterns.logs([f"backup of {name} done" for name in FOLDERS] + ["disk full"]).model
+    network, record = model.network, model.symbols("backup of stamps done")
+    (neuron,) = network.read([record]).top["neuron"]
+    assert network.get(neuron, Pattern).name == "backup of <*> done"
+    network.remove(neuron)
+    assert len(network.read([record]).top) == len(record)
+    assert len(network.read([model.symbols("disk full")]).top) == 1
+
+
+def test_novelty_is_near_the_beta_bound():
+    for fillers, lines in [(2, 2), (2, 10), (3, 500), (12, 12), (12, 1200), (100, 400)]:
+        assert novelty(fillers, lines) == pytest.approx(beta_bound(fillers, lines, 0.05), rel=0.08)
+
+
+@pytest.mark.parametrize(("raw", "least"), [(False, (0.92, 0.94)), (True, (0.88, 0.90))])
+def test_loghub(data, raw, least):
+    scores = []
+    for path in sorted((data / "patterns/logs").glob("*.log.gz")):
+        with gzip.open(str(path).replace(".gz", "_structured_corrected.csv.gz"), "rt") as stream:
+            rows = list(csv.DictReader(stream))
+        lines = [row["Content"] for row in rows]
+        result = patterns.logs(path if raw else lines)
+        if raw:
+            lines = gzip.decompress(path.read_bytes()).decode().splitlines()
+        assert rebuilt(result) == lines
+        scores.append(grouping_scores(line_texts(result), [row["EventTemplate"] for row in rows]))
+    assert len(scores) == 8
+    assert (np.mean(scores, 0) >= least).all()
