@@ -1,0 +1,61 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.spikes._reading import DEFAULT_READING, Reading
+
+
+def command(
+    file: Path,
+    /,
+    *,
+    count: int | None = None,
+    duration: float | None = None,
+    bin_width: Annotated[float | None, Parameter(name="--bin")] = None,
+    model: Path | None = None,
+    save: Path | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    reading: Reading = DEFAULT_READING,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Find groups of units that fire in the same order again and again.
+
+    Parameters
+    ----------
+    file
+        Spike times or calcium traces: NWB, a Phy folder, CSV, .npy, .npz or .mat.
+    count
+        Find the best so many. By default, all that are significant.
+    duration
+        Seconds within which a sequence runs. By default, chosen from the data.
+    bin_width
+        Seconds per bin. By default a fiftieth of the duration.
+    model
+        Find the sequences of this saved model, and learn none.
+    save
+        Save the sequences as a model.
+    seed
+        Fixes the search's random choices.
+    threads
+        Threads to use; all cores by default.
+    """
+    from negent.spikes.sequencing.finding import sequences
+
+    with output.working(inputs=[*reading.inputs(file), model], outputs=[save]) as progress:
+        result = sequences(
+            file,
+            count,
+            duration,
+            bin_width,
+            model=model,
+            seed=seed,
+            threads=threads,
+            progress=progress,
+            **reading.options(),
+        )
+    if save is not None:
+        result.save(save)
+    output.emit(result)

@@ -1,0 +1,76 @@
+"""Recordings with planted sequences."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints
+from negent.spikes.formats.reading import read
+from negent.spikes.recording.recording import Recording
+
+
+class Planted(NamedTuple):
+    """A recording and, for each sequence, its units, their lags, and its events' times and warps.
+
+    Lags are seconds from an event's time, which is its middle.
+    """
+
+    recording: Recording
+    units: list[Ints]
+    lags: list[Floats]
+    times: list[Floats]
+    warps: list[Floats]
+
+
+def planted_sequences(
+    count: int = 3,
+    *,
+    units: int = 100,
+    seconds: float = 100.0,
+    rate: float = 1.0,
+    members: int = 30,
+    span: float = 0.4,
+    events: int = 30,
+    participation: float = 0.5,
+    jitter: float = 0.015,
+    warp: float = 1.0,
+    seed: int = 0,
+) -> Planted:
+    """Poisson spikes at `rate`, and `count` sequences of random units and lags among them.
+
+    In each event a member fires with probability `participation`, off by a normal `jitter`.
+    Each event is stretched by a factor between 1 / `warp` and `warp`. Events may overlap.
+
+    Examples
+    --------
+    >>> planted = planted_sequences(2, events=10)
+    >>> len(planted.recording.units), [len(times) for times in planted.times]
+    (100, [10, 10])
+    """
+    generator = np.random.default_rng(seed)
+    trains = [
+        list(generator.uniform(0, seconds, n)) for n in generator.poisson(rate * seconds, units)
+    ]
+    truth: tuple[list[Ints], list[Floats], list[Floats], list[Floats]] = ([], [], [], [])
+    for _ in range(count):
+        chosen = generator.choice(units, members, replace=False)
+        lags = np.sort(generator.uniform(-span / 2, span / 2, members))
+        times = np.sort(generator.uniform(span * warp, seconds - span * warp, events))
+        warps = warp ** generator.uniform(-1, 1, events)
+        for unit, lag in zip(chosen, lags, strict=True):
+            spikes = times + warps * lag + generator.normal(0, jitter, events)
+            trains[unit].extend(spikes[generator.random(events) < participation])
+        for column, value in zip(truth, (chosen, lags, times, warps), strict=True):
+            column.append(value)
+    spikes_by_unit = dict(enumerate(map(np.array, trains)))
+    return Planted(read(spikes_by_unit, time_unit="s", start=0, stop=seconds), *truth)
+
+
+def calcium_traces(
+    recording: Recording, rate: float = 30.0, decay: float = 0.4, noise: float = 0.2, seed: int = 0
+) -> Floats:
+    """Units x frames of fluorescence: each spike adds 1, which decays over `decay` seconds."""
+    traces = recording.bin(1 / rate).dense()
+    for frame in range(1, traces.shape[1]):
+        traces[:, frame] += np.exp(-1 / (rate * decay)) * traces[:, frame - 1]
+    return traces + np.random.default_rng(seed).normal(0, noise, traces.shape)

@@ -1,0 +1,1 @@
+"""Sequences that repeat in a recording."""

@@ -1,0 +1,131 @@
+"""Choosing the bins and the duration, where the user does not."""
+
+from __future__ import annotations
+
+import math
+from concurrent.futures import Executor
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.errors import InputError
+from negent.core.progress import Progress
+from negent.spikes.recording.recording import Recording
+from negent.spikes.sequencing._templates import quantile_lag
+from negent.spikes.sequencing.activity import lay_out
+from negent.spikes.sequencing.mixture import Part, total
+from negent.spikes.sequencing.search import additions
+
+MIN_WINDOW, MAX_WINDOW = 3, 2000
+
+_WINDOW = 50
+_SHORTEST = 0.05  # seconds
+_RUNGS = 11
+_COMPARED = 6  # sequences per rung
+_FEWEST_BINS, _MOST_BINS = 10, 320  # per window, on a ladder of given bins
+_MOST_LADDER_BINS = 20_000_000
+
+
+class Scale(NamedTuple):
+    """Seconds per bin, and bins per template."""
+
+    bin_width: float
+    window: int
+
+
+class Ruler(NamedTuple):
+    """Turns durations into scales: with the user's bins, or whole frames of `frame` seconds."""
+
+    bin_width: float | None
+    frame: float | None
+
+    def scale(self, duration: float) -> Scale:
+        width = self.bin_width or duration / _WINDOW
+        if self.bin_width is None and self.frame is not None:
+            width = self.frame * max(1, round(width / self.frame))
+        window = round(min(duration / width, 1e18))
+        if not MIN_WINDOW <= window <= MAX_WINDOW:
+            raise InputError(
+                f"a duration of {duration:g} s is {window:,} bins of {width:g} s, but must be "
+                f"{MIN_WINDOW} to {MAX_WINDOW:,}"
+            )
+        return Scale(width, window)
+
+    def ladder(self, recording: Recording) -> list[Scale]:
+        """Doubling durations, up to where the recording could hold no more than a few events."""
+        finest = self.bin_width or self.frame
+        shortest = _SHORTEST if finest is None else max(_FEWEST_BINS * finest, _SHORTEST)
+        longest = min(recording.duration / 8, 2 * float(np.diff(recording.epochs).max()))
+        if self.bin_width is None:
+            needed = recording.duration * _WINDOW / _MOST_LADDER_BINS
+            shortest *= 2 ** max(0, math.ceil(math.log2(needed / shortest)))
+        else:
+            longest = min(longest, _MOST_BINS * self.bin_width)
+            shortest = min(shortest, _MOST_BINS * self.bin_width)
+        durations = shortest * 2.0 ** np.arange(_RUNGS)
+        return [self.scale(float(each)) for each in durations[durations <= max(longest, shortest)]]
+
+
+def frame_of(recording: Recording) -> float | None:
+    """The seconds per column of a matrix, or the step of spike times that lie on a coarse grid."""
+    if recording.bin_width is not None:
+        return recording.bin_width
+    gaps = np.diff(np.unique(recording.times[:: len(recording.times) // 100_000 + 1]))
+    gaps = gaps[gaps > 1e-7]
+    if len(gaps) < 20 or gaps.min() < 0.0019:
+        return None
+    step = float(np.mean(gaps[gaps < 1.5 * gaps.min()]))
+    steps = np.sort(gaps)[: len(gaps) * 3 // 4] / step
+    return step if np.abs(steps - np.round(steps)).max() < 0.2 else None
+
+
+class Trial(NamedTuple):
+    """The worth of the sequences at a scale, and the share of the window that the best fills."""
+
+    worth: float
+    filled: float
+
+
+def try_scale(recording: Recording, scale: Scale, count: int, seed: int) -> Trial:
+    """Find `count` sequences in haste."""
+    ordered: list[Part] = []
+    generator = np.random.default_rng(seed)
+    for parts in additions(lay_out(recording, *scale), count, generator, patience=1):
+        ordered = [part for part in parts if part.evidence.order > 0]
+    if not ordered:
+        return Trial(0.0, 0.0)
+    ordered = sorted(ordered, key=lambda part: -part.evidence.worth)[:count]
+    template = ordered[0].fit.template
+    span = quantile_lag(template, 0.98) - quantile_lag(template, 0.02)
+    return Trial(total(ordered), span / scale.window)
+
+
+def best_scale(
+    recording: Recording,
+    ruler: Ruler,
+    count: int | None,
+    seed: int,
+    pool: Executor,
+    progress: Progress,
+) -> Scale | None:
+    """The rung whose sequences are worth most, lengthened if they may be cut off. None if none.
+
+    The first sequence alone rules out most rungs. It cannot pick among the rest: a long window
+    holds two sequences that often follow each other, and outweighs either.
+    """
+    ladder = ruler.ladder(recording)
+    for stage, most in (("trying durations", 1), ("comparing durations", count or _COMPARED)):
+        progress(stage, 0, len(ladder))
+        trials = {}
+        results = pool.map(partial(try_scale, recording, count=most, seed=seed), ladder)
+        for scale, trial in zip(ladder, results, strict=True):
+            trials[scale] = trial
+            progress(stage, len(trials), len(ladder))
+        best = max(trials, key=trials.__getitem__)
+        ladder = [scale for scale in ladder if trials[scale].worth > 0.5 * trials[best].worth]
+        if len(ladder) < 2:
+            break
+    if not ladder:
+        return None
+    return ruler.scale(best.bin_width * best.window * (1.5 if trials[best].filled > 0.75 else 1))

@@ -1,0 +1,53 @@
+"""How well found sequences match known ones; for the tests and the benchmarks."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+
+def average_precision(times, strengths, truth, tolerance):
+    """Events are taken strongest first; a hit is near a true event that no other has hit."""
+    free, hits = np.ones(len(truth), bool), []
+    for time in np.asarray(times)[np.argsort(-np.asarray(strengths), kind="stable")]:
+        distances = np.where(free, np.abs(truth - time), np.inf)
+        hits.append(distances.min() <= tolerance)
+        free[distances.argmin()] &= not hits[-1]
+    hits = np.array(hits, float)
+    return float((hits * hits.cumsum() / np.arange(1, len(hits) + 1)).sum() / len(truth))
+
+
+def event_ap(found, truths, tolerance):
+    """The mean AP over true sequences, each matched with one found (times, strengths) at most."""
+    table = np.zeros((len(found), len(truths)))
+    for row, (times, strengths) in enumerate(found):
+        table[row] = [average_precision(times, strengths, truth, tolerance) for truth in truths]
+    return float(table[linear_sum_assignment(-table)].sum() / len(truths))
+
+
+def events_of(result):
+    return [(sequence.times, sequence.strengths) for sequence in result.sequences]
+
+
+def co_smoothing(templates, train, test):
+    """Bits per held-out spike over the training rate, for templates as [sequence, unit, lag].
+
+    Each quarter of the units is predicted from events that EM infers from the other three.
+    """
+    count, units, window = templates.shape
+    templates = templates / templates.sum((1, 2), keepdims=True) + 1e-3 / (units * window)
+    rate = np.maximum(train.sum(1), 0.5)[:, None] / train.shape[1]
+    frames = test.shape[1]
+    design = np.zeros((units, frames, count, frames + window - 1))
+    for frame in range(frames):
+        design[:, frame, :, frame : frame + window] = templates.transpose(1, 0, 2)[..., ::-1]
+    design = design.reshape(units, frames, -1)
+    gain = 0.0
+    for fold in range(4):
+        held = np.arange(units) % 4 == fold
+        seen = design[~held].reshape(-1, design.shape[2])
+        base = np.repeat(0.2 * rate[~held], frames)
+        events = np.full(design.shape[2], test[~held].mean() * units / count)
+        for _ in range(30):
+            events *= (test[~held].ravel() / (base + seen @ events)) @ seen / seen.sum(0)
+        predicted = 0.2 * rate[held] + design[held] @ events
+        gain += (test[held] * np.log(predicted / rate[held]) - predicted + rate[held]).sum()
+    return float(gain / np.log(2) / test.sum())
