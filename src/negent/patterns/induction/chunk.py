@@ -176,7 +176,7 @@ class _Context:
         self.probability = (probability / cut[end])[self.left] * probability[self.right]
 
     def _counts(self) -> tuple[Floats, Floats, Floats]:
-        """Per pair, its count. Per string, its distinct predecessors and its repeated successors."""
+        """Per pair, its count. Per string, its distinct predecessors and repeated successors."""
         size = len(self.lattice.strings)
         together = np.bincount(self.pair, self.probability, self.pairs.shape[1])
         predecessors = np.bincount(self.pairs[1], np.minimum(together, 1), size)

@@ -183,7 +183,7 @@ def _short_records(offsets: Ints) -> Ints:
 
 
 def _training_text(sequences: Sequences, most: int) -> tuple[Ints32, list[str]]:
-    """At most about `most` symbols, numbered from 1, with edges between records; and their names."""
+    """About `most` symbols at most, numbered from 1, with edges around records; their names."""
     symbols, offsets = sequences.symbols, _short_records(sequences.offsets)
     lengths = np.diff(offsets)
     if len(symbols) > most:
@@ -222,9 +222,11 @@ def _commit(estimate: Estimate, names: list[str], recipe: Recipe, joiner: str) -
     neuron_of = np.full(len(estimate.count), -1)
     neuron_of[rows] = first + np.arange(len(rows))
     pairs = neuron_of[estimate.pairs]
-    for (left, right), weight in zip(pairs.tolist(), estimate.pair_weights.tolist(), strict=True):
-        if left >= 0 and right >= 0:
-            network.context(left, right, weight)
+    kept = pairs.min(axis=1) >= 0
+    lefts, rights = pairs[kept].T.tolist()
+    network.contexts.update(
+        zip(zip(lefts, rights, strict=True), estimate.pair_weights[kept].tolist(), strict=True)
+    )
 
     columns = estimate.log_probability[rows], estimate.backoff[rows], candidates.background[strings]
     stranger = np.log(len(candidates.text) + 1)

@@ -71,6 +71,7 @@ def read_records(
     arena: Arena,
     probabilities: bool,
     everything: bool,
+    bare: bool,
     cursor: Ints,
     found: Array,
     spans: Array,
@@ -105,7 +106,7 @@ def read_records(
             while activations[claim]["end"] > 0:
                 link = links[activations[claim]["link"]]
                 stack[depth, 0], stack[depth, 1] = link["input"], -1
-                depth += 1
+                depth += bare or units[activations[link["input"]]["unit"]]["kind"] == PATTERN
                 claim = link["previous"]
                 if claim == BLANK:
                     opening = _opening(units, activations, links, np.int64(link["input"]))

@@ -23,7 +23,7 @@ from negent.patterns.network.neurons import (
 )
 from negent.patterns.network.reading import Reading, Records, read
 from negent.patterns.network.statistics import SampleSpaces
-from negent.patterns.network.wiring import Wiring
+from negent.patterns.network.wiring import Sharing, Wiring
 
 Kind = TypeVar("Kind", Symbol, Pattern, Category, Inhibitor)
 MAX_WEIGHT = 1e9
@@ -56,7 +56,7 @@ class Network:
         self.symbols: dict[str, int] = {}
         self.contexts: dict[tuple[int, int], float] = {}
         self.statistics = SampleSpaces(half_life)
-        self._wirings: dict[tuple[str, bool], Wiring] = {}
+        self._wirings: dict[tuple[str, Sharing], Wiring] = {}
 
     def __repr__(self) -> str:
         symbols, patterns = len(self.symbols), sum(1 for _ in self.of_kind(Pattern))
@@ -139,7 +139,7 @@ class Network:
     def context(self, left: int | str, right: int | str, weight: float) -> None:
         """Add `weight` to each interpretation in which `right` directly follows `left`."""
         pair = self._input(left), self._input(right)
-        if any(isinstance(self[neuron], Category) for neuron in pair):
+        if Category in (type(self.neurons[pair[0]]), type(self.neurons[pair[1]])):
             raise InputError("a context synapse joins patterns or symbols, not categories")
         self.contexts[pair] = _weight(weight)
         self._wirings.clear()
@@ -181,11 +181,11 @@ class Network:
         """Symbol texts as ids. Text that has no neuron becomes UNKNOWN."""
         return Records.of([self.symbols.get(text, UNKNOWN) for text in row] for row in sequences)
 
-    def wiring(self, layer: str = MAIN_LAYER, keep_starts: bool = False) -> Wiring:
+    def wiring(self, layer: str = MAIN_LAYER, sharing: Sharing = Sharing.MOST) -> Wiring:
         """The lowered form of a layer, kept until the network changes."""
-        if (wiring := self._wirings.get((layer, keep_starts))) is None:
-            wiring = Wiring(self.neurons, self.contexts, layer, keep_starts)
-            self._wirings[layer, keep_starts] = wiring
+        if (wiring := self._wirings.get((layer, sharing))) is None:
+            wiring = Wiring(self.neurons, self.contexts, layer, sharing)
+            self._wirings[layer, sharing] = wiring
         return wiring
 
     def read(
@@ -195,15 +195,17 @@ class Network:
         layer: str = MAIN_LAYER,
         probabilities: bool = False,
         everything: bool = False,
+        bare: bool = True,
     ) -> Reading:
         """The best interpretation of each record. Threads may read one network at once.
 
         With `everything`, list every activation of the layer's patterns, with no inhibition.
+        Without `bare`, leave out the symbols that stand outside every pattern.
         """
         if not isinstance(records, Records):
             records = self.records(records)
-        circuit = self.wiring(layer, everything).circuit
-        return read(circuit, records, probabilities=probabilities, everything=everything)
+        circuit = self.wiring(layer, Sharing.PREFIXES if everything else Sharing.MOST).circuit
+        return read(circuit, records, probabilities=probabilities, everything=everything, bare=bare)
 
     def observe(self, reading: Reading, times: Sequence[float] | None = None) -> None:
         """Count a reading into `statistics`. Record i stands for `times[i]` equal records."""

@@ -90,6 +90,7 @@ def read(
     *,
     probabilities: bool = False,
     everything: bool = False,
+    bare: bool = True,
     clamps: Sequence[tuple[float, int, int, int]] = (),
 ) -> Reading:
     """Run the kernel. A clamp (bonus, unit, start, end) raises the gain of that activation."""
@@ -103,7 +104,17 @@ def read(
     cursor = np.zeros(3, np.int64)
     while (
         status := read_records(
-            circuit, inputs, arena, probabilities, everything, cursor, found, spans, scores, counts
+            circuit,
+            inputs,
+            arena,
+            probabilities,
+            everything,
+            bare,
+            cursor,
+            found,
+            spans,
+            scores,
+            counts,
         )
     ) != DONE:
         if status != ARENA_FULL:

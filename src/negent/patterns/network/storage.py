@@ -6,11 +6,25 @@ from typing import Any
 import numpy as np
 
 from negent.core.arrays import Array
+from negent.core.files import PathLike
+from negent.core.store import load_model, save_model
 from negent.patterns.network.builder import Network
 from negent.patterns.network.neurons import UNKNOWN, Category, Inhibitor, Pattern, Symbol, step
 
+KIND = "patterns.network"
 _KINDS = (type(None), Symbol, Pattern, Category, Inhibitor)
 _NO_LIMIT = -1
+
+
+def save_network(network: Network, path: PathLike) -> None:
+    """Write a network that was built by hand to a model file."""
+    save_model(path, KIND, *pack_network(network))
+
+
+def load_network(path: PathLike) -> Network:
+    """Read what `save_network` wrote."""
+    with load_model(path, KIND) as (arrays, meta):
+        return unpack_network(arrays, meta)
 
 
 def pack_network(

@@ -60,7 +60,7 @@ class Encoded(NamedTuple):
 
 
 def encode(text: str, symbols: Symbols) -> Encoded:
-    """The first level's input. Lines and punctuation end a record; between letters, so does space."""
+    """The first level's input. Lines and punctuation end a record; among letters, space too."""
     tokens = tokenise(text, _ROLES[symbols])
     names, types = tokens.names, tokens.types
     opens = np.zeros(len(types) + 1, bool)

@@ -1,0 +1,47 @@
+"""`negent patterns match`."""
+
+from pathlib import Path
+
+from negent.cli.output import DEFAULT_OUTPUT, Output
+
+
+def command(
+    rules: Path,
+    file: Path,
+    /,
+    *,
+    overlapping: bool = False,
+    teach: Path | None = None,
+    save: Path | None = None,
+    threads: int | None = None,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Find where rules match a text. Of overlapping matches, the best reading wins.
+
+    Parameters
+    ----------
+    rules
+        A rule file, with lines such as `price = NUMBER ("euro" | "euros")`, or a saved model.
+    file
+        A text, plain or compressed; `-` is standard input.
+    overlapping
+        List every match, losers too.
+    teach
+        First fit the weights to this file, whose lines mark spans as `[some text](rule)`.
+    save
+        Write the rules, with their term lists and taught weights, to this model file.
+    threads
+        How many threads read the text. The default is all cores.
+    """
+    from negent import patterns
+
+    compiled = patterns.Rules.load(rules)
+    with output.working(inputs=[rules, file, teach, *compiled.files], outputs=[save]) as progress:
+        if teach is not None:
+            compiled = patterns.teach(compiled, teach)
+        result = patterns.match(
+            compiled, file, overlapping=overlapping, threads=threads, progress=progress
+        )
+    if save is not None:
+        compiled.save(save)
+    output.emit(result)

@@ -1,0 +1,48 @@
+"""Categories that a token joins by how it is written, not by being listed."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
+
+import numpy as np
+
+from negent.core.arrays import Ints32
+from negent.core.errors import InputError
+
+BUILT_IN: dict[str, Callable[[str], object]] = {
+    "WORD": re.compile(r"[^\W\d_]").match,
+    "NUMBER": re.compile(r"\d+(?:[.,]\d+)*").fullmatch,
+    "PUNCT": re.compile(r"[\W_]").match,
+    "TITLE": lambda token: token[0].isupper(),
+    "UPPER": str.isupper,
+    "LOWER": str.islower,
+}
+EXACT, REGEX = "=", "/"
+"""A shape is the name of a built-in, or one of these signs and then a text or an expression."""
+
+
+def shape_test(shape: str) -> Callable[[str], object]:
+    if not shape.startswith(REGEX):
+        return BUILT_IN[shape]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile(shape[1:]).fullmatch
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(f"bad regular expression: {error}") from error
+
+
+def classify(
+    names: Sequence[str], shapes: Mapping[str, int]
+) -> tuple[Ints32, list[tuple[int, ...]]]:
+    """The class of each token text, and the categories of each class."""
+    categories: list[tuple[int, ...]] = [()] * len(names)
+    for shape, category in shapes.items():
+        if not shape.startswith(EXACT):
+            for index in compress(range(len(names)), map(shape_test(shape), names)):
+                categories[index] += (category,)
+    if exact := {shape[1:]: n for shape, n in shapes.items() if shape.startswith(EXACT)}:
+        for index in compress(range(len(names)), map(exact.__contains__, names)):
+            categories[index] += (exact[names[index]],)
+    classes = {row: number for number, row in enumerate(dict.fromkeys(categories))}
+    return np.fromiter(map(classes.__getitem__, categories), np.int32, len(names)), list(classes)
