@@ -13,6 +13,7 @@ from negent.core.arrays import Array
 from negent.core.figures import PALETTE, new_figure
 from negent.dreams.plots.orbit import draw_orbit
 from negent.dreams.regimes.orbit import Orbit
+from negent.dreams.watching.alarms import stretches
 from negent.dreams.watching.cleaning import without_sentinels
 
 if TYPE_CHECKING:
@@ -31,10 +32,8 @@ def plot_alarms(result: WatchResult) -> Figure:
     names = [name for name in names if name in shown]
     figure, grid = new_figure(len(names) + 1, height=1.4 + len(names), sharex=True, squeeze=False)
     panels = grid[:, 0]
-    learned = Orbit.of(result.learned)
-    normal = np.column_stack([learned.starts, learned.ends])[learned.symbols == 1]
     for axes, name in zip(panels, [*names, None], strict=True):
-        _shade(axes, normal.tolist(), "#dddddd")
+        _shade(axes, stretches(result.learned), "#dddddd")
         alarms = [alarm for alarm in result.alarms if name is None or name in alarm.columns]
         _shade(axes, [(alarm.start, alarm.end) for alarm in alarms], PALETTE[1] + "55")
         if name is not None:

@@ -66,7 +66,8 @@ class WindowDiscriminator:
         energies /= usual
         centre, whitening = _whiten(moments, overlap, independent)
         # Far rarer than one window in the calibration, so it cannot be a rank.
-        threshold = max(2.5 * energies.max(), energies.mean() + 20 * energies.std(), 4.0)
+        threshold = max(3 * energies.max(), energies.mean() + 25 * energies.std(), 4.0)
+        threshold *= 1 + 16 * window / len(latents)
         return replace(
             draft,
             centre=centre,
@@ -119,6 +120,10 @@ class WindowDiscriminator:
         terms = np.ones((len(contexts), len(self.context_mean) + 1))
         scaled = (contexts - self.context_mean) / self.context_deviation
         terms[:, 1:] = np.clip(scaled, -_CONTEXT_CLIP, _CONTEXT_CLIP)
+        # A window spent in rare contexts would otherwise score high by noise alone.
+        terms /= np.sqrt(np.maximum(np.einsum("ij,ij->i", terms, terms) / terms.shape[1], 1))[
+            :, None
+        ]
         products = np.clip(latents, -_LATENT_CLIP, _LATENT_CLIP)[:, :, None] * terms[:, None, :]
         flat = products.reshape(len(terms), latents.shape[1] * terms.shape[1])
         return window_means(flat, self.window, step)

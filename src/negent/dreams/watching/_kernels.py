@@ -5,8 +5,11 @@ import numpy as np
 from negent.core.arrays import Bools, Floats
 from negent.core.jit import kernel
 
-CLEAR = 0.5
+CLEAR = 0.4
 """An alarm rises at a ratio of 1 to its limit, and holds down to this ratio."""
+_LEFT_OVER = 8.0
+_LARGEST_UPSET = 32.0
+_SETTLING = 500.0
 
 
 @kernel
@@ -57,31 +60,44 @@ def count_repeats(values: Floats, state: Floats, counts: Floats) -> None:
 @kernel
 def follow(
     means: Floats,
+    latest: Floats,
     window: int,
     gain: float,
     limit: float,
     speed: float,
+    centre: float,
     state: Floats,
     ratios: Floats,
 ) -> None:
-    """Compare the last `len(ratios)` window means with a reference that follows their drift.
+    """Compare the last `len(ratios)` window means with a reference that may follow their drift.
 
-    The reference stands still while the limit is passed, so a fault is not learned as drift, and
-    the limit widens by `speed` a sample. `state` holds the reference, the samples since the limit
-    was passed, and the samples left in which the reference is taken afresh.
+    The means of the `latest` few samples must agree, or an alarm would outlast its fault by a
+    window. The reference stands still while the limit is passed, so a fault is not learned as
+    drift, and the limit widens by `speed` a sample, until the new level is accepted. It starts at
+    `centre`, which stays normal; if that is NaN, it is taken anew after each gap and alarm.
+    `state` holds the reference, the samples since the limit was passed, and the samples left in
+    which the reference is taken anew.
     """
     reference, held, rest = state[0], state[1], state[2]
+    afresh = centre != centre
+    if reference != reference:
+        reference = centre
     first = len(means) - len(ratios)
     for t in range(first, len(means)):
         earlier = means[t - window] if t >= window else np.nan
-        ratio = abs(means[t] - reference) / (limit + speed * held)
+        nearer = centre if abs(means[t] - centre) < abs(means[t] - reference) else reference
+        distance = abs(means[t] - nearer)
+        agreed = 2 * (latest[t] - nearer) * (1 if means[t] > nearer else -1)
+        if agreed < distance:
+            distance = max(agreed, 0.0)
+        ratio = distance / (limit + speed * held)
         if means[t] != means[t]:
-            if held == 0 and earlier != earlier:
+            if afresh and held == 0 and earlier != earlier:
                 rest = window
         elif rest > 0 or reference != reference:
             reference, rest, ratio = means[t], rest - 1, np.nan
         elif held > 0 and ratio < CLEAR:
-            held, rest = 0.0, 2.0 * window
+            held, rest = 0.0, 2.0 * window * (afresh or distance > limit)
         elif held > 0 or ratio > 1:
             held += 1
         elif earlier == earlier:
@@ -91,17 +107,28 @@ def follow(
 
 
 @kernel
+def settle(ratios: Floats, state: Floats) -> None:
+    """Scale down the ratios after a large upset, since a plant seldom returns to just where it was.
+
+    `state` holds the size of the upset, which must last three samples, and the last two ratios.
+    """
+    upset, last, before = state[0], state[1], state[2]
+    for t in range(len(ratios)):
+        if ratios[t] == ratios[t]:
+            upset = max(upset * (1 - 1 / _SETTLING), min(ratios[t], last, before, _LARGEST_UPSET))
+            last, before = ratios[t], last
+            ratios[t] /= max(1.0, upset / _LEFT_OVER)
+    state[0], state[1], state[2] = upset, last, before
+
+
+@kernel
 def latch(ratios: Floats, peak: float, flags: Bools) -> float:
     """Raise a flag above a ratio of 1, and give the peak of an alarm that is still up, or 0.
 
-    A faint alarm holds down to `CLEAR`, lest it flicker. A strong one clears at the limit itself,
-    since a plant seldom comes back to exactly where it was.
+    A faint alarm holds down to `CLEAR`, lest it flicker. A strong one clears at the limit itself.
     """
     for t in range(len(ratios)):
         bar = min(1.0, max(CLEAR, peak / 4)) if peak > 0 else 1.0
-        if ratios[t] > bar:
-            peak = max(peak, ratios[t])
-        elif ratios[t] == ratios[t]:
-            peak = 0.0
+        peak = max(peak, ratios[t]) if ratios[t] > bar else 0.0
         flags[t] = peak > 0
     return peak

@@ -2,9 +2,56 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
+
+from negent.core.arrays import Bools, Floats
+from negent.dreams.watching._kernels import latch
 from negent.dreams.watching.log import SensorLog
-from negent.dreams.watching.probes import Span
+from negent.dreams.watching.probes import Excess, Probe
+
+
+class Span(NamedTuple):
+    """Rows `start:end` of an alarm, in which a probe passed its limit."""
+
+    start: int
+    end: int
+    probe: Probe
+    peak: float
+    cause: str
+
+
+class Latch:
+    """Turns the ratios of consecutive pieces of a log into spans."""
+
+    def __init__(self) -> None:
+        self._peak = 0.0
+        self._latest: list[Span] = []
+
+    def spans(self, ratios: Floats, excesses: list[Excess], first_row: int) -> list[Span]:
+        """One span for each stretch of alarm in the piece and each probe behind it."""
+        flags = np.empty(len(ratios), np.bool_)
+        self._peak = latch(ratios, self._peak, flags)
+        spans = []
+        for start, end in stretches(flags):
+            found = []
+            for probe, rows, peaks, causes in excesses:
+                first, last = np.searchsorted(rows, [start, end])
+                if first < last:
+                    top = first + peaks[first:last].argmax()
+                    found.append(Span(0, 0, probe, float(peaks[top]), str(causes[top])))
+            self._latest = found or self._latest  # an alarm may only be holding on
+            spans += [
+                s._replace(start=start + first_row, end=end + first_row) for s in self._latest
+            ]
+        return spans
+
+
+def stretches(marks: Bools) -> list[list[int]]:
+    """The start and end of each run of marked rows."""
+    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
+    return list(edges.reshape(-1, 2).tolist())
 
 
 @dataclass(frozen=True)

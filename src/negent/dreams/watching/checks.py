@@ -40,34 +40,24 @@ class Check:
 
 @dataclass(frozen=True)
 class Shift(Check):
-    """The mean of the level, or of z, has left its normal value."""
+    """The mean of the level, or of z, has left its reference."""
 
     cause = "level"
     signal: str
     window: int
-    centre: float
+    centre: float | None
+    """Where the reference starts. If None, it starts wherever the series is."""
+    gain: float = 0.0
+    """How fast the reference follows a drift."""
+    speed: float = 0.0
+    """How fast the limit widens while it is passed."""
 
     def ratios(self, samples: Samples, state: Floats) -> Floats:
-        whole = samples.means(self.signal, self.window)[samples.old :] - self.centre
-        latest = samples.means(self.signal, max(self.window // 3, 2))[samples.old :] - self.centre
-        # The latest samples must agree, or the alarm would outlast the fault by a window.
-        agreed = np.fmin(np.abs(whole), np.maximum(2 * latest * np.sign(whole), 0))
-        return np.asarray(agreed / self.limit)
-
-
-@dataclass(frozen=True)
-class Jump(Check):
-    """The level has left a reference that follows its drift."""
-
-    cause = "level"
-    window: int
-    gain: float
-    speed: float
-
-    def ratios(self, samples: Samples, state: Floats) -> Floats:
-        means = samples.means("level", self.window)
+        means = samples.means(self.signal, self.window)
+        latest = samples.means(self.signal, max(self.window // 3, 4))
         ratios = np.empty(len(means) - samples.old)
-        follow(means, self.window, self.gain, self.limit, self.speed, state, ratios)
+        centre = np.nan if self.centre is None else self.centre
+        follow(means, latest, self.window, self.gain, self.limit, self.speed, centre, state, ratios)
         return ratios
 
 
@@ -130,14 +120,14 @@ class Moved(Check):
 
 @dataclass(frozen=True)
 class Stepped(Moved):
-    """The same where values are held in deadbands: the first step only shows how wide this one is."""
+    """The same among deadbands. Noise too can cross one, but then it soon crosses back."""
 
     def ratios(self, samples: Samples, state: Floats) -> Floats:
-        distances = np.abs(samples.series[samples.old :] - self.centre)
-        moved = distances[distances > self.limit]
+        offsets = samples.series - self.centre
+        moved = offsets[np.abs(offsets) > self.limit]
         if state[1] == 0 and len(moved):
-            state[1] = moved[0]
-        return np.asarray(distances / (2.2 * state[1] or np.inf))
+            state[1] = abs(moved[0])
+        return 2.0 * (np.abs(mean_of_last(offsets, 20)[samples.old :]) > (0.9 * state[1] or np.inf))
 
 
 def new_state() -> Floats:
@@ -146,8 +136,7 @@ def new_state() -> Floats:
 
 
 _KINDS = {
-    kind.__name__.lower(): kind
-    for kind in (Shift, Jump, Noisy, Quiet, Spike, Frozen, Moved, Stepped)
+    kind.__name__.lower(): kind for kind in (Shift, Noisy, Quiet, Spike, Frozen, Moved, Stepped)
 }
 
 

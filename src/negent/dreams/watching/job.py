@@ -14,12 +14,11 @@ from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
 from negent.core.workers import workers
 from negent.dreams.watching import columns
-from negent.dreams.watching.alarms import Alarm, gather
+from negent.dreams.watching.alarms import Alarm, Span, gather
 from negent.dreams.watching.live import is_pipe, read_pieces
 from negent.dreams.watching.log import SensorLog, Series, join
 from negent.dreams.watching.monitor import Monitor, Scanner
 from negent.dreams.watching.periods import Normal, Period
-from negent.dreams.watching.probes import Span
 from negent.dreams.watching.reading import Reader, Source, as_names
 from negent.dreams.watching.result import WatchResult
 
@@ -147,8 +146,8 @@ class _Run:
         for start in range(0, log.length, _ROWS_AT_ONCE):
             progress("watching", start, log.length)
             piece, first_row = log.part(start, start + _ROWS_AT_ONCE), self._scanner.rows
-            energy, spans = self._scanner.score(piece)
-            spans = [part for span in spans for part in self._unlearned(span)]
+            normal = self._learned[first_row : first_row + piece.length]
+            energy, spans = self._scanner.score(piece, normal if len(normal) else None)
             self.energies.append(energy)
             self.spans += spans
             if self._on_alarm:
@@ -156,14 +155,6 @@ class _Run:
                     if alarm.start > self._raised_until:
                         self._on_alarm(alarm)
                     self._raised_until = alarm.end
-
-    def _unlearned(self, span: Span) -> list[Span]:
-        """The parts of a span outside the normal rows."""
-        watched = np.ones(span.end - span.start, np.bool_)
-        normal = self._learned[span.start : span.end]
-        watched[: len(normal)] = ~normal
-        bounds = np.flatnonzero(np.diff(watched, prepend=0, append=0)).reshape(-1, 2) + span.start
-        return [span._replace(start=start, end=end) for start, end in bounds.tolist()]
 
 
 def _is_one_period(period: Any) -> bool:

@@ -4,6 +4,8 @@ A limit has two parts. White noise is known well, and gets a fixed number of dev
 wander is seen only a few times in a short training, so it gets Student's t for that few.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from negent.core.arrays import Floats
@@ -11,7 +13,6 @@ from negent.dreams.watching.checks import (
     MAX_WINDOW,
     Check,
     Frozen,
-    Jump,
     Noisy,
     Quiet,
     Samples,
@@ -19,14 +20,16 @@ from negent.dreams.watching.checks import (
     Spike,
     new_state,
 )
-from negent.dreams.watching.signals import Encoder, present, quantile
+from negent.dreams.watching.signals import Encoder, has_trend, present, quantile
 
 WINDOWS = (4, 12, MAX_WINDOW)
 _DEVIATIONS = 6.5
 """A bell passes this once in 10^10 tries, which leaves room for errors in the estimates."""
-_UNSEEN_WANDER = 0.15
-"""Every real channel wanders by at least this many deviations of its noise."""
+_UNSEEN_WANDER = 0.2
+"""Beyond what 400 samples show, a real channel wanders by this many deviations of its noise."""
 _MIN_SAMPLES = 10
+_MEMORY = 0.5
+"""The share of the training's length over which a reference follows a weak trend."""
 
 
 def calibrate(series: Floats, encoder: Encoder) -> list[Check]:
@@ -35,26 +38,26 @@ def calibrate(series: Floats, encoder: Encoder) -> list[Check]:
     steps = present(np.diff(samples.signals.level))
     noise = min(encoder.innovation, np.sqrt(np.square(steps).sum() / max(2 * len(steps), 1)))
     noise = max(noise, 0.29 * encoder.resolution, 0.3 * encoder.innovation)
+    trend = not encoder.drifts and has_trend(present(series))
     checks: list[Check] = []
     for window in WINDOWS:
-        if len(present(samples.means("level", window))) < max(window, _MIN_SAMPLES):
-            continue
-        if encoder.drifts:
-            checks += _jump(samples, window, noise)
-        else:
-            checks.append(_level(samples, window, noise, encoder))
-        means = present(samples.means("bias", window))
-        if len(encoder.filter) > 1 and len(means) >= max(window, _MIN_SAMPLES):
-            limit = _limit(means, window, 1 / np.sqrt(window), _UNSEEN_WANDER)
-            checks.append(Shift(limit, "bias", window, float(means.mean())))
-    return checks + _variation(samples, encoder) + _spikes(samples, encoder)
+        if len(present(samples.means("level", window))) >= max(3 * window, _MIN_SAMPLES):
+            if encoder.drifts:
+                checks += _jump(samples, window, noise, encoder.resolution)
+            else:
+                checks.append(_level(samples, window, noise, encoder, trend))
+        if len(present(samples.means("bias", window))) >= max(3 * window, _MIN_SAMPLES):
+            checks.append(_bias(samples, window, encoder, trend))
+    spikes = ("spike",) if trend else ("spike", "jolt")  # z leans as the level leaves its mean
+    return checks + _variation(samples, encoder) + _spikes(samples, encoder, spikes)
 
 
 def frozen(series: Floats) -> Frozen:
     """The check for a run of one value, far longer than any in training or than chance allows."""
     counts = np.diff(np.flatnonzero(np.diff(present(series), prepend=np.nan, append=np.nan))) - 1
     repeating = max(counts.sum() / (counts.sum() + len(counts)), 1e-3)
-    return Frozen(float(max(8, 4 * counts.max(), -25 / np.log(repeating))))
+    margin = 4 / min(1, 5 * (1 - repeating))  # in a deadband, some values are held far longer
+    return Frozen(float(max(8, margin * counts.max(), -25 / np.log(repeating))))
 
 
 def _student(freedom: float) -> float:
@@ -70,29 +73,68 @@ def _correlation_time(values: Floats) -> float:
     return float(2 * correlations[: np.argmax(correlations < 0.05)].sum() - 1)
 
 
-def _limit(means: Floats, window: int, white: float, unseen: float) -> float:
+def _limit(means: Floats, window: int, white: float, unseen: float, most: float = 10) -> float:
     """How far window means may stray, if white noise alone would give a deviation of `white`."""
     wander = np.sqrt(max(means.var() - white**2, 0) + unseen**2)
     freedom = 1.5 * len(means) / max(_correlation_time(means), window)
     fast = _DEVIATIONS * white * np.sqrt(1 + window / len(means))
-    limit = np.hypot(fast, min(_student(freedom), 10) * wander)
-    return float(max(limit, 1.3 * np.abs(means - means.mean()).max()))
+    limit = np.hypot(fast, min(_student(freedom), most) * wander)
+    return max(float(limit), _beyond(np.abs(means - means.mean())))
 
 
-def _level(samples: Samples, window: int, noise: float, encoder: Encoder) -> Shift:
+def _beyond(distances: Floats) -> float:
+    """A limit that allows for heavy tails, and for the jumps of normal running."""
+    return float(max(2.2 * np.quantile(distances, 0.995), 1.3 * distances.max()))
+
+
+def _allowing_for_skew(limit: float, values: Floats, window: int, encoder: Encoder) -> float:
+    """Adds half the second term of Cornish and Fisher's expansion, if the skew is beyond doubt."""
+    if encoder.resolution > encoder.innovation:  # a few steps have no tail
+        return limit
+    values = present(values)
+    skewness = np.mean((values - values.mean()) ** 3) / (values.std() ** 3 or 1)
+    return float(limit * (1 + np.clip(abs(skewness) - 0.5, 0, 3) / (2 * np.sqrt(window))))
+
+
+def _level(samples: Samples, window: int, noise: float, encoder: Encoder, trend: bool) -> Shift:
+    """The level against its normal mean, which follows very slowly if there is a trend."""
     means = present(samples.means("level", window))
-    limit = _limit(means, window, noise / np.sqrt(window), _UNSEEN_WANDER * noise)
-    if encoder.coarse:  # a held value is never more than one step from the truth
-        limit = min(limit, np.abs(means - means.mean()).max() + 1.05 * encoder.resolution)
-    return Shift(float(limit), "level", window, float(means.mean()))
+    centre, count = float(means.mean()), len(means)
+    unseen = _UNSEEN_WANDER * noise * np.sqrt(np.clip(400 / count, 0.1, 1))
+    limit = _limit(means, window, noise / np.sqrt(window), unseen, 14 if trend else 10)
+    limit = _allowing_for_skew(limit, samples.signals.level, window, encoder)
+    if encoder.coarse:  # a held value is within a step of the truth
+        limit = min(limit, float(np.abs(means - centre).max()) + (1.1 + trend) * encoder.resolution)
+    if trend:
+        return Shift(limit, "level", window, centre, 1 / (_MEMORY * count), _drift(means))
+    return Shift(limit, "level", window, centre)
 
 
-def _jump(samples: Samples, window: int, noise: float) -> list[Check]:
+def _bias(samples: Samples, window: int, encoder: Encoder, trend: bool) -> Shift:
+    """z against its own recent mean. z is nearly white, so this limit needs no Student's t."""
+    means = present(samples.means("bias", window))
+    centre, gain = float(means.mean()), 1 / (_MEMORY * len(means))
+    distances = np.abs(means - centre)
+    deviation = np.sqrt(max(np.square(distances).mean(), 1 / window))
+    # A short window has heavier tails, and the more the filter explains, the more its errors show.
+    explained = max(1 - encoder.innovation**2, 0)
+    limit = max((5.5 + 7 / window + 4 * explained**2) * deviation, _beyond(distances))
+    limit = _allowing_for_skew(limit, samples.signals.bias, window, encoder)
+    return Shift(limit, "bias", window, centre, gain, _drift(means) / 3 if trend else 0.0)
+
+
+def _distances(samples: Samples, check: Shift) -> Floats:
+    """How far the normal means lie from a check's reference."""
+    huge = 1e9
+    return huge * present(replace(check, limit=huge).ratios(samples, new_state()))
+
+
+def _jump(samples: Samples, window: int, noise: float, step: float) -> list[Check]:
     """The check whose reference has the longest memory that still keeps up with the drift."""
     means = present(samples.means("level", window))
-    count, huge = len(means), 1e9
+    count = len(means)
     errors = {
-        memory: huge * present(Jump(huge, window, 1 / memory, 0.0).ratios(samples, new_state()))
+        memory: _distances(samples, Shift(1, "level", window, None, 1 / memory))
         for memory in (max(count / 4, 1), max(count / 16, 1), 4, 1)
     }
     if len(errors[1]) < _MIN_SAMPLES:
@@ -102,10 +144,23 @@ def _jump(samples: Samples, window: int, noise: float) -> list[Check]:
     white = noise / np.sqrt(window)
     wander = np.sqrt(max(squares[memory] - white**2, 0))
     slow = min(_student(1.5 * count / (window + memory)), 3 * _DEVIATIONS) * wander
-    limit = max(np.hypot(_DEVIATIONS * white, slow), 1.3 * errors[memory].max())
-    lag = count // 4
-    drift = np.sqrt(np.square(means[lag:] - means[:-lag]).mean()) / lag
-    return [Jump(float(limit), window, 1 / memory, float(2 * drift + 8 * limit / count))]
+    limit = max(np.hypot(_DEVIATIONS * white, slow), 1.3 * errors[memory].max(), 2.5 * step)
+    return [
+        Shift(
+            float(limit),
+            "level",
+            window,
+            None,
+            1 / memory,
+            float(2 * _drift(means) + 8 * limit / count),
+        )
+    ]
+
+
+def _drift(means: Floats) -> float:
+    """The usual change of a level in one sample, as seen over a quarter of the training."""
+    lag = len(means) // 4
+    return float(np.sqrt(np.square(means[lag:] - means[:-lag]).mean()) / lag)
 
 
 def _variation(samples: Samples, encoder: Encoder) -> list[Check]:
@@ -116,16 +171,17 @@ def _variation(samples: Samples, encoder: Encoder) -> list[Check]:
     limit = _limit(roots, MAX_WINDOW, 0.095, 0.1)
     flicker = np.cbrt(2 * (encoder.resolution / encoder.innovation) ** 2)
     checks: list[Check] = [Noisy(float(max(limit, flicker - centre)), centre)]
-    quiet = max(_limit(roots, MAX_WINDOW, 0.095, 0.0), 1.3 * (centre - roots.min()))
+    quiet = max(_limit(roots, MAX_WINDOW, 0.1, 0.0), 1.3 * (centre - roots.min()))
     if encoder.resolution < encoder.innovation and quiet < centre:
         checks.append(Quiet(float(quiet), centre))
     return checks
 
 
-def _spikes(samples: Samples, encoder: Encoder) -> list[Check]:
-    """Limits from a power-law tail through the largest normal values, which errs on the high side."""
+def _spikes(samples: Samples, encoder: Encoder, signals: tuple[str, ...]) -> list[Check]:
+    """Limits from a power law through the largest normal values, which errs on the high side."""
     checks: list[Check] = []
-    for signal, unit in (("spike", encoder.innovation), ("jolt", 1.0)):
+    for signal in signals:
+        unit = encoder.innovation if signal == "spike" else 1.0
         sizes = present(getattr(samples.signals, signal))
         if len(sizes) < 4 * _MIN_SAMPLES:
             continue

@@ -7,17 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from negent.core.arrays import Array, Floats
+from negent.core.arrays import Array, Bools, Floats
 from negent.core.files import PathLike
 from negent.core.progress import Progress, silent
 from negent.core.store import load_model, save_model
 from negent.dreams.regimes.discriminator import WindowDiscriminator
+from negent.dreams.watching.alarms import Latch, Span
 from negent.dreams.watching.checks import check_from_dict, check_to_dict
 from negent.dreams.watching.cleaning import find_sentinels, without_excursions, without_sentinels
 from negent.dreams.watching.learning import learn_probes
 from negent.dreams.watching.log import SensorLog, Series
 from negent.dreams.watching.pace import Pace
-from negent.dreams.watching.probes import Probe, Span, Track
+from negent.dreams.watching.probes import Probe, Track
 from negent.dreams.watching.relations import MAX_LAG, WINDOW, Relation
 from negent.dreams.watching.signals import Encoder, quantile
 
@@ -99,16 +100,22 @@ class Scanner:
         self._monitor = monitor
         self._tracks = [Track(probe, monitor.paces) for probe in monitor.probes]
         self._map: Any = pool.map if pool else map
+        self._latch = Latch()
         self.rows = 0
 
-    def score(self, log: SensorLog) -> tuple[Floats, list[Span]]:
-        """Each row's energy, and the spans in which a probe was over its limit."""
+    def score(self, log: SensorLog, normal: Bools | None = None) -> tuple[Floats, list[Span]]:
+        """Each row's energy, and the spans of alarm outside the rows that are `normal`."""
         channels = {name: log.channels.get(name, _NOTHING) for name in self._monitor.paces}
         log = without_sentinels(replace(log, channels=channels), self._monitor.sentinels)
-        worst, spans = np.full(log.length, np.nan), []
-        for ratios, found in self._map(lambda track: track.score(log, self.rows), self._tracks):
+        worst, alarming, excesses = np.full(log.length, np.nan), np.zeros(log.length), []
+        scores = self._map(lambda track: track.score(log, self.rows), self._tracks)
+        for ratios, raised, excess in scores:
+            np.fmax(alarming, ratios, out=alarming, where=raised)
             np.fmax(worst, ratios, out=worst)
-            spans += found
+            excesses += [excess] if len(excess.rows) else []
+        if normal is not None:
+            alarming[normal] = 0
+        spans = self._latch.spans(alarming, excesses, self.rows)
         self.rows += log.length
         return np.square(np.maximum(worst, 0)), spans
 

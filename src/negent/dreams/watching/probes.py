@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Floats, Ints
-from negent.dreams.watching._kernels import latch
+from negent.core.arrays import Array, Bools, Floats, Ints
+from negent.dreams.watching._kernels import latch, settle
 from negent.dreams.watching.checks import Check, Samples, new_state
 from negent.dreams.watching.log import SensorLog
 from negent.dreams.watching.pace import Pace, spread_out
@@ -35,14 +35,13 @@ class Probe:
         return self.relation.inputs if self.relation else ()
 
 
-class Span(NamedTuple):
-    """Rows `start:end`, in which one probe was over its limit."""
+class Excess(NamedTuple):
+    """The samples of one piece of a log at which a probe was over its limit."""
 
-    start: int
-    end: int
     probe: Probe
-    peak: float
-    cause: str
+    rows: Ints
+    ratios: Floats
+    causes: Array
 
 
 class Holder:
@@ -50,7 +49,7 @@ class Holder:
 
     def __init__(self, pace: Pace) -> None:
         self.pace = pace
-        self.tick = np.nan
+        self._tick = np.nan
         self._value = np.nan
 
     def hold(self, log: SensorLog, first_row: int, own: Ints, values: Floats, rows: Ints) -> Floats:
@@ -59,12 +58,12 @@ class Holder:
             held = values if len(rows) == log.length else values[rows]
             ticks = self.pace.ticks(own[-1:], log, first_row)
         else:
-            ticks = np.append(self.tick, self.pace.ticks(own, log, first_row))
+            ticks = np.append(self._tick, self.pace.ticks(own, log, first_row))
             values = np.append(self._value, values)
             latest = np.searchsorted(own, rows, "right")
             age = self.pace.ticks(rows, log, first_row) - ticks[latest]
             held = np.where((age >= 0) & (age <= _STALE), values[latest], np.nan)
-        self.tick, self._value = ticks[-1], values[-1]
+        self._tick, self._value = ticks[-1], values[-1]
         return held
 
 
@@ -102,32 +101,25 @@ class Track:
         self._feed = Feed(probe.channel, probe.inputs, paces)
         self._tail = np.full((1 + len(probe.inputs), _TAIL), np.nan)
         self._states = [new_state() for _ in probe.checks]
+        self._upset = np.zeros(3)
         self._peak = 0.0
         self._ratios, self._flags = Holder(paces[probe.channel]), Holder(paces[probe.channel])
         self._causes = [*(check.cause for check in probe.checks), "response"]
-        self._cause = 0
 
-    def score(self, log: SensorLog, first_row: int) -> tuple[Floats, list[Span]]:
-        """Each row's ratio to the limit, NaN if unknown, and the spans of rows over it."""
-        rows, all_rows = log.channels[self._probe.channel].rows, np.arange(log.length)
+    def score(self, log: SensorLog, first_row: int) -> tuple[Floats, Bools, Excess]:
+        """Each row's ratio to the limit, NaN if unknown; whether it counts; the samples over it."""
+        rows = log.channels[self._probe.channel].rows
         table, places = self._feed.take(log, first_row)
         each = self._check(table)[:, places] if len(rows) else np.zeros((1, 0))
         ratios = np.fmax.reduce(each, axis=0)
-        flags = np.empty(len(rows), np.bool_)
+        settle(ratios, self._upset)
+        over = np.flatnonzero(ratios > 1)
+        checks = np.nan_to_num(each[:, over]).argmax(axis=0)
+        excess = Excess(self._probe, rows[over], ratios[over], np.array(self._causes)[checks])
+        flags, all_rows = np.empty(len(rows), np.bool_), np.arange(log.length)
         self._peak = latch(ratios, self._peak, flags)
-        ratios = self._ratios.hold(log, first_row, rows, ratios, all_rows)
         raised = self._flags.hold(log, first_row, rows, flags.astype(np.float64), all_rows) > 0
-
-        spans = []
-        for start, end in np.flatnonzero(np.diff(raised, prepend=0, append=0)).reshape(-1, 2):
-            peaks = np.fmax.reduce(
-                each[:, slice(*np.searchsorted(rows, [start, end]))], 1, initial=0
-            )
-            self._cause = int(peaks.argmax()) if peaks.any() else self._cause
-            cause = self._causes[self._cause]
-            start, end = int(start + first_row), int(end + first_row)
-            spans.append(Span(start, end, self._probe, float(peaks.max()), cause))
-        return ratios, spans
+        return self._ratios.hold(log, first_row, rows, ratios, all_rows), raised, excess
 
     def _check(self, new: Floats) -> Floats:
         """The ratios of each check, and then of the discriminator, at the new samples."""

@@ -111,7 +111,7 @@ class Relation:
 
     def _steps(self, table: Floats, errors: Floats) -> tuple[Floats, Floats]:
         """Latents, 0 where unknown, and a context of each source at its shortest lag."""
-        shortest = {source: lag for source, lag in sorted(self.terms, reverse=True)}
+        shortest = dict(sorted(self.terms, reverse=True))
         contexts = _lagged(table, sorted(shortest.items()))
         unknown = np.isnan(errors)
         contexts[:, unknown] = 0

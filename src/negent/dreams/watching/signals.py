@@ -11,6 +11,8 @@ from negent.dreams.watching.regression import autoregress
 
 _DRIFTING = 0.6
 """A series drifts if means over a tenth of the training hold this share of its variance."""
+_TREND = 5.0
+"""It has a trend if its two slowest cosines have this many times the power of the next twenty."""
 
 
 def mean_of_last(values: Floats, window: int) -> Floats:
@@ -79,8 +81,7 @@ class Encoder:
 
         level = draft.encode(series).level
         calm = present(level) if 2 * len(present(level)) > len(values) else values
-        slow = present(mean_of_last(calm, len(calm) // 10)).var()
-        drifts = bool(slow > _DRIFTING * calm.var() and not coarse)
+        drifts = _slow_share(calm) > _DRIFTING
         weights, offset = autoregress(np.diff(level) if drifts else level)
         weights = np.convolve(weights, [1, -1]) if drifts else weights
         draft = replace(draft, drifts=drifts, filter=tuple(weights.tolist()), offset=offset)
@@ -101,6 +102,17 @@ class Encoder:
         noise = np.minimum(np.square(np.diff(latent, prepend=np.nan)) / 2, self.clip**2)
         bias = np.clip(latent, -self.clip, self.clip)
         return Signals(level, np.abs(spike), np.abs(latent), bias, noise)
+
+
+def _slow_share(values: Floats) -> float:
+    return float(present(mean_of_last(values, len(values) // 10)).var() / (values.var() or 1))
+
+
+def has_trend(values: Floats) -> bool:
+    """Whether slow change stands out in a series, even if it is small so far."""
+    mirrored = np.concatenate([values, values[::-1]])
+    power = np.square(np.abs(np.fft.rfft(mirrored, max(len(mirrored), 50))[1:25]))
+    return bool(_slow_share(values) > _DRIFTING / 2 or power[:2].mean() > _TREND * power[3:].mean())
 
 
 def _medians(values: Floats) -> Floats:
