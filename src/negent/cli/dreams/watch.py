@@ -1,9 +1,9 @@
 """`negent dreams watch`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Group, Parameter, validators
+from cyclopts import Group, Parameter
 
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.cli.terminal import print_line
@@ -13,7 +13,14 @@ from negent.core.progress import note
 if TYPE_CHECKING:
     from negent.dreams.watching.alarms import Alarm
 
-_NORMAL = Parameter(group=Group("What is normal", validator=validators.LimitedChoice(1, 2)))
+
+def _one_way(arguments: Any) -> None:
+    given = {argument.name.removesuffix("-period") for argument in arguments if argument.tokens}
+    if len(given) != 1:
+        raise ValueError("give one of --train-rows, --normal, --normal-period and --model")
+
+
+_NORMAL = Parameter(group=Group("What is normal", validator=_one_way))
 
 
 def command(

@@ -15,6 +15,7 @@ from negent.dreams.plots.orbit import draw_orbit
 from negent.dreams.regimes.orbit import Orbit
 from negent.dreams.watching.alarms import stretches
 from negent.dreams.watching.cleaning import without_sentinels
+from negent.dreams.watching.log import SensorLog
 
 if TYPE_CHECKING:
     from negent.dreams.watching.result import WatchResult
@@ -38,13 +39,13 @@ def plot_alarms(result: WatchResult) -> Figure:
         _shade(axes, [(alarm.start, alarm.end) for alarm in alarms], PALETTE[1] + "55")
         if name is not None:
             axes.plot(*_outline(*log.channels[name]), lw=0.6)
-            axes.set_title(name[:80], fontsize=9, pad=2)
+            axes.set_title(name[:80], fontsize=9, pad=2, loc="left")
     axes = panels[-1]
     energy = np.maximum(result.energy, 0.01)
     axes.plot(*_outline(np.arange(len(energy)), energy), lw=0.6, color=PALETTE[7])
     axes.axhline(1, color=PALETTE[1], lw=0.8)
     axes.set(yscale="log", xlabel="row", xlim=(0, max(len(energy), 1)))
-    axes.set_title("energy (grey: learned as normal; orange: alarm)", fontsize=9, pad=2)
+    axes.set_title("energy (grey: learned as normal; orange: alarm)", fontsize=9, pad=2, loc="left")
     return figure
 
 
@@ -57,6 +58,24 @@ def plot_regimes(orbit: Orbit) -> Figure:
     counts.set(title="transitions", xlabel="to", ylabel="from")
     for axis in (counts.xaxis, counts.yaxis):
         axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    return figure
+
+
+def plot_trace(log: SensorLog, orbit: Orbit, rows: tuple[int, int], spare: int) -> Figure:
+    """The first few channels above the orbit, and `spare` empty panels on the same rows."""
+    names = list(log.channels)[: _MAX_PANELS // 2]
+    count = len(names) + 1 + spare
+    figure, panels = new_figure(count, height=0.8 + 1.05 * count, sharex=True)
+    part = log.part(*rows)
+    for axes, name in zip(panels, names, strict=False):
+        series = part.channels[name]
+        axes.plot(*_outline(series.rows + rows[0], series.values), lw=0.6)
+        axes.set_title(name[:80], fontsize=9, pad=2, loc="left")
+    shown = (orbit.ends > rows[0]) & (orbit.starts < rows[1])
+    draw_orbit(
+        panels[len(names)], Orbit(orbit.symbols[shown], orbit.starts[shown], orbit.ends[shown])
+    )
+    panels[-1].set(xlabel="row", xlim=rows)
     return figure
 
 

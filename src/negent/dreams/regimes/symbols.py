@@ -10,7 +10,7 @@ from negent.core.arrays import Array, Floats, Ints
 
 MAX_SYMBOLS = 24
 _MAX_CODE = 8
-_SWITCH = 7.0
+SWITCH = 7.0
 """What a change of symbol costs, in nats."""
 _APART = 4.2
 """The deviations between two regimes. The halves of one bell are 2.7 apart, of a ramp 3.5."""
@@ -72,7 +72,7 @@ class Partition:
 
     def symbols(self, features: Array) -> Ints:
         """The likeliest symbols for a whole sequence."""
-        return _decode(self.costs(features))
+        return decode(self.costs(features))
 
     def to_arrays(self) -> dict[str, Array]:
         """The fields, for a model file."""
@@ -112,23 +112,35 @@ def _autoencoder(features: Floats) -> tuple[Floats, Floats]:
     return mean, white @ directions[:, ::-1][:, :width]
 
 
-def _cut_finely(code: Floats, generator: np.random.Generator) -> Ints:
-    """More clusters than there can be regimes: k-means++ seeds and a few rounds of k-means."""
+def _cut_finely(code: Floats, generator: np.random.Generator, count: int = MAX_SYMBOLS) -> Ints:
+    """Each window's nearest of `count` seeds, drawn as k-means++ does."""
     if len(code) < 4:
         return np.zeros(len(code), np.int64)
     nearest = np.full(len(code), 1e30)
     labels = np.zeros(len(code), np.int64)
     steady = np.minimum(1, 4 * code.shape[1] / (np.square(np.gradient(code, axis=0)).sum(1) + 1e-9))
-    for index in range(min(MAX_SYMBOLS, 1 + len(code) // 8)):
+    for index in range(min(count, 1 + len(code) // 8)):
         chances = nearest * steady + 1e-12  # a window between two regimes makes a poor seed
         seed = code[generator.choice(len(code), p=chances / chances.sum())]
         distances = np.square(code - seed).sum(axis=1)
         labels[distances < nearest] = index
         nearest = np.minimum(nearest, distances)
-    return _in_order(labels)
+    return in_order(labels)
 
 
-def _in_order(labels: Ints) -> Ints:
+def cells(features: Array, count: int, seed: int = 0) -> Ints:
+    """A plain partition into `count` cells by k-means, for motion that never rests in a regime."""
+    scaled = (features - features.mean(axis=0)) / (features.std(axis=0) + 1e-300)
+    labels = _cut_finely(scaled, np.random.default_rng(seed), count)
+    for _ in range(20):
+        centres = _means(scaled, labels)
+        costs = np.square(centres).sum(axis=1) - 2 * scaled @ centres.T
+        labels = in_order(costs.argmin(axis=1))
+    # A point on a border must not flicker between two cells.
+    return in_order(decode(costs * SWITCH / (0.1 * scaled.shape[1])))
+
+
+def in_order(labels: Ints) -> Ints:
     """The labels, numbered from 0 in order of appearance."""
     _, firsts, dense = np.unique(labels, return_index=True, return_inverse=True)
     return np.asarray(np.argsort(np.argsort(firsts))[dense], np.int64)
@@ -158,18 +170,19 @@ def _costs(code: Floats, centres: Floats, variances: Floats) -> Floats:
     return np.asarray((tails + np.log(variances).sum(axis=1)) / 2)
 
 
-def _decode(costs: Floats) -> Ints:
+def decode(costs: Floats) -> Ints:
+    """The sticky path through costs (windows, symbols), which it may overwrite."""
     from negent.dreams.regimes._viterbi import cheapest_path
 
     path = np.zeros(len(costs), np.int64)
-    cheapest_path(np.ascontiguousarray(costs), _SWITCH, path)
+    cheapest_path(np.ascontiguousarray(costs), SWITCH, path)
     return path
 
 
 def _relabel(code: Floats, labels: Ints) -> Ints:
     """Two rounds of Viterbi training."""
     for _ in range(2):
-        labels = _in_order(_decode(_costs(code, *_bells(code, labels))))
+        labels = in_order(decode(_costs(code, *_bells(code, labels))))
     return labels
 
 
@@ -203,11 +216,11 @@ def _simplify(code: Floats, labels: Ints, gaps: Floats) -> Ints | None:
         partners = gaps.argmin(axis=1)
         own = np.arange(len(gaps))
         joined = (partners[partners] == own) & (gaps.min(axis=1) < _APART)
-        return _in_order(np.where(joined, np.minimum(own, partners), own)[labels])
+        return in_order(np.where(joined, np.minimum(own, partners), own)[labels])
     visits = np.bincount(labels[np.diff(labels, prepend=-1) != 0], minlength=1)
     brief = np.bincount(labels, minlength=1) < _MIN_DWELL * visits + 1
     if not brief.any() or len(brief) == 1:
         return None
     if brief.all():
         return np.zeros_like(labels)
-    return _in_order(_decode(_costs(code, *_bells(code, labels))[:, ~brief]))
+    return in_order(decode(_costs(code, *_bells(code, labels))[:, ~brief]))

@@ -75,10 +75,10 @@ def follow(
     window. The reference stands still while the limit is passed, so a fault is not learned as
     drift, and the limit widens by `speed` a sample, until the new level is accepted. It starts at
     `centre`, which stays normal; if that is NaN, it is taken anew after each gap and alarm.
-    `state` holds the reference, the samples since the limit was passed, and the samples left in
-    which the reference is taken anew.
+    `state` holds the reference, the samples since the limit was passed, the samples left in
+    which the reference is taken anew, and the direction of a shift that has not come back.
     """
-    reference, held, rest = state[0], state[1], state[2]
+    reference, held, rest, owed = state[0], state[1], state[2], state[3]
     afresh = centre != centre
     if reference != reference:
         reference = centre
@@ -98,12 +98,17 @@ def follow(
             reference, rest, ratio = means[t], rest - 1, np.nan
         elif held > 0 and ratio < CLEAR:
             held, rest = 0.0, 2.0 * window * (afresh or distance > limit)
+            if not afresh or (earlier - means[t]) * owed > limit / 2:  # it came back
+                owed = 0.0
+        elif held == 0 and ratio > 1 and (means[t] - reference) * owed < 0:
+            rest, owed = 2.0 * window, 0.0  # the way back from a level that was accepted
         elif held > 0 or ratio > 1:
+            owed = owed if held > 0 else np.sign(means[t] - reference)
             held += 1
         elif earlier == earlier:
             reference += gain * (earlier - reference)
         ratios[t - first] = ratio
-    state[0], state[1], state[2] = reference, held, rest
+    state[0], state[1], state[2], state[3] = reference, held, rest, owed
 
 
 @kernel

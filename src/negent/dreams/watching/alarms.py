@@ -39,8 +39,9 @@ class Latch:
             for probe, rows, peaks, causes in excesses:
                 first, last = np.searchsorted(rows, [start, end])
                 if first < last:
-                    top = first + peaks[first:last].argmax()
-                    found.append(Span(0, 0, probe, float(peaks[top]), str(causes[top])))
+                    words, counts = np.unique(causes[first:last], return_counts=True)
+                    peak, cause = float(peaks[first:last].max()), str(words[counts.argmax()])
+                    found.append(Span(0, 0, probe, peak, cause))
             self._latest = found or self._latest  # an alarm may only be holding on
             spans += [
                 s._replace(start=start + first_row, end=end + first_row) for s in self._latest

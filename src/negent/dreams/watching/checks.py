@@ -9,7 +9,8 @@ from negent.core.arrays import Floats
 from negent.dreams.watching._kernels import count_repeats, follow
 from negent.dreams.watching.signals import Signals, mean_of_last
 
-MAX_WINDOW = 36
+MAX_WINDOW = 108
+NOISE_WINDOW = 36
 
 
 class Samples:
@@ -58,6 +59,10 @@ class Shift(Check):
         ratios = np.empty(len(means) - samples.old)
         centre = np.nan if self.centre is None else self.centre
         follow(means, latest, self.window, self.gain, self.limit, self.speed, centre, state, ratios)
+        if self.window == MAX_WINDOW:  # it leaves plain shifts to shorter windows, which end sooner
+            plain = np.abs(latest - centre) > 2.5 * self.limit
+            if plain.any():
+                ratios[mean_of_last(plain.astype(np.float64), MAX_WINDOW)[samples.old :] > 0] = 0
         return ratios
 
 
@@ -70,7 +75,7 @@ class Noisy(Check):
 
     def ratios(self, samples: Samples, state: Floats) -> Floats:
         return (
-            np.cbrt(samples.means("noise", MAX_WINDOW)[samples.old :]) - self.centre
+            np.cbrt(samples.means("noise", NOISE_WINDOW)[samples.old :]) - self.centre
         ) / self.limit
 
 
@@ -132,7 +137,7 @@ class Stepped(Moved):
 
 def new_state() -> Floats:
     """The state of any check before its first sample."""
-    return np.array([np.nan, 0.0, 0.0])
+    return np.array([np.nan, 0.0, 0.0, 0.0])
 
 
 _KINDS = {

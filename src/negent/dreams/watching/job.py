@@ -24,6 +24,8 @@ from negent.dreams.watching.result import WatchResult
 
 _ROWS_AT_ONCE = 1 << 14
 _PIECES_APART = 256
+_ROWS_OF_A_START = 1000
+"""A pipe's slower tags may not have reported in so few rows."""
 
 
 def watch(
@@ -119,7 +121,9 @@ def watch(
 
     with workers(threads) as pool:
         run = _Run(Scanner(monitor, pool), learned, on_alarm)
-        logs = [_matched(log, monitor, strict=not is_pipe(source))]
+        logs = [_matched(log, monitor)]
+        if not learned.any() and (log.length > _ROWS_OF_A_START or not is_pipe(source)):
+            _check_fit(logs[0], monitor, reader.ignore)
         with suppress(KeyboardInterrupt):  # the usual end of a live watch
             for piece in chain([scored], _kept(pieces, monitor, logs)):
                 run.score(_matched(piece, monitor), progress)
@@ -191,7 +195,7 @@ def _without_dirt(log: SensorLog, normal: Bools, clean: SensorLog) -> SensorLog:
     return replace(log, channels=channels)
 
 
-def _matched(log: SensorLog, monitor: Monitor, strict: bool = False) -> SensorLog:
+def _matched(log: SensorLog, monitor: Monitor) -> SensorLog:
     """The log's channels under the monitor's names for them."""
     names = list(log.channels)
     lookup = columns.named(names)
@@ -201,11 +205,24 @@ def _matched(log: SensorLog, monitor: Monitor, strict: bool = False) -> SensorLo
             channels[name] = log.channels[name]
         elif (index := lookup.find(name)) is not None and names[index] not in monitor.paces:
             channels[name] = log.channels[names[index]]
-    if strict and (absent := [name for name in monitor.paces if name not in channels]):
-        raise InputError(
-            f"lacks channels that the model was learned on: {', '.join(absent[:30])}", log.file
-        )
     return replace(log, channels=channels)
+
+
+def _check_fit(log: SensorLog, monitor: Monitor, ignore: Sequence[str]) -> None:
+    """Refuse a log of other channels, or at a slower rate: it would pass without an alarm."""
+    ignored = columns.named(list(ignore))
+    absent = [n for n in monitor.paces if n not in log.channels and ignored.find(n) is None]
+    if absent:
+        names = ", ".join(absent[:30])
+        raise InputError(f"lacks channels that the model knows: {names}; or ignore them", log.file)
+    slowness = [
+        np.median(np.diff(monitor.paces[name].ticks(series.rows, log, 0)))
+        for name, series in log.channels.items()
+        if len(series.rows) > 2
+    ]
+    if slowness and min(slowness) >= 1.5:
+        cause = f"its rows are {min(slowness):.3g} times as far apart as those of the normal data"
+        raise InputError(cause, log.file)
 
 
 def _check_coverage(log: SensorLog, energy: Floats, learned: Bools) -> None:

@@ -9,7 +9,7 @@ from negent.core.errors import InputError
 from negent.core.progress import Progress, note
 from negent.dreams.watching import limits
 from negent.dreams.watching.checks import Moved, Stepped
-from negent.dreams.watching.log import SensorLog
+from negent.dreams.watching.log import SensorLog, Series
 from negent.dreams.watching.pace import Pace
 from negent.dreams.watching.probes import Feed, Probe
 from negent.dreams.watching.relations import choose_relation, likely_inputs
@@ -50,7 +50,7 @@ def learn_probes(
 
 
 def _varies(values: Floats) -> bool:
-    return bool(np.ptp(values) > 1e-12 * np.abs(values).max())
+    return bool(np.ptp(values) > 1e-12 * np.abs(values).max() + 1e-30)
 
 
 def _usable(log: SensorLog) -> list[str]:
@@ -63,13 +63,14 @@ def _usable(log: SensorLog) -> list[str]:
     if scarce := [name for name, count in counts.items() if count < MIN_SAMPLES]:
         note(f"not watched, with under {MIN_SAMPLES} normal readings: {', '.join(scarce)}")
     names = [name for name in counts if name not in scarce]
-    if counters := [name for name in names if _counts_rows(*log.channels[name])]:
+    if counters := [name for name in names if counts_rows(log.channels[name])]:
         note(f"not watched, as they only count up: {', '.join(counters)}")
     return [name for name in names if name not in counters]
 
 
-def _counts_rows(rows: np.ndarray, values: Floats) -> bool:
-    rates = np.diff(values) / np.diff(rows)
+def counts_rows(series: Series) -> bool:
+    """Whether a series only numbers the rows."""
+    rates = np.diff(series.values) / np.diff(series.rows)
     return bool(rates[0] > 0 and np.ptp(rates) <= 1e-9 * rates[0])
 
 
@@ -85,7 +86,7 @@ def _probes(
     series = table[0].copy()
     floor = _PRECISION * float(np.nanstd(series)) + 1e-12 * float(np.nanmax(np.abs(series)))
     encoder = Encoder.fit(series, floor)
-    frozen = limits.frozen(series)
+    frozen = limits.frozen(series, encoder)
     own_error = (encoder.innovation * encoder.deviation) ** 2
     found = None
     if candidates and encoder.resolution < encoder.innovation:  # a held value follows nothing

@@ -11,6 +11,7 @@ import numpy as np
 from negent.core.arrays import Floats
 from negent.dreams.watching.checks import (
     MAX_WINDOW,
+    NOISE_WINDOW,
     Check,
     Frozen,
     Noisy,
@@ -22,14 +23,12 @@ from negent.dreams.watching.checks import (
 )
 from negent.dreams.watching.signals import Encoder, has_trend, present, quantile
 
-WINDOWS = (4, 12, MAX_WINDOW)
+WINDOWS = (4, 12, 36)
 _DEVIATIONS = 6.5
 """A bell passes this once in 10^10 tries, which leaves room for errors in the estimates."""
 _UNSEEN_WANDER = 0.2
 """Beyond what 400 samples show, a real channel wanders by this many deviations of its noise."""
 _MIN_SAMPLES = 10
-_MEMORY = 0.5
-"""The share of the training's length over which a reference follows a weak trend."""
 
 
 def calibrate(series: Floats, encoder: Encoder) -> list[Check]:
@@ -48,15 +47,19 @@ def calibrate(series: Floats, encoder: Encoder) -> list[Check]:
                 checks.append(_level(samples, window, noise, encoder, trend))
         if len(present(samples.means("bias", window))) >= max(3 * window, _MIN_SAMPLES):
             checks.append(_bias(samples, window, encoder, trend))
+    if not trend and len(present(samples.means("bias", MAX_WINDOW))) >= 6 * MAX_WINDOW:
+        checks.append(_bias(samples, MAX_WINDOW, encoder, trend))
     spikes = ("spike",) if trend else ("spike", "jolt")  # z leans as the level leaves its mean
     return checks + _variation(samples, encoder) + _spikes(samples, encoder, spikes)
 
 
-def frozen(series: Floats) -> Frozen:
+def frozen(series: Floats, encoder: Encoder) -> Frozen:
     """The check for a run of one value, far longer than any in training or than chance allows."""
     counts = np.diff(np.flatnonzero(np.diff(present(series), prepend=np.nan, append=np.nan))) - 1
     repeating = max(counts.sum() / (counts.sum() + len(counts)), 1e-3)
-    margin = 4 / min(1, 5 * (1 - repeating))  # in a deadband, some values are held far longer
+    margin = 4 / min(1, 5 * (1 - repeating))
+    if encoder.coarse and len(np.unique(present(series))) > 4:
+        margin = 1000  # a deadband as wide as the noise holds a central value almost for ever
     return Frozen(float(max(8, margin * counts.max(), -25 / np.log(repeating))))
 
 
@@ -106,21 +109,28 @@ def _level(samples: Samples, window: int, noise: float, encoder: Encoder, trend:
     if encoder.coarse:  # a held value is within a step of the truth
         limit = min(limit, float(np.abs(means - centre).max()) + (1.1 + trend) * encoder.resolution)
     if trend:
-        return Shift(limit, "level", window, centre, 1 / (_MEMORY * count), _drift(means))
+        return Shift(limit, "level", window, centre, _gain(count, trend), _drift(means))
     return Shift(limit, "level", window, centre)
 
 
 def _bias(samples: Samples, window: int, encoder: Encoder, trend: bool) -> Shift:
     """z against its own recent mean. z is nearly white, so this limit needs no Student's t."""
     means = present(samples.means("bias", window))
-    centre, gain = float(means.mean()), 1 / (_MEMORY * len(means))
+    centre, gain = float(means.mean()), _gain(len(means), trend)
     distances = np.abs(means - centre)
-    deviation = np.sqrt(max(np.square(distances).mean(), 1 / window))
     # A short window has heavier tails, and the more the filter explains, the more its errors show.
     explained = max(1 - encoder.innovation**2, 0)
-    limit = max((5.5 + 7 / window + 4 * explained**2) * deviation, _beyond(distances))
+    doubt = 4 * explained**2 * (1 if trend else np.sqrt(min(400 / len(means), 1)))
+    unseen = (window == MAX_WINDOW) * (1 - explained) * (_UNSEEN_WANDER / 2) ** 2
+    deviation = np.sqrt(max(np.square(distances).mean(), 1 / window) + unseen)
+    limit = max((5.5 + 7 / window + doubt) * deviation, _beyond(distances))
     limit = _allowing_for_skew(limit, samples.signals.bias, window, encoder)
     return Shift(limit, "bias", window, centre, gain, _drift(means) / 3 if trend else 0.0)
+
+
+def _gain(count: int, trend: bool) -> float:
+    """A reference remembers half the training's length, and at most 200 samples of a trend."""
+    return 1 / min(count / 2, 200 if trend else np.inf)
 
 
 def _distances(samples: Samples, check: Shift) -> Floats:
@@ -164,14 +174,14 @@ def _drift(means: Floats) -> float:
 
 
 def _variation(samples: Samples, encoder: Encoder) -> list[Check]:
-    roots = np.cbrt(present(samples.means("noise", MAX_WINDOW)))
-    if len(roots) < MAX_WINDOW:
+    roots = np.cbrt(present(samples.means("noise", NOISE_WINDOW)))
+    if len(roots) < NOISE_WINDOW:
         return []
     centre = float(roots.mean())
-    limit = _limit(roots, MAX_WINDOW, 0.095, 0.1)
+    limit = _limit(roots, NOISE_WINDOW, 0.095, 0.1)
     flicker = np.cbrt(2 * (encoder.resolution / encoder.innovation) ** 2)
     checks: list[Check] = [Noisy(float(max(limit, flicker - centre)), centre)]
-    quiet = max(_limit(roots, MAX_WINDOW, 0.1, 0.0), 1.3 * (centre - roots.min()))
+    quiet = max(_limit(roots, NOISE_WINDOW, 0.1, 0.0), 1.3 * (centre - roots.min()))
     if encoder.resolution < encoder.innovation and quiet < centre:
         checks.append(Quiet(float(quiet), centre))
     return checks
@@ -185,7 +195,7 @@ def _spikes(samples: Samples, encoder: Encoder, signals: tuple[str, ...]) -> lis
         sizes = present(getattr(samples.signals, signal))
         if len(sizes) < 4 * _MIN_SAMPLES:
             continue
-        share = min(max(0.01, 20 / len(sizes)), 0.2)
+        share = min(max(0.01, 20 / len(sizes), min(40 / len(sizes), 0.05)), 0.2)
         step = encoder.resolution * unit / encoder.innovation
         base = max(quantile(sizes, 1 - share), unit, step)
         exponent = min(np.log(np.maximum(sizes, base) / base).sum() / (share * len(sizes)), 1.0)

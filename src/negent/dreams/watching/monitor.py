@@ -13,7 +13,7 @@ from negent.core.progress import Progress, silent
 from negent.core.store import load_model, save_model
 from negent.dreams.regimes.discriminator import WindowDiscriminator
 from negent.dreams.watching.alarms import Latch, Span
-from negent.dreams.watching.checks import check_from_dict, check_to_dict
+from negent.dreams.watching.checks import Shift, check_from_dict, check_to_dict
 from negent.dreams.watching.cleaning import find_sentinels, without_excursions, without_sentinels
 from negent.dreams.watching.learning import learn_probes
 from negent.dreams.watching.log import SensorLog, Series
@@ -125,7 +125,8 @@ def _model_name(probe: Probe) -> str:
         return "neural" if probe.relation.network else "linear"
     if probe.encoder.coarse and not probe.encoder.resolution:
         return "constant"
-    return "drifting" if probe.encoder.drifts else "steady"
+    levels = [c for c in probe.checks if isinstance(c, Shift) and c.signal == "level"]
+    return "drifting" if any(check.gain for check in levels) else "steady"
 
 
 def _pack(probe: Probe, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from negent.dreams.watching.pace import Pace, spread_out
 from negent.dreams.watching.relations import Relation
 from negent.dreams.watching.signals import Encoder
 
-_TAIL = 160
+_TAIL = 288
 """The samples carried from one piece of a log to the next: more than any check looks back."""
 _STALE = 3.0
 """A sample stands for this many usual waits."""

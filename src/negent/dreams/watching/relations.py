@@ -12,6 +12,7 @@ from negent.core.arrays import Floats
 from negent.dreams.regimes.discriminator import WindowDiscriminator
 from negent.dreams.watching.log import SensorLog
 from negent.dreams.watching.regression import Folds, complete_rows
+from negent.dreams.watching.signals import mean_of_last
 
 if TYPE_CHECKING:
     from negent.dreams.world.model import WorldModel
@@ -22,6 +23,7 @@ Term = tuple[int, int]
 MAX_LAG = 9
 WINDOW = 25
 _OWN: list[Term] = [(0, 1), (0, 2)]
+_SUSTAINED = 150
 _CANDIDATES = 8
 _MAX_INPUTS = 4
 _MIN_ROWS = 100
@@ -98,7 +100,10 @@ class Relation:
         if self.discriminator is not None:
             energies = self.discriminator.energies(*self._steps(table, errors), step=1)
             ratios[self.discriminator.window - 1 :] = energies / self.discriminator.threshold
-        return np.sqrt(ratios)
+        # A slight change shows as an energy that stays raised, and is still raised now.
+        sustained = np.fmin(4 * mean_of_last(ratios, _SUSTAINED), 12 * ratios)
+        # The root puts a normal window's ratio on a level with those of the other checks.
+        return np.asarray(np.fmax(ratios, sustained) ** 0.4)
 
     def calibrated(self, table: Floats, floor: float) -> Relation:
         """The relation with its deviation and discriminator set from normal samples."""

@@ -1,17 +1,19 @@
 """The symbolic orbit of a sensor log, in hindsight.
 
-Regimes can differ in their channels' levels and liveliness, or only in how the channels respond to
-each other. Each view, at several window lengths, is partitioned, and the clearest one wins.
+Regimes can differ in their channels' levels and liveliness, which are partitioned at several window
+lengths, or only in how the channels respond to each other.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from negent.core.arrays import Floats, Ints
+from negent.dreams.regimes.discriminator import window_means
 from negent.dreams.regimes.orbit import Orbit
-from negent.dreams.regimes.symbols import Partition, window_slopes
+from negent.dreams.regimes.responses import response_symbols
+from negent.dreams.regimes.symbols import Partition, cells, decode, in_order
 from negent.dreams.watching.log import SensorLog
 from negent.dreams.watching.regression import Folds, complete_rows
 
@@ -21,50 +23,67 @@ _FIT_WINDOWS = 6000
 _STRETCHES = 12
 _MAX_CHANNELS = 100
 _MAX_RESPONSE_CHANNELS = 12
+_MAX_RESPONSE_ROWS = 200_000
 _ROWS_AT_ONCE = 1 << 16
 
-View = Callable[[Ints], Floats]
-"""From rows to one row of features for each window of them."""
 
+def trace_orbit(
+    log: SensorLog,
+    controls: Sequence[str] = (),
+    seed: int = 0,
+    *,
+    responses: bool = True,
+    phases: int | None = None,
+) -> Orbit:
+    """The regime of every row.
 
-def trace_orbit(log: SensorLog, controls: Sequence[str] = (), seed: int = 0) -> Orbit:
-    """The regime of every row. With `controls`, regimes are ways of responding to them."""
-    names = [name for name, s in log.channels.items() if len(s.rows) and np.ptp(s.values) > 0]
-    names = [*(name for name in names if name not in controls)][:_MAX_CHANNELS]
-    inputs = [name for name in controls if name in log.channels and len(log.channels[name].rows)]
-    symbols = np.zeros(log.length, np.int64)
+    Ways of responding are the regimes if there are several and they answer `controls`, or if they
+    last far longer than the levels do. Without `responses`, only controls bring them in.
+    With `phases`, the space of levels and rates is simply cut into so many cells.
+    """
+    varying = [name for name, s in log.channels.items() if len(s.rows) and np.ptp(s.values) > 0]
+    names = [name for name in varying if name not in controls][:_MAX_CHANNELS]
+    inputs = [name for name in varying if name in controls]
     if not names:
-        return Orbit.of(symbols)
+        return Orbit.of(np.zeros(log.length))
     rows = SensorLog({name: log.channels[name] for name in names}, log.length).grid()
-    best = 0.0
-    for window, view, weight in _views(log, names, inputs, rows):
-        if len(rows) < 8 * window:
-            continue
-        features = view(_sample(rows, window))
-        partition = Partition.fit(features, seed)
-        clarity = weight * _clarity(partition, features)
-        if clarity > best:
-            best, chosen = clarity, (window, view, partition)
-    if best > 0:
-        window, view, partition = chosen
-        size = window * (_ROWS_AT_ONCE // window)
-        pieces = [rows[start : start + size] for start in range(0, len(rows) - window + 1, size)]
-        windows = partition.symbols(np.concatenate([view(piece) for piece in pieces]))
-        starts = rows[: len(windows) * window : window]
-        symbols = windows[
-            np.maximum(np.searchsorted(starts, np.arange(log.length), "right") - 1, 0)
-        ]
-    return Orbit.of(symbols)
+
+    def orbit(symbols: Ints, window: int) -> Orbit:
+        starts = rows[::window][: len(symbols)]
+        lengths = np.diff(starts[1:], prepend=0, append=log.length)
+        return Orbit.of(np.repeat(symbols, lengths))
+
+    if phases is not None:
+        values = log.matrix(names[:_MAX_RESPONSE_CHANNELS], rows)
+        rates = np.gradient(window_means(np.pad(values, ((2, 2), (0, 0)), "edge"), 5, 1), axis=0)
+        return orbit(cells(np.column_stack([values, rates]), phases, seed), 1)
+    by_level = orbit(*_level_symbols(log, names, rows, seed))
+    fits = len(varying) <= _MAX_RESPONSE_CHANNELS and 300 <= len(rows) <= _MAX_RESPONSE_ROWS
+    if fits and (inputs or responses):
+        steps = _mistakes(log.matrix(names, rows), log.matrix(inputs, rows))
+        if steps is not None:
+            found = orbit(response_symbols(*steps, _RESPONSE_WINDOW, seed), _RESPONSE_WINDOW)
+            lasting = by_level.count == 1 or 5 * len(found.symbols) < len(by_level.symbols)
+            if inputs or (found.count > 1 and (lasting or by_level.count < found.count)):
+                return found
+    return by_level
 
 
-def _views(
-    log: SensorLog, names: list[str], controls: list[str], rows: Ints
-) -> Iterator[tuple[int, View, float]]:
-    """Each window length and view, with the weight that its clarity gets."""
+def _level_symbols(log: SensorLog, names: list[str], rows: Ints, seed: int) -> tuple[Ints, int]:
+    """The symbols of the window length that gives the clearest partition, and that length."""
+    best, chosen = 0.0, None
     for window in _LEVEL_WINDOWS:
-        yield window, partial(_levels, log, names, window), 0.01 if controls else 1.0
-    if len(names) + len(controls) <= _MAX_RESPONSE_CHANNELS and len(rows) >= 8 * _RESPONSE_WINDOW:
-        yield _RESPONSE_WINDOW, _Responses(log, names, controls, rows), 0.8
+        if len(rows) >= 8 * window:
+            features = _levels(log, names, window, _sample(rows, window))
+            partition = Partition.fit(features, seed)
+            if (clarity := _clarity(partition, features)) > best:
+                best, chosen = clarity, (window, partition)
+    if chosen is None:
+        return np.zeros(1, np.int64), 1
+    window, partition = chosen
+    pieces = np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
+    costs = [partition.costs(_levels(log, names, window, piece)) for piece in pieces]
+    return in_order(decode(np.concatenate(costs))), window
 
 
 def _sample(rows: Ints, window: int) -> Ints:
@@ -88,36 +107,37 @@ def _clarity(partition: Partition, features: Floats) -> float:
 def _levels(log: SensorLog, names: list[str], window: int, rows: Ints) -> Floats:
     """Each channel's mean in each window and, if that is long enough, its spread and roughness."""
     values = log.matrix(names, rows[: len(rows) // window * window]).T
-    windows = values.reshape(len(names), -1, window)
+    windows = values.reshape(len(names), len(rows) // window, window)
     features = [windows.mean(axis=2)]
     if window >= 8:
         features += [np.sqrt(windows.std(axis=2)), np.sqrt(np.abs(np.diff(windows)).mean(axis=2))]
     return np.concatenate(features).T
 
 
-class _Responses:
-    """What one linear model of the whole log gets wrong in each window."""
+def _mistakes(values: Floats, controls: Floats) -> tuple[Floats, Floats] | None:
+    """The errors of one linear model of the whole log, and their contexts.
 
-    def __init__(self, log: SensorLog, names: list[str], controls: list[str], rows: Ints) -> None:
-        self._log, self._names, self._controls, self._rows = log, names, controls, rows
-        outcomes, contexts = self._steps(_sample(rows, 2))
-        columns = range(1, contexts.shape[1] + 1)
-        fits = [
-            Folds(complete_rows(np.column_stack([outcome, contexts]))).fit(columns)
-            for outcome in outcomes.T
-        ]
-        self._weights, self._constants = (np.array(part) for part in zip(*fits, strict=True))
-        errors = np.abs(outcomes - contexts @ self._weights.T - self._constants)
-        self._deviations = np.quantile(errors, 0.68, axis=0) + 1e-6 * outcomes.std(axis=0) + 1e-300
-        self._mean, self._scale = contexts.mean(axis=0), contexts.std(axis=0) + 1e-300
-
-    def _steps(self, rows: Ints) -> tuple[Floats, Floats]:
-        before = self._rows[np.maximum(np.searchsorted(self._rows, rows) - 1, 0)]
-        past = self._log.matrix([*self._names, *self._controls], before)
-        contexts = np.column_stack([past, self._log.matrix(self._controls, rows)])
-        return self._log.matrix(self._names, rows), contexts
-
-    def __call__(self, rows: Ints) -> Floats:
-        outcomes, contexts = self._steps(rows)
-        latents = (outcomes - contexts @ self._weights.T - self._constants) / self._deviations
-        return window_slopes(latents, contexts, _RESPONSE_WINDOW)
+    Only channels that answer the controls count or, with none, those that follow other channels
+    linearly. The errors of a poor model would tell where the system is, not how it responds.
+    """
+    past = np.column_stack([values, controls])[np.maximum(np.arange(len(values)) - 1, 0)]
+    centred = past - past.mean(axis=0)
+    pairs = np.array(list(combinations_with_replacement(range(past.shape[1]), 2)))
+    contexts = np.column_stack([past, controls])
+    linear, sensors = range(1, contexts.shape[1] + 1), range(1, values.shape[1] + 1)
+    latents = []
+    for own, outcome in enumerate(values.T, 1):
+        table = complete_rows(np.column_stack([outcome, contexts, centred]))
+        table, thinned = np.split(table, [len(linear) + 1], axis=1)
+        folds = Folds(np.column_stack([table, thinned[:, pairs].prod(axis=2)]))
+        error = folds.error(linear)
+        if controls.shape[1]:
+            counts = error < 0.9 * folds.error(sensors)
+        else:
+            curved = folds.error(range(1, len(linear) + len(pairs) + 1))
+            counts = error < 0.9 * folds.error([own]) and curved > 0.8 * error
+        if counts:
+            weights, constant = folds.fit(linear)
+            errors = outcome - contexts @ weights - constant
+            latents.append(errors / (np.quantile(np.abs(errors), 0.68) + 1e-6 * outcome.std()))
+    return (np.column_stack(latents), contexts) if latents else None

@@ -1,0 +1,1 @@
+"""`motifs`: the regimes of a sensor trace, read as a language of cycles."""

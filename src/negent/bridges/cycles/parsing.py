@@ -1,0 +1,80 @@
+"""Reads a sequence of symbols as cycles, cycles with one fault, and loose symbols."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from typing import NamedTuple
+
+Cycle = tuple[int, ...]
+
+_FAULT_RATE = 0.1
+
+
+class Piece(NamedTuple):
+    """Symbols `start:end`. A loose symbol has no `cycle`, and a sound cycle no `fault`."""
+
+    start: int
+    end: int
+    cycle: Cycle | None = None
+    fault: str | None = None
+
+
+def variants(cycle: Cycle, alphabet: int = 0) -> Iterator[tuple[Cycle, str]]:
+    """What one skipped, swapped or extra step makes of a cycle, and a word for that fault."""
+    for i, symbol in enumerate(cycle):
+        before, after = cycle[:i], cycle[i + 1 :]
+        if len(cycle) > 2:
+            yield _collapsed(before + after), f"skipped {symbol}"
+        if after:
+            yield (
+                _collapsed((*before, after[0], symbol, *after[1:])),
+                f"swapped {symbol} and {after[0]}",
+            )
+            for extra in set(range(alphabet)) - {symbol, after[0]}:
+                yield (*before, symbol, extra, *after), f"extra {extra}"
+
+
+def _collapsed(symbols: Cycle) -> Cycle:
+    return tuple(symbol for symbol, _ in groupby(symbols))
+
+
+def parse(
+    symbols: list[int], counts: Mapping[Cycle, float], loose: Counter[int]
+) -> tuple[list[Piece], float]:
+    """The reading with the shortest code, and its nats, given the counts of cycles and symbols."""
+    alphabet = max(symbols, default=0) + 1
+    total = sum(counts.values()) + loose.total() + 1
+    options: dict[Cycle, tuple[float, Cycle | None, str | None]] = {
+        (symbol,): (math.log(total / (loose[symbol] + 0.1)), None, None)
+        for symbol in range(alphabet)
+    }
+    for cycle, count in counts.items():
+        cost = math.log(total / count)
+        spellings: list[tuple[Cycle, str | None, float]] = [(cycle, None, 0.0)]
+        for spelling, fault in variants(cycle, alphabet):
+            ways = 3 * len(cycle) * (alphabet if fault.startswith("extra") else 1)
+            spellings.append((spelling, fault, math.log(ways / _FAULT_RATE)))
+        for spelling, word, price in spellings:
+            if cost + price < options.get(spelling, (math.inf,))[0]:
+                options[spelling] = (cost + price, cycle, word)
+
+    lengths = sorted({len(spelling) for spelling in options})
+    sequence = tuple(symbols)
+    costs, lasts = [0.0], [Piece(0, 0)]
+    for end in range(1, len(sequence) + 1):
+        best = math.inf
+        for length in lengths:
+            start = end - length
+            if start < 0:
+                break
+            option = options.get(sequence[start:end])
+            if option and costs[start] + option[0] < best:
+                best, last = costs[start] + option[0], Piece(start, end, *option[1:])
+        costs.append(best)
+        lasts.append(last)
+    pieces, end = [], len(sequence)
+    while end:
+        pieces.append(lasts[end])
+        end = lasts[end].start
+    return pieces[::-1], costs[-1]

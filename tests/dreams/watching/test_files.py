@@ -1,0 +1,244 @@
+import json
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from negent.core.errors import InputError
+from negent.core.figures import png
+from negent.core.store import load_model, save_model
+from negent.dreams import Monitor, datasets, watch
+
+SAVED = Path(__file__).parents[1] / "models" / "watch.safetensors"
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return datasets.pump_log(1600, seed=3).frame
+
+
+@pytest.fixture(scope="module")
+def clean(frame):
+    result = watch(frame, train_rows=400)
+    assert len(result.alarms) >= 3
+    return result
+
+
+@pytest.fixture
+def csv(frame, tmp_path):
+    frame.to_csv(tmp_path / "pump.csv", index=False)
+    return tmp_path / "pump.csv"
+
+
+def spans(result):
+    return [(alarm.start, alarm.end, alarm.columns) for alarm in result.alarms]
+
+
+def test_the_command(cli, csv, clean, tmp_path):
+    out, model, report = tmp_path / "rows.csv", tmp_path / "m", tmp_path / "r.html"
+    flags = ["--json", "--out", out, "--save", model, "--report", report]
+    alarms = cli("dreams", "watch", csv, "--train-rows", 400, *flags).json["alarms"]
+    assert [(a["start"], a["end"], tuple(a["columns"])) for a in alarms] == spans(clean)
+    rows = pd.read_csv(out)
+    assert list(rows) == ["row", "energy", "phase", "symbol", "alarm", "time"]
+    assert rows["alarm"].tolist() == clean.alarm.tolist() == (rows["phase"] == "lucid").tolist()
+    assert (rows["phase"][:400] == "waking").mean() == pytest.approx(0.95, abs=0.01)
+    assert cli("dreams", "watch", csv, "--model", model, "--json").json["alarms"] == alarms
+    failed = cli("dreams", "watch", csv, "--model", model, "--fail-on-alarm")
+    assert failed.code == 3
+    assert "flow (level)" in failed.out
+    assert cli("dreams", "watch", csv).code == 2
+    assert cli("dreams", "watch", csv, "--train-rows", 400, "--model", model).code == 2
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda f: f.assign(time=f["time"].dt.strftime("%d.%m.%Y %H:%M:%S")),
+        lambda f: f.assign(time=f["time"].dt.strftime("%b %d, %Y %I:%M:%S %p")),
+        lambda f: f.assign(time=f["time"].dt.strftime("%Y-%m-%dT%H:%M:%S+02:00")),
+        lambda f: f.assign(time=1_740_981_600_000 + 1000 * f.index),
+        lambda f: f.assign(time=45719.25 + f.index / 86400),
+        lambda f: f.assign(time=f["time"].dt.date, clock=f["time"].dt.time),
+        lambda f: f.assign(site="north", n=f.index, Anomaly=(f.index > 900) * 1, empty=np.nan),
+        lambda f: f[::-1],
+    ],
+)
+def test_other_spellings_give_the_same_alarms(frame, clean, tmp_path, change):
+    change(frame).to_csv(tmp_path / "a.csv", index=False, sep=";", decimal=",")
+    period = "2025-03-03..2025-03-03 06:06:39.5"
+    assert spans(watch(tmp_path / "a.csv", normal_period=period)) == spans(clean)
+
+
+def test_parquet_an_index_and_a_normal_table(frame, clean, tmp_path):
+    frame.set_index("time").to_parquet(tmp_path / "a.parquet")
+    assert watch(tmp_path / "a.parquet", train_rows=400).alarms == clean.alarms
+    shuffled = frame[frame.columns[::-1]].rename(columns=str.upper)
+    assert watch(shuffled, normal=frame[:400]).alarms == clean.alarms
+    period = (frame["time"][0], frame["time"][399])
+    assert watch(frame, normal=frame, normal_period=period).alarms == clean.alarms
+
+
+def test_an_empty_last_cell_or_a_status_word_is_missing_and_not_zero(frame, clean, csv):
+    lines = csv.read_text().splitlines()
+    for line, word in zip(range(460, 520), ["", "Bad", "I/O Timeout"] * 20, strict=True):
+        lines[line] = lines[line].rpartition(",")[0] + "," + word
+    csv.write_text("\n".join(lines))
+    assert spans(watch(csv, train_rows=400)) == spans(clean)
+
+
+@pytest.mark.parametrize(("good", "bad"), [("Good", "Bad_CommFailure"), (192, 0), (0, 2147483648)])
+def test_a_long_export_equals_the_wide_table(frame, clean, good, bad):
+    long = frame.melt("time", var_name="TagName", value_name="Value").assign(Quality=good)
+    wrong = long[2100:2130].assign(Value=0.0, Quality=bad)
+    assert watch(pd.concat([long, wrong]), train_rows=400).alarms == clean.alarms
+
+
+def test_each_tag_keeps_its_own_clock(tmp_path):
+    generator, parts = np.random.default_rng(0), []
+    for tag, wait in (("FT-1", 1), ("PT-2", 7), ("TT-3", 3)):
+        seconds = np.cumsum(generator.uniform(0.5, 1.5, 6000 // wait) * wait)
+        values = generator.normal(size=len(seconds)) + 5 * (tag == "PT-2") * (
+            abs(seconds - 4500) < 300
+        )
+        values[abs(seconds - 5400) < 100] = -50
+        parts.append(pd.DataFrame({"tag": tag, "time": seconds, "value": values}))
+    parts.append(
+        pd.DataFrame({"tag": "RUN", "time": [0, 5290, 5510], "value": ["ON", "OFF", "ON"]})
+    )
+    pd.concat(parts).to_csv(tmp_path / "a.csv", index=False)
+    (alarm,) = watch(tmp_path / "a.csv", normal_period="0..3000", running="RUN").alarms
+    assert alarm.columns == ("PT-2",)
+    assert 4200 < alarm.start_time < 4250
+    assert 4800 < alarm.end_time < 4900
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+def test_a_live_pipe_announces_an_alarm_before_it_ends(csv, clean, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    announced, seen, in_time = threading.Event(), [], []
+    text = b"Pump 7\n\n" + csv.read_bytes()
+    cut = len(b"".join(text.splitlines(keepends=True)[: clean.alarms[0].start + 5])) + 11
+
+    def feed():
+        with pipe.open("wb", buffering=0) as stream:
+            stream.write(text[:cut])
+            in_time.append(announced.wait(120))
+            stream.write(text[cut:])
+
+    writer = threading.Thread(target=feed)
+    writer.start()
+    result = watch(
+        pipe, train_rows=400, on_alarm=lambda alarm: (seen.append(alarm), announced.set())
+    )
+    writer.join()
+    assert in_time == [True]
+    assert spans(result) == spans(clean)
+    assert [alarm.start for alarm in seen] == [alarm.start for alarm in clean.alarms]
+
+
+def test_a_trickle_is_read_like_a_file(csv, clean, monkeypatch):
+    from negent.dreams.watching import job, live
+
+    def arrive(text):
+        blocks = [(text[start : start + 997], False) for start in range(0, len(text), 997)]
+        monkeypatch.setattr(live, "_arrivals", lambda path: [*blocks, (b"", True)])
+
+    monkeypatch.setattr(job, "_PIECES_APART", 8)
+    arrive(csv.read_bytes())
+    result = watch("-", model=clean.model)
+    assert spans(result) == spans(clean)
+    assert result.to_frame()["time"].equals(clean.to_frame()["time"])
+    lines = csv.read_bytes().splitlines(keepends=True)
+    arrive(b"".join([*lines[:300], b"2025-03-03 07:00:00,1,oops,3,4,5\n"]))
+    with pytest.raises(InputError, match="line 301, column 'flow': 'oops' is not a number"):
+        watch("-", model=clean.model)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"train_rows": 5000}, "has 1,600 rows"),
+        ({"train_rows": 20}, "at least 50 normal readings"),
+        ({"train_rows": 400, "ignore": "flwo"}, "no column 'flwo' to ignore"),
+        ({"train_rows": 400, "controls": "valve"}, "no channel 'valve'"),
+        ({"train_rows": 400, "running": "time"}, "means running"),
+        (
+            {"train_rows": 400, "ignore": "speed,flow,pressure,temperature,vibration"},
+            "no column of",
+        ),
+        ({"normal_period": "2020-01-01..2020-02-01"}, "has no row in"),
+        ({"normal_period": "yesterday..today"}, "is not a date"),
+        ({"normal_period": "2020-01-01"}, "START..END"),
+        ({}, "give one of"),
+    ],
+)
+def test_bad_input_says_why(csv, options, message):
+    with pytest.raises(InputError, match=message):
+        watch(csv, **options)
+
+
+def test_a_log_that_the_model_cannot_judge_is_refused(frame, clean):
+    with pytest.raises(InputError, match=r"lacks channels .*: flow"):
+        watch(frame.drop(columns="flow"), model=clean.model)
+    assert all(
+        "flow" not in a.columns for a in watch(frame, model=clean.model, ignore="flow").alarms
+    )
+    with pytest.raises(InputError, match="rows are 10 times as far apart"):
+        watch(frame[::10], model=clean.model)
+
+
+def test_a_released_model_still_opens(frame):
+    alarms = watch(frame, model=SAVED).alarms
+    assert (alarms[0].start // 10, alarms[0].columns) == (56, ("flow",))
+    assert ("pressure", "linear", ["speed"]) in Monitor.load(SAVED).describe()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"window": 4', '"window": -4'),
+        ('"bias"', '"other"'),
+        ("[0, 1]", "[7, 1]"),
+        ('"limit"', '"x"'),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, old, new):
+    with load_model(SAVED, "dreams.watch") as (arrays, meta):
+        assert old in json.dumps(meta)
+        save_model(
+            tmp_path / "m", "dreams.watch", arrays, json.loads(json.dumps(meta).replace(old, new))
+        )
+    with pytest.raises(InputError, match="damaged"):
+        Monitor.load(tmp_path / "m")
+
+
+def test_figures_draw(clean):
+    assert all(png(figure).startswith(b"\x89PNG") for figure in clean.figures().values())
+    assert [axes.get_title("left") for axes in clean.plot().axes][:5] == clean.model.channels
+
+
+ODD = st.sampled_from([0.0, 1.0, np.nan, np.inf, -9999.0, 1e29, 1e-300, 1e300])
+STRETCH = st.tuples(
+    st.integers(0, 2), st.integers(0, 300), st.integers(1, 300), st.integers(1, 4), ODD
+)
+
+
+@settings(max_examples=60)
+@given(st.integers(50, 320), st.sampled_from([0, 1e-200, 1, 1e20]), st.lists(STRETCH, max_size=5))
+def test_odd_tables_give_a_result_or_our_error(train_rows, scale, stretches):
+    values = scale * np.random.default_rng(0).normal(size=(350, 3)).cumsum(axis=1)
+    for column, start, length, step, value in stretches:
+        values[start : start + length : step, column] = value
+    try:
+        result = watch(values, train_rows=train_rows, threads=1)
+    except InputError:
+        return
+    assert len(result.to_frame()) == 350
+    assert not np.isinf(result.energy).any()
+    assert all(train_rows <= alarm.start < alarm.end and alarm.columns for alarm in result.alarms)
