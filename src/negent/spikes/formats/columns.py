@@ -58,6 +58,15 @@ def from_table(table: Table, units_in: UnitsIn | None) -> Found:
 def read_epochs(path: Path) -> Floats:
     """Rows of start and stop from a table file."""
     table = read_table(path)
+    rows = epoch_rows(table)
+    try:
+        return as_epochs(rows)
+    except InputError as error:
+        raise table.error(error.cause) from error
+
+
+def epoch_rows(table: Table) -> Floats:
+    """(start, stop) in seconds, in the order of the table."""
     start = _find(table, ("start", "starttime", "tstart", "onset", "begin", "from"))
     stop = _find(table, ("stop", "stoptime", "tstop", "end", "endtime", "offset", "to"))
     if start is None or stop is None:
@@ -70,10 +79,7 @@ def read_epochs(path: Path) -> Floats:
         if time_unit not in (None, *names.TICKS_PER_SECOND):
             raise table.error("epochs must be in seconds, not samples", column=column)
         ends.append(times / names.TICKS_PER_SECOND[time_unit or "s"])
-    try:
-        return as_epochs(np.column_stack(ends))
-    except InputError as error:
-        raise table.error(error.cause) from error
+    return np.column_stack(ends)
 
 
 def _find(table: Table, aliases: tuple[str, ...]) -> int | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from negent.core.arrays import Floats
 from negent.core.errors import InputError
 from negent.spikes.formats import names
 from negent.spikes.formats.arrays import from_array, from_variables, sampled
@@ -14,6 +15,7 @@ from negent.spikes.formats.found import (
     Matrix,
     SpikeList,
     UnitsIn,
+    as_times,
     as_unit,
     from_trains,
     lay_end_to_end,
@@ -50,18 +52,37 @@ def from_object(source: Any, variable: str | None, units_in: UnitsIn | None) -> 
         return _from_neo(trains)
     if trains and all(np.isscalar(train) for train in trains):
         return from_array(np.asarray(trains), units_in)
-    if len(trains) > 1 and _are_series(trains):
-        return from_array(np.asarray(trains), units_in)
-    return from_trains(dict(enumerate(trains)))
+    if len(trains) > 2 and all(isinstance(row, tuple) and len(row) == 2 for row in trains):
+        import pandas as pd
+
+        return from_object(pd.DataFrame(trains), None, units_in)
+    return _from_rows(dict(enumerate(trains)))
 
 
-def _are_series(rows: list[Any]) -> bool:
-    """Rows of one length that mostly repeat themselves are a raster or (unit, time) pairs."""
-    if len({len(row) if hasattr(row, "__len__") else None for row in rows}) != 1:
+def _from_rows(rows: Mapping[Any, Any]) -> Found:
+    """Spike times, unless the rows mostly repeat their values, as a raster or a series does."""
+    series = [
+        row * 1.0
+        if getattr(row, "dtype", None) == np.dtype(bool)
+        else as_times(row, f"unit {unit}")
+        for unit, row in rows.items()
+    ]
+    if not any(map(_is_series, series)):
+        return from_trains(dict(zip(rows, series, strict=True)))
+    if len(lengths := sorted({len(row) for row in series})) > 1:
+        raise InputError(
+            f"the rows repeat their values, as series do, but have unequal lengths: {lengths[0]:,} "
+            f"and {lengths[-1]:,}"
+        )
+    return Matrix(np.array(series)[None], [as_unit(unit) for unit in rows])
+
+
+def _is_series(row: Floats) -> bool:
+    head = row[:2000]
+    if 2 * len(np.unique(head)) >= len(head):
         return False
-    if isinstance(rows[0], tuple) and len(rows[0]) == 2:
-        return True
-    return all(np.ndim(row) == 1 and 2 * len(np.unique(row)) <= len(row) > 0 for row in rows)
+    # Repeated spike times are still in order, or else not whole numbers.
+    return bool(np.all(head == np.floor(head)) and (np.any(row[1:] < row[:-1]) or row.max() <= 1))
 
 
 def _from_mapping(source: Any, variable: str | None, units_in: UnitsIn | None) -> Found:
@@ -75,7 +96,7 @@ def _from_mapping(source: Any, variable: str | None, units_in: UnitsIn | None) -
         return from_variables(arrays, variable, units_in)
     if items and all(hasattr(train, "t_stop") for train in items.values()):
         return replace(_from_neo(list(items.values())), units=[as_unit(key) for key in items])
-    return from_trains({unit: getattr(train, "t", train) for unit, train in items.items()})
+    return _from_rows({unit: getattr(train, "t", train) for unit, train in items.items()})
 
 
 def _from_spikeinterface(sorting: Any) -> SpikeList:

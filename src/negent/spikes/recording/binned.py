@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from negent.core.arrays import Floats, Ints
 from negent.core.errors import InputError
 
+DEFAULT_BIN = 0.001
 MAX_BINS = 2**40
 MAX_DENSE_CELLS = 2**28
 

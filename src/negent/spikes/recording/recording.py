@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from negent.core.arrays import Bools, Floats, Ints
+from negent.core.arrays import Array, Bools, Floats, Ints
 from negent.core.errors import InputError
 from negent.core.results import Listing, Result
 from negent.spikes.recording.binned import Binned, bin_times
@@ -20,6 +20,24 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Unit: TypeAlias = int | str
+
+
+def rows_of(units: Sequence[Unit], wanted: Iterable[Unit], file: str | None = None) -> list[int]:
+    """The positions of the wanted units; 6 and "6" name the same one."""
+    row_by_name = {str(unit): row for row, unit in enumerate(units)}
+    names = [str(wanted)] if isinstance(wanted, str | int) else [str(unit) for unit in wanted]
+    if not names:
+        raise InputError("no unit is selected", file)
+    for name in names:
+        if name not in row_by_name:
+            shown = ", ".join(list(row_by_name)[:10]) + (", ..." if len(units) > 10 else "")
+            raise InputError(f"there is no unit {name!r}; the units are {shown}", file)
+    return [row_by_name[name] for name in names]
+
+
+def unit_array(units: Sequence[Unit]) -> Array:
+    """Ids for a table's column: numbers if all are."""
+    return np.array(units, np.int64 if all(isinstance(unit, int) for unit in units) else object)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -70,12 +88,39 @@ class Recording(Result):
         return self.values is not None and bool(np.any((self.values < 0) | (self.values % 1 != 0)))
 
     def row(self, unit: Unit) -> int:
-        """The position of a unit; 6 and "6" name the same one."""
-        names = [str(known) for known in self.units]
-        if str(unit) not in names:
-            shown = ", ".join(names[:10]) + (", ..." if len(names) > 10 else "")
-            raise InputError(f"there is no unit {unit!r}; the units are {shown}", self.file)
-        return names.index(str(unit))
+        """The position of a unit."""
+        return self.rows([unit])[0]
+
+    def rows(self, units: Iterable[Unit]) -> list[int]:
+        """The positions of some units, without repeats."""
+        return list(dict.fromkeys(rows_of(self.units, units, self.file)))
+
+    def require_spikes(self, job: str) -> None:
+        """Refuse traces, for a job that counts events."""
+        if self.holds_traces:
+            raise InputError(
+                f"{job} needs spike times or counts, but the matrix holds negative or non-integer "
+                "values; turn the traces into events first",
+                self.file,
+            )
+
+    def time_step(self) -> float:
+        """The step of the grid that the times lie on, such as a frame; 0 if none shows."""
+        if self.bin_width is not None:
+            return self.bin_width
+        times = np.sort(self.times[:: 1 + len(self.times) // 20_000])
+        gaps = np.diff(times)
+        gaps = gaps[gaps > 1e-6]
+        if len(gaps) < 100:
+            return 0.0
+        shortest = gaps[gaps < 1.5 * gaps.min()]
+        steps = gaps[gaps < 20 * shortest.mean()] / shortest.mean()
+        # Times that were rounded when they were saved miss the grid by a little.
+        on_grid = len(shortest) >= 20 and np.all(np.abs(steps - steps.round()) < 0.1)
+        # Units that all keep one beat are regular, not coarsely timed.
+        if not on_grid or len(np.unique(steps.round())) < 3:
+            return 0.0
+        return float(f"{shortest.mean():.9g}")
 
     def train(self, unit: Unit) -> Floats:
         """The spike times of one unit."""
@@ -84,9 +129,7 @@ class Recording(Result):
 
     def select(self, units: Iterable[Unit]) -> Recording:
         """Only these units, in this order."""
-        rows = list(dict.fromkeys(self.row(unit) for unit in units))
-        if not rows:
-            raise InputError("no unit is selected", self.file)
+        rows = self.rows(units)
         kept = np.concatenate([np.arange(*self.offsets[row : row + 2]) for row in rows])
         return replace(
             self._taking(kept),

@@ -1,0 +1,127 @@
+"""Transfer entropy by source, target and delay."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from negent.core.arrays import Floats
+from negent.core.results import Listing, Result
+from negent.spikes.recording.recording import Unit, unit_array
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_LISTED_PAIRS = 1000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TransferEntropy(Result):
+    """`bits[source, target, d]` is the transfer entropy per bin at a delay of d + 1 bins.
+
+    Attributes
+    ----------
+    sources, targets
+        The units along the first two axes; by default both are `units`.
+    samples
+        The bins that were counted.
+    clipped
+        Spikes that were lost because their bin held another of the same unit.
+    times, course
+        With a window: the middle of each, and `course[window, source, target, d]`.
+    """
+
+    units: tuple[Unit, ...]
+    sources: tuple[Unit, ...]
+    targets: tuple[Unit, ...]
+    bin_width: float
+    bits: Floats
+    samples: int
+    clipped: int
+    method: str
+    times: Floats | None = None
+    course: Floats | None = None
+
+    @property
+    def delays(self) -> Floats:
+        """In seconds."""
+        return np.round(np.arange(1, self.bits.shape[2] + 1) * self.bin_width, 12)
+
+    def peaks(self) -> Floats:
+        """The most bits at any delay, as [source, target]; NaN from a unit to itself."""
+        own = np.equal.outer(np.array(self.sources, object), np.array(self.targets, object))
+        return np.where(own, np.nan, self.bits.max(axis=2))
+
+    def strongest(self, count: int) -> list[tuple[int, int, int]]:
+        """Positions in `bits` of the pairs with the most bits, each at its best delay."""
+        peaks = self.peaks()
+        order = np.argsort(-peaks, axis=None, kind="stable")[:count]
+        pairs = [divmod(at, len(self.targets)) for at in order.tolist()]
+        return [(*pair, int(self.bits[pair].argmax())) for pair in pairs if peaks[pair] >= 0]
+
+    def summary(self) -> str:
+        return (
+            f"{len(self.sources):,} sources, {len(self.targets):,} targets and "
+            f"{len(self.delays):,} delays, on {self.samples:,} bins of {self.bin_width:g} s"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {
+            "units": list(self.units),
+            "sources": list(self.sources),
+            "targets": list(self.targets),
+            "delays": self.delays,
+            "bits": self.bits,
+            "bin_width": self.bin_width,
+            "samples": self.samples,
+            "clipped": self.clipped,
+        }
+        return (
+            fields
+            if self.course is None
+            else {**fields, "times": self.times, "course": self.course}
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per source, target and delay; with a window, one per `time` as well."""
+        import pandas as pd
+
+        return pd.concat(self.frames(), ignore_index=True)
+
+    def frames(self) -> Iterator[pd.DataFrame]:
+        import pandas as pd
+
+        sources, targets = unit_array(self.sources), unit_array(self.targets)
+        values = self.bits[None] if self.course is None else self.course
+        for start in range(0, values.size, 1 << 20):
+            cells = np.arange(start, min(start + (1 << 20), values.size))
+            window, source, target, delay = np.unravel_index(cells, values.shape)
+            yield pd.DataFrame(
+                {
+                    "source": sources[source],
+                    "target": targets[target],
+                    "delay": self.delays[delay],
+                    "bits": values.ravel()[cells],
+                    **({} if self.times is None else {"time": self.times[window]}),
+                }
+            )
+
+    def listings(self) -> list[Listing]:
+        delays = self.delays.tolist()
+        rows = [
+            (self.sources[at[0]], self.targets[at[1]], delays[at[2]], float(self.bits[at]))
+            for at in self.strongest(_LISTED_PAIRS)
+        ]
+        return [Listing("Strongest pairs", ("source", "target", "delay", "bits"), rows)]
+
+    def figures(self) -> dict[str, Figure]:
+        from negent.spikes.plots import entropy
+
+        figures = {"Transfer entropy": entropy.matrix_and_delays(self)}
+        if self.course is not None:
+            figures["Over time"] = entropy.over_time(self)
+        return figures

@@ -1,0 +1,141 @@
+"""The first test on every ordered pair, with a second look where a correlogram is disturbed."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from negent.core.arrays import Bools, Floats, Ints
+from negent.spikes.transfer.sharing import Crew, blocks
+from negent.spikes.wiring.artefacts import dip_bins, have_dips
+from negent.spikes.wiring.correlograms import Correlograms
+from negent.spikes.wiring.lags import Lags
+from negent.spikes.wiring.scan import Fit, Scanner
+
+_PAIRS_PER_TASK = 2048
+# A response this clear would bend the background under the opposite direction.
+_DISTURBING = 3.8
+_STANDS_OUT = 3.8
+_BLIND_STEPS = 6
+
+
+@dataclass(frozen=True, repr=False)
+class Tests:
+    """The outcome per ordered pair, in arrays of one shape.
+
+    `blind_from` and `blind_to` are the lags that the test left out. `observed` and `expected`
+    are coincidences in the lags of the response, and `delay` is in bins.
+    """
+
+    z: Floats
+    response: Ints
+    kind: Ints
+    blind_from: Ints
+    blind_to: Ints
+    observed: Floats
+    expected: Floats
+    delay: Ints
+
+    def nats(self, pairs: Any) -> Floats:
+        """What knowing the source's spikes adds to the log likelihood of the target's."""
+        observed, expected = self.observed[pairs], np.maximum(self.expected[pairs], 1e-12)
+        gain = observed * np.log(np.maximum(observed, 1e-12) / expected) - observed + expected
+        return np.maximum(gain, 0)
+
+
+def test_all_pairs(
+    correlograms: Correlograms, scanner: Scanner, artefacts: bool, crew: Crew
+) -> Tests:
+    """Tests as [source, target]. Pairs without any coincidence keep a z of 0."""
+    count = len(correlograms.spikes)
+    met = correlograms.later.any(axis=2)
+    firsts, seconds = np.nonzero(np.triu(met | met.T, 1))
+    tasks = [(firsts[part], seconds[part]) for part in blocks(len(firsts), _PAIRS_PER_TASK)]
+    real = ("z", "observed", "expected")
+    columns = {
+        column.name: np.zeros((count, count), np.float64 if column.name in real else np.int32)
+        for column in fields(Tests)
+    }
+    outcomes = crew.map("testing pairs", _test_pairs, (correlograms, scanner, artefacts), tasks)
+    for tests, (first, second) in zip(outcomes, tasks, strict=True):
+        for name, column in columns.items():
+            column[np.append(first, second), np.append(second, first)] = getattr(tests, name)
+    return Tests(**columns)  # type: ignore[arg-type]
+
+
+def _test_pairs(shared: tuple[Correlograms, Scanner, bool], pairs: tuple[Ints, Ints]) -> Tests:
+    """Both directions: first -> second for all pairs, then second -> first."""
+    correlograms, scanner, artefacts = shared
+    lags = scanner.lags
+    sources, targets = np.concatenate(pairs), np.concatenate(pairs[::-1])
+    opposite = np.roll(np.arange(len(sources)), len(sources) // 2)
+    counts = correlograms.between(sources, targets)
+    fit = scanner.scan(counts, sources, targets)
+    blind = np.zeros((len(sources), 2), dtype=np.int64)
+
+    def look_again(wanted: Bools) -> None:
+        for first, last in np.unique(blind[wanted], axis=0).tolist():
+            rows = np.flatnonzero(wanted & (blind == (first, last)).all(axis=1))
+            again = scanner.scan(counts[rows], sources[rows], targets[rows], (first, last))
+            fit.z[rows], fit.response[rows], fit.kind[rows] = again
+
+    dipped = np.zeros(len(sources), dtype=bool)
+    if artefacts and (dip := dip_bins(lags)):
+        dipped = have_dips(counts, lags)
+        blind[dipped] = -dip, dip
+        look_again(dipped)
+    size = np.abs(fit.z)
+    disturbed = size[opposite] > np.maximum(size, _DISTURBING)
+    stride = _BLIND_STEPS * lags.step
+    ends = lags.responses.ends[fit.response]
+    # Two units that drive each other could pass for one even background.
+    height, at = _extremes(counts, lags)
+    mutual = (np.minimum(height, height[opposite]) > _STANDS_OUT) & ~dipped
+    ends = np.where(mutual & (size < _DISTURBING), at + stride // 2, ends)
+    ends = -(-(ends[opposite] + stride // 2) // stride) * stride
+    first_fit, first_blind = [column.copy() for column in fit], blind.copy()
+    blind[disturbed | mutual, 0] = -np.minimum(ends, lags.reach - stride)[disturbed | mutual]
+    look_again(disturbed | mutual)
+    no_gain = ~disturbed & (np.abs(fit.z) < size)
+    for column, before in zip((*fit, blind), (*first_fit, first_blind), strict=True):
+        column[no_gain] = before[no_gain]
+    return Tests(*fit, *blind.T, *_measure(scanner, counts, fit, blind))
+
+
+def _extremes(counts: Floats, lags: Lags) -> tuple[Floats, Ints]:
+    """How far the most extreme count at a causal lag lies outside those of lag 0 and of the
+    median lag, in standard deviations, and that lag.
+    """
+    roots = 2 * np.sqrt(counts + 0.375)
+    low, high = np.sort([roots[:, lags.reach], np.median(roots, axis=1)], axis=0)[..., None]
+    causal = roots[:, lags.reach + 1 : lags.reach + lags.longest + 1]
+    outside = np.maximum(causal - high, low - causal)
+    return outside.max(axis=1), outside.argmax(axis=1) + 1
+
+
+def _measure(
+    scanner: Scanner, counts: Floats, fit: Fit, blind: Ints
+) -> tuple[Floats, Floats, Ints]:
+    """Observed and expected coincidences in each response's lags, and when it sets in."""
+    lags, options = scanner.lags, scanner.lags.responses
+    shapes = options.shapes.T[fit.response]
+    window = (shapes > 0) & (lags.axis <= options.ends[fit.response, None])
+    means, excess = counts.mean(axis=1), np.zeros(len(counts))
+    for first, last in np.unique(blind, axis=0).tolist():
+        rows = np.flatnonzero((blind == (first, last)).all(axis=1))
+        part = Fit(fit.z[rows], fit.response[rows], fit.kind[rows])
+        contrasts = scanner.contrasts(scanner.blind_to((first, last)), means[rows], part)
+        gains = (contrasts * shapes[rows]).sum(axis=1)
+        excess[rows] = (contrasts * counts[rows]).sum(axis=1) / np.maximum(gains, 1e-6)
+    excess *= (shapes * window).sum(axis=1)
+    observed = (counts * window).sum(axis=1)
+    expected = np.maximum(observed - excess, np.minimum(means, 0.5) + 1e-9)
+    # The first lag at which the effect is near its height: the peak, or the onset of a trough.
+    effect = (counts - (expected / window.sum(axis=1))[:, None]) * np.sign(fit.z)[:, None]
+    effect[~window] = -np.inf
+    height = effect.max(axis=1, keepdims=True)
+    return (
+        observed,
+        expected,
+        lags.axis[np.argmax(effect >= height - 0.25 * np.abs(height), axis=1)],
+    )

@@ -1,0 +1,153 @@
+"""From a recording to its wiring."""
+
+from typing import Unpack
+
+import numpy as np
+
+from negent.core.arrays import Bools
+from negent.core.errors import InputError
+from negent.core.progress import Progress, note, silent
+from negent.spikes.formats.reading import ReadOptions, Source, read
+from negent.spikes.recording.binned import DEFAULT_BIN
+from negent.spikes.recording.recording import Recording
+from negent.spikes.transfer.sharing import blocks, crew
+from negent.spikes.wiring.artefacts import find_copies
+from negent.spikes.wiring.candidates import test_all_pairs
+from negent.spikes.wiring.correlograms import count_correlograms, spaced_trains
+from negent.spikes.wiring.discovery import discovery_threshold
+from negent.spikes.wiring.lags import Lags
+from negent.spikes.wiring.pruning import Pruner, Verdict
+from negent.spikes.wiring.result import Connectivity
+from negent.spikes.wiring.scan import learn_scanner
+
+DEFAULT_DELAY = 0.02
+MAX_COUNTS = 2**29
+MAX_DELAY_BINS = 200
+MIN_BIN = 0.0002
+_FEWEST_DELAY_BINS = 5
+_TARGETS_PER_TASK = 8
+
+
+def connectivity(
+    source: Source,
+    *,
+    bin_width: float | None = None,
+    max_delay: float | None = None,
+    fdr: float = 0.02,
+    prune: bool = True,
+    artefacts: bool = True,
+    threads: int | None = None,
+    cluster: str | None = None,
+    progress: Progress = silent,
+    **reading: Unpack[ReadOptions],
+) -> Connectivity:
+    """Find which units drive which, with the delay and sign of each edge.
+
+    Parameters
+    ----------
+    source
+        A path or an object that `read` takes; `reading` holds its options.
+    bin_width
+        Seconds per bin: 1 ms, or the step of the times if that is longer.
+    max_delay
+        The latest start of a response, in seconds: 20 ms, and at least 5 bins.
+    fdr
+        The share of false edges that is accepted.
+    prune
+        Test each edge again given the target's other parents, to drop chains and common drivers.
+    artefacts
+        Drop duplicate units, the sorter's dip around lag 0, and peaks that begin by lag 0.
+
+    Examples
+    --------
+    >>> from negent.spikes.datasets import wired_network
+    >>> network = wired_network(units=6, density=0.1)
+    >>> {edge[:2] for edge in connectivity(network.recording).edges} == network.edges
+    True
+    """
+    if not 0 < fdr < 1:
+        raise InputError(f"the false-discovery rate must lie between 0 and 1, not {fdr}")
+    recording = read(source, column_width=bin_width or DEFAULT_BIN, **reading)
+    recording.require_spikes("connectivity")
+    lags = _lags(recording, bin_width, max_delay)
+    binned = recording.bin(lags.width)
+    trains, samples = spaced_trains(binned, 2 * lags.reach), binned.length
+    del binned
+    originals = np.arange(len(trains))
+    with crew(threads, cluster, progress) as team:
+        correlograms = count_correlograms(trains, lags.reach, team)
+        scanner = learn_scanner(correlograms, lags)
+        tests = test_all_pairs(correlograms, scanner, artefacts, team)
+        if artefacts:
+            originals = find_copies(correlograms, lags)
+        scores = scanner.surprises(tests.z, tests.response)
+        tested = np.outer(*[correlograms.spikes > 0] * 2) & ~np.eye(len(trains), dtype=bool)
+
+        def passing() -> Bools:
+            p = np.exp(-np.maximum(scores, 0))
+            return np.asarray(tested & (p <= discovery_threshold(p[tested], fdr)))
+
+        pruner = Pruner(
+            trains, correlograms, scanner, tests, passing(), originals, artefacts, prune
+        )
+        verdicts = np.zeros(scores.shape, dtype=np.int8)
+        tasks = blocks(len(trains), _TARGETS_PER_TASK)
+        for judged in team.map("pruning", _judge, pruner, tasks):
+            for pair, verdict, z in judged:
+                verdicts[pair] = verdict
+                scores[pair] = scanner.surprises(
+                    np.copysign(z, tests.z[pair]), tests.response[pair]
+                )
+    # The dropped pairs no longer count as discoveries, which tightens the threshold.
+    verdicts[(verdicts == Verdict.EDGE) & ~passing()] = Verdict.NONE
+    return Connectivity(
+        recording.units,
+        recording.attributes,
+        samples,
+        scores,
+        verdicts,
+        originals,
+        tests,
+        correlograms,
+        scanner.backgrounds,
+    )
+
+
+def _judge(pruner: Pruner, targets: slice) -> list[tuple[tuple[int, int], Verdict, float]]:
+    return [
+        ((source, target), verdict, z)
+        for target in range(targets.start, targets.stop)
+        for source, verdict, z in pruner.judge(target)
+    ]
+
+
+def _lags(recording: Recording, width: float | None, max_delay: float | None) -> Lags:
+    step = recording.time_step()
+    if width is None:
+        width = max(DEFAULT_BIN, step)
+        if width > DEFAULT_BIN * (1 + 1e-6):
+            note(f"The times come in steps of {width:g} s, so the bins are that wide.")
+    elif not MIN_BIN <= width < np.inf:
+        raise InputError(f"the bin width must be at least {MIN_BIN:g} s, not {width:g}")
+    elif width < step * (1 - 1e-3):
+        raise InputError(
+            f"bins of {width:g} s are narrower than the step of the times, {step:g} s",
+            recording.file,
+        )
+    if max_delay is None:
+        max_delay = max(DEFAULT_DELAY, _FEWEST_DELAY_BINS * width)
+    shortest = Lags(width, 0).step
+    if not shortest <= max_delay / width + 1e-6 <= MAX_DELAY_BINS + 1e-3:
+        raise InputError(
+            f"the longest delay must be from {shortest * width:g} to {MAX_DELAY_BINS * width:g} s "
+            f"with bins of {width:g} s, not {max_delay:g}"
+        )
+    lags = Lags(width, int(max_delay / width + 1e-6))
+    if len(recording.units) ** 2 * (lags.reach + 1) > MAX_COUNTS:
+        most = int((MAX_COUNTS / (lags.reach + 1)) ** 0.5)
+        raise InputError(
+            f"{len(recording.units):,} units are past the limit of {most:,} for these delays; "
+            "choose some with --units or --labels",
+            recording.file,
+        )
+    return lags

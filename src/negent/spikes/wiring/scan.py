@@ -1,0 +1,166 @@
+"""The first test: does a correlogram hold a response that no likely background explains?"""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Array, Bools, Floats, Ints
+from negent.spikes.wiring.background import (
+    Backgrounds,
+    fit_prior,
+    fixed_backgrounds,
+    learned_covariances,
+    stabilise,
+)
+from negent.spikes.wiring.correlograms import Correlograms
+from negent.spikes.wiring.discovery import discovery_threshold
+from negent.spikes.wiring.lags import Lags
+
+Blind = tuple[int, int]
+
+_PRIOR_PAIRS = 1000
+# Kinds this many nats less likely than the best are tried only for pairs that show something.
+_REACH = 1.0
+_WORTH_A_LOOK = 2.8
+# Pairs with a response this surprising, in nats, do not teach what a background is.
+_CLEAR = 3.5
+
+
+class Fit(NamedTuple):
+    """Per ordered pair: the signed evidence in standard deviations, and what gives it."""
+
+    z: Floats
+    response: Ints
+    kind: Ints
+
+
+@dataclass(frozen=True, repr=False)
+class Scanner:
+    """The backgrounds of one recording, how common each kind is, and its units' spectra."""
+
+    backgrounds: Backgrounds
+    prior: Floats
+    weights: Floats
+    spectra: Floats
+    _blinded: dict[Blind, Backgrounds] = field(default_factory=dict)
+
+    @property
+    def lags(self) -> Lags:
+        return self.backgrounds.lags
+
+    def blind_to(self, blind: Blind) -> Backgrounds:
+        if blind == (0, 0):
+            return self.backgrounds
+        if blind not in self._blinded:
+            self._blinded[blind] = Backgrounds(self.lags, self.backgrounds.covariances, *blind)
+        return self._blinded[blind]
+
+    def scan(self, counts: Floats, sources: Array, targets: Array, blind: Blind = (0, 0)) -> Fit:
+        """Test source -> target in each correlogram, without a look at the `blind` lags."""
+        family = self.blind_to(blind)
+        means = counts.mean(axis=1)
+        fit = _fit(family, self.prior, self.weights, stabilise(counts, self.lags), means)
+        spread = self.dispersion(sources, targets, self.contrasts(family, means, fit))
+        return fit._replace(z=fit.z / spread)
+
+    def surprises(self, z: Floats, responses: Ints) -> Floats:
+        return _surprises(z, responses, self.weights)
+
+    def contrasts(self, family: Backgrounds, means: Floats, fit: Fit) -> Floats:
+        """The weights over lags that measure each pair's response in standard deviations."""
+        shapes = self.lags.responses.shapes.T[fit.response] * family.seen
+        weights = family.whiten(shapes, means, fit.kind)
+        return np.asarray(weights / np.sqrt((weights * shapes).sum(axis=1, keepdims=True) + 1e-12))
+
+    def dispersion(self, sources: Array, targets: Array, contrasts: Floats) -> Floats:
+        """How much wider than Poisson each contrast scatters, as units fire in clusters."""
+        size = 2 * (self.spectra.shape[1] - 1)
+        power = np.abs(np.fft.rfft(contrasts, size)) ** 2
+        extra = (power * (self.spectra[sources] * self.spectra[targets] - 1)).sum(axis=1)
+        return np.asarray(np.sqrt(1 + np.maximum(2 * extra / size, 0)))
+
+
+def learn_scanner(correlograms: Correlograms, lags: Lags) -> Scanner:
+    """Learn from a spread of pairs which backgrounds this recording has."""
+    firsts, seconds = np.nonzero(np.triu(correlograms.later[:, :, 1:].any(axis=2), 1))
+    stride = -(-len(firsts) // _PRIOR_PAIRS) or 1
+    sources = np.append(firsts[::stride], seconds[::stride])
+    targets = np.roll(sources, len(sources) // 2)
+    both = correlograms.between(sources, targets)
+    counts = both[: len(both) // 2]
+    curves, means = stabilise(counts, lags), counts.mean(axis=1)
+    family = fixed = fixed_backgrounds(lags)
+    size = 1 << (2 * lags.reach).bit_length()
+    spectra = np.abs(np.fft.rfft(correlograms.clustering(), size))
+    weights = default = np.tile(lags.responses.weights / 2, (2, 1))
+    prior = fit_prior(family.evidence(curves, means))
+    # Connected pairs would pass their synapses off as backgrounds, so they are weeded out.
+    for learns in (False, True, True):
+        fit = Scanner(family, prior, weights, spectra).scan(both, sources, targets)
+        clean = _surprises(fit.z, fit.response, weights).reshape(2, -1).max(axis=0) < _CLEAR
+        # Judged by the default weights, so that weights cannot talk themselves into an edge.
+        p = np.exp(-_surprises(fit.z, fit.response, default))
+        strength = np.abs(fit.z)
+        found = (p <= discovery_threshold(p, 0.01)) & (strength >= np.roll(strength, len(means)))
+        weights = lags.responses.adapted(fit.response[found], np.sign(fit.z[found]))
+        learned = learned_covariances(curves[clean], means[clean], fixed) if learns else []
+        family = Backgrounds(lags, fixed.covariances + learned) if learned else fixed
+        prior = fit_prior(family.evidence(curves[clean], means[clean]))
+    return Scanner(family, prior, weights, spectra)
+
+
+def _surprises(z: Floats, responses: Ints, weights: Floats) -> Floats:
+    """Minus the log of the one-sided p-value, weighted for the choice among responses."""
+    halves = (np.abs(z) / math.sqrt(2)).ravel().tolist()
+    # Past 25 the tail underflows, and its asymptotic form is exact enough.
+    tails = [
+        -math.log(math.erfc(x)) if x < 25 else x * x + math.log(x * math.sqrt(math.pi))
+        for x in halves
+    ]
+    return np.asarray(np.reshape(tails, z.shape) + np.log(2 * weights)[(z < 0) * 1, responses])
+
+
+def _fit(family: Backgrounds, prior: Floats, weights: Floats, curves: Floats, means: Floats) -> Fit:
+    odds = family.evidence(curves, means) + prior
+    odds -= odds.max(axis=1, keepdims=True)
+    likely = (odds > -_REACH) | (prior == prior.max())
+    fit = _best_responses(family, weights, curves, means, odds, likely)
+    rows = np.flatnonzero(np.abs(fit.z) > _WORTH_A_LOOK)
+    common = likely[rows] | (odds[rows] > -5) | (prior > prior.max() - 4)
+    closer = _best_responses(family, weights, curves[rows], means[rows], odds[rows], common)
+    fit.z[rows], fit.response[rows], fit.kind[rows] = closer
+    return fit
+
+
+def _best_responses(
+    family: Backgrounds, weights: Floats, curves: Floats, means: Floats, odds: Floats, tried: Bools
+) -> Fit:
+    """The likelihood ratio of the best background with a response to the best one without."""
+    options = family.lags.responses
+    shapes = family.blind @ options.shapes
+    plain, norms = curves @ shapes, (shapes**2).sum(axis=0) + 1e-6
+    overlaps = [modes.vectors.T @ shapes for modes in family.modes]
+    bonus = np.where(family.seen[options.starts + family.lags.reach], np.log(weights), -1e9)
+    count = len(curves)
+    best = np.full(count, -1e8)
+    fit = Fit(np.zeros(count), np.zeros(count, np.int64), np.zeros(count, np.int64))
+    for kind in np.flatnonzero(tried.any(axis=0)):
+        rows = np.flatnonzero(tried[:, kind])
+        index, depth = family.kinds[kind]
+        modes = family.modes[index]
+        share = modes.absorbed(means[rows], depth)
+        sizes = plain[rows] - (share * (curves[rows] @ modes.vectors)) @ overlaps[index]
+        gains = sizes * sizes / (2 * (norms - share @ overlaps[index] ** 2))
+        ranks = gains + np.where(sizes < 0, bonus[1], bonus[0])
+        chosen = np.argmax(ranks, axis=1)
+        at = np.arange(len(rows)), chosen
+        gain = gains[at] + odds[rows, kind]
+        rank = ranks[at] + odds[rows, kind]
+        better = rank > best[rows]
+        rows = rows[better]
+        best[rows] = rank[better]
+        fit.z[rows] = np.copysign(np.sqrt(2 * np.maximum(gain, 0)), sizes[at])[better]
+        fit.response[rows], fit.kind[rows] = chosen[better], kind
+    return fit

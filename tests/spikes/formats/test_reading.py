@@ -1,0 +1,320 @@
+import gzip
+import io
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+from scipy.sparse import csc_array
+
+from negent.core.errors import InputError
+from negent.spikes import read
+
+TRAINS = {3: [0.25, 0.5, 1.75], 12: [0.125, 1.5]}
+IDS, TIMES = np.array([12, 3, 3, 12, 3]), np.array([1.5, 0.5, 0.25, 0.125, 1.75])
+RASTER = np.array([[0, 1, 0, 0, 2, 0], [1, 0, 0, 1, 0, 0], [0, 0, 0, 0, 0, 0]])
+
+
+def trains(recording):
+    return {unit: recording.train(unit).tolist() for unit in recording.units}
+
+
+def matrix(recording):
+    return recording.bin(recording.bin_width).dense().tolist()
+
+
+def table(header, row):
+    return header + "".join(row(unit, time) + "\n" for unit, time in zip(IDS, TIMES, strict=True))
+
+
+TABLES = {
+    "plain": table("unit,time\n", lambda u, t: f"{u},{t}"),
+    "no header": table("", lambda u, t: f"{u}.0\t{t}"),
+    "no header, times first": table("", lambda u, t: f"{t} {u}"),
+    "decimal commas": table(
+        "Session 4\n\nTime;Neuron\n", lambda u, t: f"{t};{u}".replace(".", ",")
+    ),
+    "milliseconds": table("Cluster ID,amp,Spike time (ms)\n", lambda u, t: f"{u},7,{t * 1000}"),
+    "suffix": table("cell,time_us\n", lambda u, t: f"{u},{t * 1e6}"),
+    "unit row": table("unit,time\n,ms\n", lambda u, t: f"{u},{t * 1000}"),
+    "other id name": table("which,t\n", lambda u, t: f"{u},{t}"),
+    "other names": table("x,y\n", lambda u, t: f"{u},{t}"),
+    "row numbers": pd.DataFrame({"unit": IDS, "time": TIMES}).to_csv(),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_tables_as_people_save_them(name, tmp_path):
+    (tmp_path / "a.csv").write_text(TABLES[name])
+    assert trains(read(tmp_path / "a.csv")) == TRAINS
+
+
+def test_ids_stay_as_written_and_silent_units_are_kept(tmp_path):
+    text = b"unit,time,ch,area\nu10,1,4,CA1\n007,2,5,\nNA,3,5,V1\nu9,,6,V1\n"
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(text))
+    recording = read(tmp_path / "a.csv.gz")
+    assert trains(recording) == {"007": [2], "NA": [3], "u9": [], "u10": [1]}
+    assert recording.attributes == {"channel": (5, 5, 6, 4), "region": (None, "V1", "V1", "CA1")}
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b\n0.25,0.125\n0.5,1.5\n1.75,\n", "a,0.25,0.5,1.75\nb,0.125,1.5,\n"]
+)
+def test_a_column_or_row_of_times_per_unit(text, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
+    assert trains(read(tmp_path / "a.csv")) == {"a": TRAINS[3], "b": TRAINS[12]}
+
+
+def test_traces_with_a_time_column(tmp_path):
+    (tmp_path / "a.csv").write_text("time,c1,c2\n5.0,0.5,0\n5.1,-0.1,2\n5.2,0,1\n")
+    recording = read(tmp_path / "a.csv")
+    assert (recording.units, recording.start, recording.holds_traces) == (("c1", "c2"), 5, True)
+    assert recording.bin_width == pytest.approx(0.1)
+    assert matrix(recording) == [[0.5, -0.1, 0], [0, 2, 1]]
+
+
+def test_trials_with_their_own_clocks_are_laid_end_to_end():
+    frame = pd.DataFrame({"trial": [1, 1, 2, 2], "unit": 0, "time": [-0.5, 1.25, -0.25, 1.45]})
+    recording = read(frame)
+    assert recording.epochs.tolist() == [[-0.5, 1.5], [1.5, 3.5]]
+    assert recording.times.tolist() == [-0.5, 1.25, 1.75, 3.45]
+    assert read(frame.assign(time=[1, 2, 3, 4.5])).times.tolist() == [1, 2, 3, 4.5]
+
+
+@pytest.mark.parametrize(
+    ("scale", "guess", "fix"),
+    [(1000.5, "milliseconds", {"time_unit": "ms"}), (30_000, "samples", {"rate": 30_000})],
+)
+def test_times_that_cannot_be_seconds_are_refused(scale, guess, fix):
+    ticks = {0: np.arange(1, 100) * (scale / 10)}
+    with pytest.raises(InputError, match=f"look like {guess}"):
+        read(ticks)
+    assert read(ticks, **fix).stop == 10
+    assert read(ticks, time_unit="s").stop > 9000
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("unit,time\n1,0.5\n1,soon\n2,0.7\n", "line 3, column 'time': 'soon' is not a number"),
+        ("unit,time\n1,0.5\n1,\n", "line 3, column 'time': the time is missing"),
+        ("unit,time\n1,0.5\n,0.7\n", "line 3, column 'unit': the id is missing"),
+        ("unit,time\n1,0.5\n1,1e300\n", "1e\\+300"),
+        ("unit,sample\n1,50\n", "give --rate"),
+        ("1\t2\n2\t3\n1\t2\n", "cannot tell which"),
+        ("", "empty"),
+    ],
+)
+def test_bad_tables_name_file_and_cause(text, message, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=f"a.csv.*{message}"):
+        read(tmp_path / "a.csv")
+
+
+def test_an_epoch_file(tmp_path):
+    (tmp_path / "e.csv").write_text("label,End (ms),Start (ms)\nrun,600,200\n")
+    assert trains(read(TRAINS, epochs=tmp_path / "e.csv")) == {3: [0.25, 0.5], 12: []}
+
+
+def test_numpy_files(tmp_path):
+    np.savez(tmp_path / "a.npz", times=TIMES, ids=IDS, nodes=[3, 5, 12], truth=np.eye(3))
+    assert trains(read(tmp_path / "a.npz")) == {3: TRAINS[3], 5: [], 12: TRAINS[12]}
+    np.savez(tmp_path / "b.npz", spike_times=(TIMES * 8000).astype(int), clusters=IDS, fs=8000)
+    np.savez(tmp_path / "c.npz", **{str(unit): times for unit, times in TRAINS.items()})
+    np.save(tmp_path / "d.npy", np.column_stack([IDS, TIMES]))
+    np.save(tmp_path / "e.npy", np.rec.fromarrays([TIMES, IDS], names="t,neuron"))
+    for name in ("b.npz", "c.npz", "d.npy", "e.npy"):
+        assert trains(read(tmp_path / name)) == TRAINS
+
+
+def test_pickles_are_never_loaded(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([[0.1], [0.2, 0.3]], dtype=object))
+    with pytest.raises(InputError, match="pickled"):
+        read(tmp_path / "a.npy")
+
+
+def test_matrices():
+    for source in (RASTER, RASTER.tolist(), csc_array(RASTER)):
+        assert matrix(read(source, rate=30)) == RASTER.tolist()
+    assert matrix(read(RASTER.T, units_in="columns")) == RASTER.tolist()
+    assert read(np.stack([RASTER] * 2), rate=2).epochs.tolist() == [[0, 3], [3, 6]]
+    assert trains(read(np.array([[0.1, 0.2, 0.4], [0.3, np.nan, np.nan]])))[1] == [0.3]
+    with pytest.raises(InputError, match="--units-in"):
+        read(np.tile(RASTER.T, (9, 1)))
+
+
+def test_matlab_files(tmp_path):
+    path = tmp_path / "a.mat"
+    savemat(path, {"spikeTimes": TIMES, "unitID": IDS.astype(float), "note": "text"})
+    assert trains(read(path)) == TRAINS
+    savemat(path, {"session": {"times": TIMES, "clusters": IDS}})
+    assert trains(read(path)) == TRAINS
+    savemat(path, {"cells": np.array([TRAINS[3], [], TRAINS[12]], dtype=object)})
+    assert trains(read(path)) == {0: TRAINS[3], 1: [], 2: TRAINS[12]}
+    savemat(path, {"A": csc_array(RASTER * 1.0), "B": np.eye(4), "Bfs": 5, "fs": np.uint8(20)})
+    with pytest.raises(InputError, match="choose one of A, B with --variable"):
+        read(path)
+    recording = read(path, variable="A")
+    assert (matrix(recording), recording.bin_width) == (RASTER.tolist(), 0.05)
+
+
+def test_matlab_73_is_transposed_and_its_references_cannot_loop(tmp_path):
+    with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
+        file["X"] = RASTER.T
+        cells = [file.create_dataset(f"#refs#/{u}", data=[t]).ref for u, t in TRAINS.items()]
+        file["cells"] = np.array([cells], dtype=h5py.ref_dtype)
+    assert matrix(read(tmp_path / "a.mat", variable="X")) == RASTER.tolist()
+    assert trains(read(tmp_path / "a.mat", variable="cells")) == {0: TRAINS[3], 1: TRAINS[12]}
+    with h5py.File(tmp_path / "a.mat", "a") as file:
+        file["cells"][0, 0] = file["cells"].ref
+    with pytest.raises(InputError, match="nested deeper"):
+        read(tmp_path / "a.mat")
+
+
+@pytest.fixture
+def phy(tmp_path):
+    np.save(tmp_path / "spike_times.npy", (TIMES * 8000).astype(np.uint64)[:, None])
+    np.save(tmp_path / "spike_clusters.npy", IDS.astype(np.int32))
+    np.save(tmp_path / "spike_templates.npy", (IDS == 12).astype(np.uint32))
+    return tmp_path
+
+
+def test_phy_rate_is_parsed_or_given(phy):
+    with pytest.raises(InputError, match="give --rate"):
+        read(phy)
+    assert trains(read(phy, rate=8000)) == TRAINS
+    (phy / "params.py").write_text("raise SystemExit\nsample_rate = 8000.  # Hz\n")
+    assert trains(read(phy)) == trains(read(phy / "params.py")) == TRAINS
+
+
+def test_phy_labels_and_channels(phy, cli):
+    (phy / "cluster_KSLabel.tsv").write_text("cluster_id\tKSLabel\n3\tgood\n12\tgood\n")
+    (phy / "cluster_group.tsv").write_text("cluster_id\tgroup\n3\tnoise\n")
+    np.save(phy / "templates.npy", np.array([[[0, 1], [0, -4]], [[2, 0], [-2, 1]]], "f4"))
+    np.save(phy / "channel_positions.npy", [[0, 20.0], [0, 40.0]])
+    assert read(phy, rate=8000).attributes == {
+        "channel": (1, 0),
+        "depth": (40, 20),
+        "label": ("noise", "good"),
+    }
+    found = cli("spikes", "info", phy, "--rate", 8000, "--labels", "Good,mua", "--json").json
+    assert (found["units"], found["spikes"]) == ([12], 2)
+    with pytest.raises(InputError, match="the labels are good, noise"):
+        read(phy, rate=8000, labels=["mua"])
+
+
+def write_nwb(target):
+    with h5py.File(target, "w") as file:
+        file["units/id"] = [3, 12]
+        file["units/spike_times"] = TRAINS[3] + TRAINS[12]
+        file["units/spike_times_index"] = np.array([3, 5], np.uint8)
+        file["units/electrodes"], file["units/electrodes_index"] = [1, 0, 0], [2, 3]
+        file["units/obs_intervals"], file["units/obs_intervals_index"] = [[0, 9]] * 2, [1, 2]
+        electrodes = file.create_group("general/extracellular_ephys/electrodes")
+        electrodes["id"], electrodes["location"] = [70, 71], [b"CA1", b"CA3"]
+        file["intervals/trials/start_time"], file["intervals/trials/stop_time"] = [0, 1], [0.3, 1.6]
+
+
+def test_nwb(tmp_path):
+    write_nwb(tmp_path / "a.nwb")
+    recording = read(tmp_path / "a.nwb")
+    assert (trains(recording), recording.stop) == (TRAINS, 9)
+    assert recording.attributes == {"channel": (71, 70), "region": ("CA3", "CA1")}
+    assert trains(read(tmp_path / "a.nwb", epochs="trials")) == {3: [0.25], 12: [0.125, 1.5]}
+    with pytest.raises(InputError, match="no epochs named 'rest', only trials"):
+        read(tmp_path / "a.nwb", epochs="rest")
+
+
+def test_neo():
+    neo = pytest.importorskip("neo")
+    block = neo.Block()
+    for _ in range(2):
+        block.segments.append(neo.Segment())
+        for unit, times in TRAINS.items():
+            train = neo.SpikeTrain(np.multiply(times, 1000), 2000, "ms", name=str(unit), depth=unit)
+            block.segments[-1].spiketrains.append(train)
+    recording = read(list(block.segments[0].spiketrains))
+    assert (trains(recording), recording.attributes) == (TRAINS, {"depth": (3, 12)})
+    assert trains(read(block))[12] == [0.125, 1.5, 2.125, 3.5]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pynapple():
+    nap = pytest.importorskip("pynapple")
+    group = {unit: nap.Ts(np.array(times)) for unit, times in TRAINS.items()}
+    recording = read(nap.TsGroup(group, nap.IntervalSet(0, 1.75), metadata={"area": ["a", "b"]}))
+    assert (trains(recording), recording.attributes) == (TRAINS, {"region": ("a", "b")})
+    frames = nap.TsdFrame(np.arange(6) / 2, RASTER.T, columns=["x", "y", "z"])
+    assert (matrix(read(frames)), read(frames).units) == (RASTER.tolist(), ("x", "y", "z"))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_spikeinterface(tmp_path):
+    core = pytest.importorskip("spikeinterface.core")
+    samples = {unit: np.multiply(times, 8000).astype(int) for unit, times in TRAINS.items()}
+    sorting = core.NumpySorting.from_unit_dict(samples, 8000.0)
+    sorting.set_property("quality", ["good", "mua"])
+    assert trains(read(sorting, labels=["mua"])) == {12: TRAINS[12]}
+    core.NpzSortingExtractor.write_sorting(sorting, tmp_path / "a.npz")
+    assert trains(read(tmp_path / "a.npz")) == TRAINS
+
+
+@pytest.mark.parametrize("source", [None, 3, {}, [], {"a": "text"}, {"a": [np.inf]}, [[1, [2]]]])
+def test_other_objects_are_refused(source):
+    with pytest.raises(InputError):
+        read(source)
+
+
+WRITERS = {
+    ".csv": lambda stream: stream.write(b"trial,unit,time,ch\n" + b"1,3,0.5,2\n2,4,0.25,1\n" * 4),
+    ".txt": lambda stream: np.savetxt(stream, RASTER, "%g"),
+    ".npy": lambda stream: np.save(stream, np.column_stack([IDS, TIMES])),
+    ".npz": lambda stream: np.savez(stream, times=TIMES, ids=IDS),
+    ".mat": lambda stream: savemat(stream, {"times": TIMES, "ids": IDS}, do_compression=True),
+    ".nwb": write_nwb,
+}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_damaged_files_give_a_recording_or_our_error(suffix, tmp_path):
+    rng, stream, path = np.random.default_rng(0), io.BytesIO(), tmp_path / f"a{suffix}"
+    WRITERS[suffix](stream)
+    whole, refused = stream.getvalue(), []
+    for attempt in range(60):
+        damaged = bytearray(whole[: rng.integers(len(whole))] if attempt % 3 == 0 else whole)
+        for at in rng.integers(0, len(damaged) or 1, attempt % 3):
+            damaged[at] = rng.choice(list(b"\0\xff-,\n9e"))
+        path.write_bytes(damaged)
+        try:
+            recording = read(path)
+        except InputError as error:
+            refused.append(str(error))
+        else:
+            assert np.isfinite(recording.times).all()
+            assert recording.offsets[-1] == len(recording.times)
+    assert refused
+    assert all(path.name in message for message in refused)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.npz", "a.mat", "a.nwb", "."])
+def test_a_missing_file_is_one_line(cli, tmp_path, name):
+    run = cli("spikes", "info", tmp_path / name)
+    assert (run.code, run.out) == (1, "")
+    assert tmp_path.name in run.err
+
+
+@pytest.mark.parametrize(
+    ("name", "units", "entries"),
+    [
+        ("hvc/songbird_spikes.txt", 74, 3336),
+        ("hvc/MackeviciusData.mat", 75, 3336),
+        ("linear_track/spikes.mat", 31, 28_829),
+        ("linear_track/spikes.csv", 31, 28_829),
+        ("phy_template", 62, 314),
+        ("nwb/A8604-211122.nwb", 3, 21_354),
+    ],
+)
+def test_public_files(data, name, units, entries):
+    recording = read(data / "spikes" / name)
+    assert (len(recording.units), len(recording.times)) == (units, entries)
