@@ -21,6 +21,7 @@ class Chain(NamedTuple):
     best: Ints32
     costs: Floats
     stream: Array
+    coupling: Floats  # by link; see `find_couplings`
     exponentials: Floats  # 4096 quantiles, or none to draw exactly
 
 
@@ -63,12 +64,40 @@ def local_costs(graph: Graph, decision: Ints32, local: Floats) -> None:
         local_costs_of(graph, decision, variable, local, graph.first[variable])
 
 
+@entry
+def find_couplings(graph: Graph, coupling: Floats) -> None:
+    """Where a pairwise table only asks whether its values are equal: how much more equal costs.
+
+    A move then changes two local costs of the neighbour, not all of them. Elsewhere it is 0.
+    """
+    known, known_size, found = -1, 0, 0.0
+    for variable in range(len(graph.size)):
+        size = np.int64(graph.size[variable])
+        for link in range(graph.link_start[variable], graph.link_start[variable + 1]):
+            other, start = graph.link_other[link], graph.link_table[link]
+            if other < 0 or graph.size[other] != size:
+                continue
+            if start != known or size != known_size:
+                known, known_size, found = start, size, graph.table[start] - graph.table[start + 1]
+                for k in range(size * size):
+                    if graph.table[start + k] != graph.table[start + (k % (size + 1) != 0)]:
+                        found = 0.0
+                        break
+            coupling[link] = found
+
+
 @inlined
-def move(graph: Graph, decision: Ints32, local: Floats, variable: int, new: int) -> int:
+def move(graph: Graph, chain: Chain, variable: int, new: int) -> int:
     """Give a variable a new value, and update its neighbours' local costs. Returns the work."""
+    decision, local = chain.decision, chain.local
     old, table, work = decision[at(variable)], graph.table, 15
     for link in range(graph.link_start[at(variable)], graph.link_start[at(variable + 1)]):
-        other = graph.link_other[at(link)]
+        other, coupling = graph.link_other[at(link)], chain.coupling[at(link)]
+        if coupling:
+            local[at(graph.first[at(other)] + old)] -= coupling
+            local[at(graph.first[at(other)] + new)] += coupling
+            work += 2
+            continue
         if other >= 0:
             size, first = graph.size[at(other)], graph.first[at(other)]
             was, now = (
@@ -77,7 +106,7 @@ def move(graph: Graph, decision: Ints32, local: Floats, variable: int, new: int)
             )
             for value in range(size):
                 local[at(first + value)] += table[at(now + value)] - table[at(was + value)]
-            work += 3 + (size >> 2)
+            work += 5 + (size >> 2)
             continue
         factor, own = np.int64(graph.link_factor[at(link)]), graph.link_edge[at(link)]
         present, shift = table_entry(graph, factor, decision), (new - old) * graph.stride[at(own)]
@@ -117,7 +146,7 @@ def sweep_values(graph: Graph, chain: Chain, temperatures: Floats, movable: int)
                 skip -= (local[at(first + new)] <= threshold) & ((new != old) | (not restless))
             if new != old:
                 cost += local[at(first + new)] - present
-                work += move(graph, decision, local, variable, new) + size
+                work += move(graph, chain, variable, new) + size
         work += 4 * movable + 0.25 * graph.first[movable]
         keep_if_best(chain, cost)
     chain.costs[0] = cost
@@ -125,12 +154,11 @@ def sweep_values(graph: Graph, chain: Chain, temperatures: Floats, movable: int)
 
 
 @entry
-def sweep_spins(
-    graph: Graph, coupling: Floats, chain: Chain, temperatures: Floats, movable: int
-) -> float:
+def sweep_spins(graph: Graph, chain: Chain, temperatures: Floats, movable: int) -> float:
     """`sweep_values` for two values and pairwise tables, with inexact draws.
 
-    Here `local` holds one number per variable: how much more 1 costs than 0.
+    Here `local` holds one number per variable: how much more 1 costs than 0. A link's `coupling`
+    is how much that rises when the other variable goes from 0 to 1.
     """
     decision, field, cost, work = chain.decision, chain.local, chain.costs[0], 0.0
     state = chain.stream[0]
@@ -144,7 +172,7 @@ def sweep_spins(
                 cost += change
                 begin, end = graph.link_start[variable], graph.link_start[variable + 1]
                 for link in range(begin, end):
-                    field[at(graph.link_other[at(link)])] += sign * coupling[at(link)]
+                    field[at(graph.link_other[at(link)])] += sign * chain.coupling[at(link)]
                 work += 14 + 0.6 * (end - begin)
         work += 1.3 * movable
         keep_if_best(chain, cost)

@@ -273,11 +273,11 @@ def eliminate(
     budget: float,
     bucket: Floats,
     index: Ints32,
-    stride_of: Ints,
+    listed: Ints32,
 ) -> tuple[int, float]:
     """Minimise out the places from `place` to `stop`, until the work passes `budget`.
 
-    Returns the next place and the work. `stride_of` is zeros, and is left so.
+    Returns the next place and the work. `listed` starts as zeros, and is only used here.
     """
     pool, scope, work = pieces.pool, pieces.scope, 0.0
     while place < stop and work < budget:
@@ -286,47 +286,51 @@ def eliminate(
         while piece >= 0:
             for k in range(pieces.scope_start[piece] + 1, pieces.scope_start[piece + 1]):
                 member = np.int64(scope[at(k)])
-                if stride_of[at(member)] == 0:
+                if listed[at(member)] <= place:
                     _insert(scope, begin, end, member)
-                    stride_of[at(member)], entries, end = 1, entries * size[at(member)], end + 1
+                    listed[at(member)] = place + 1
+                    entries, end = entries * size[at(member)], end + 1
             piece = pieces.following[piece]
-        for k in range(begin, end):
-            stride_of[at(scope[at(k)])] = 0
         for value in range(values):
-            cost = pool[pieces.unary_start[place] + value]
-            for r in range(entries):
-                bucket[at(value * entries + r)] = cost
-        piece = pieces.head[place]
-        while piece >= 0:
-            step = 1
-            for k in range(pieces.scope_start[piece + 1] - 1, pieces.scope_start[piece], -1):
-                stride_of[at(scope[at(k)])] = step
-                step *= size[at(scope[at(k)])]
-            index[0], filled = 0, 1
-            for k in range(end - 1, begin - 1, -1):
-                member = np.int64(scope[at(k)])
-                shift = np.int32(stride_of[at(member)])
-                for choice in range(1, size[at(member)] if step < entries else 0):
-                    for r in range(filled):
-                        index[at(choice * filled + r)] = index[r] + choice * shift
-                stride_of[at(member)], filled = 0, filled * size[at(member)]
-            for value in range(values):
-                base, here = pieces.table_start[piece] + value * step, value * entries
-                if step == entries:
-                    for r in range(entries):
-                        bucket[at(here + r)] += pool[at(base + r)]
-                else:
-                    for r in range(entries):
-                        bucket[at(here + r)] += pool[at(base + index[r])]
-            work += 50 + 0.5 * values * entries
-            piece = pieces.following[piece]
+            bucket[at(value * entries)] = pool[at(pieces.unary_start[place] + value)]
+        # The bucket grows by one variable at a time, and a piece is added as soon as it fits.
+        filled = 1
+        for grown in range(end, begin - 1, -1):
+            newest = scope[at(grown)] if grown < end else -1
+            if grown < end:
+                copies = np.int64(size[at(newest)])
+                for here in range(0, values * entries, entries):
+                    for copy in range(1, copies):
+                        for r in range(filled):
+                            bucket[at(here + copy * filled + r)] = bucket[at(here + r)]
+                filled *= copies
+            piece = pieces.head[place]
+            while piece >= 0:
+                second, last = pieces.scope_start[piece] + 1, pieces.scope_start[piece + 1]
+                if (scope[at(second)] if second < last else -1) == newest:
+                    step, mapped, k = 1, 1, last - 1
+                    index[0] = 0
+                    for position in range(end - 1, grown - 1, -1):
+                        count, shift = np.int64(size[at(scope[at(position)])]), 0
+                        if k >= second and scope[at(k)] == scope[at(position)]:
+                            shift, step, k = step, step * count, k - 1
+                        for choice in range(1, count):
+                            for r in range(mapped):
+                                index[at(choice * mapped + r)] = index[r] + choice * shift
+                        mapped *= count
+                    for value in range(values):
+                        base, here = pieces.table_start[piece] + value * step, value * entries
+                        for r in range(filled):
+                            bucket[at(here + r)] += pool[at(base + index[r])]
+                    work += 50 + 0.6 * values * filled
+                piece = pieces.following[piece]
         start = _file(pieces, end, entries)
         for r in range(entries):
             pool[at(start + r)] = bucket[r]
         for value in range(1, values):
             for r in range(entries):
                 pool[at(start + r)] = least(pool[at(start + r)], bucket[at(value * entries + r)])
-        work += 80 + 0.6 * values * entries
+        work += 80 + 0.9 * values * entries
         place += 1
     return place, work
 

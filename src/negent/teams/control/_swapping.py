@@ -90,6 +90,7 @@ def sweep_with_swaps(
     symbols: Ints32,
     chain: Chain,
     gauges: Floats,
+    bases: Floats,
     temperatures: Floats,
     movable: int,
     rise: float,
@@ -124,7 +125,7 @@ def sweep_with_swaps(
             _count(rows, gauges, first + new, np.float64(1))
             if new != old:
                 cost += local[at(first + new)] - local[at(first + old)]
-                work += move(graph, decision, local, variable, new)
+                work += move(graph, chain, variable, new)
 
             other = _partner(graph, rows, chain, variable)
             length = 1
@@ -157,7 +158,7 @@ def sweep_with_swaps(
             for k in range(moves):
                 i, a, b = np.int64(undo[k, 0]), np.int64(undo[k, 1]), np.int64(undo[k, 2])
                 if accepted:
-                    work += move(graph, decision, local, i, b)
+                    work += move(graph, chain, i, b)
                 else:
                     _count(rows, gauges, graph.first[at(i)] + b, np.float64(-1))
                     _count(rows, gauges, graph.first[at(i)] + a, np.float64(1))
@@ -168,10 +169,10 @@ def sweep_with_swaps(
         for row in range(len(gauges)):
             for side in range(2):
                 distance = (gauges[row, LOW + side] - gauges[row, TOTAL]) * (1 - 2 * side)
-                pressure = gauges[row, UNDER + side] * (rise if distance > 0 else fall)
-                gauges[row, UNDER + side] = least(
-                    most(pressure, gauges[row, FLOOR]), gauges[row, CAP]
-                )
+                base = bases[row, side]
+                extra = (gauges[row, UNDER + side] - base) * (rise if distance > 0 else fall)
+                pressure = base + most(extra, gauges[row, FLOOR])
+                gauges[row, UNDER + side] = least(pressure, gauges[row, CAP])
                 if distance > 0:
                     broken += rows.weight[row] * growth(distance, rows.shape[row])
         keep_if_best(chain, cost + broken)

@@ -9,7 +9,8 @@ from negent.teams.model._compile import new_stream
 from negent.teams.model.graph import Graph, row_cost, table_cost
 from negent.teams.model.lowering import Lowered
 from negent.teams.model.ragged import reduce_rows
-from negent.teams.model.sums import Shape, Sums
+from negent.teams.model.slots import term_sizes
+from negent.teams.model.sums import Shape
 
 _EXPONENTIALS = -np.log((np.arange(4096) + 0.5) / 4096)
 
@@ -24,13 +25,8 @@ def largest_cost(lowered: Lowered) -> float:
 def soft_steps(lowered: Lowered) -> Floats:
     """What each soft sum charges for missing its range by one typical term."""
     sums = lowered.sums
-    steps = np.where(sums.shape == Shape.LINEAR, _term_sizes(sums), 1) * sums.weight
+    steps = np.where(sums.shape == Shape.LINEAR, term_sizes(sums), 1) * sums.weight
     return steps[steps < np.inf]
-
-
-def _term_sizes(sums: Sums) -> Floats:
-    start = sums.term_start
-    return reduce_rows(np.add, np.abs(sums.coefficient), start, 1) / np.diff(start)
 
 
 def softened(graph: Graph, ceiling: float) -> Graph:
@@ -72,17 +68,24 @@ class Walk:
         self, lowered: Lowered, graph: Graph, rng: np.random.Generator, *, exact: bool = False
     ) -> None:
         self.lowered, self.graph = lowered, graph
-        self._randomness = new_stream(rng), _EXPONENTIALS[: 0 if exact else None]
-        self._coupling = None
-        spins = (graph.size == 2).all() and (graph.link_other >= 0).all()
-        if spins and lowered.rows is None and not exact:
-            corners = [graph.table[k:][graph.link_table] for k in range(4)]
-            self._coupling = corners[0] + corners[3] - corners[1] - corners[2]
+        two_by_two = (graph.size == 2).all() and (graph.link_other >= 0).all()
+        self._spins = two_by_two and lowered.rows is None and not exact
+        coupling = np.zeros(len(graph.scope))
+        if self._spins:
+            for corner, sign in enumerate([1, -1, -1, 1]):
+                coupling += sign * graph.table[corner:][graph.link_table]
+        else:
+            _annealing.find_couplings(graph, coupling)
+        self._fixtures = new_stream(rng), coupling, _EXPONENTIALS[: 0 if exact else None]
         sums = lowered.sums
         self.gauges = np.zeros((len(sums), 8))
         self.gauges[:, LOW], self.gauges[:, HIGH] = sums.low, sums.high
         self.gauges[:, SHAPE] = np.where(sums.weight < np.inf, sums.shape, Shape.LINEAR)
-        self._unit = np.where(self.gauges[:, SHAPE] == Shape.LINEAR, _term_sizes(sums), 1)
+        self._bases = np.zeros((len(sums), 2))
+        self._unit = np.where(self.gauges[:, SHAPE] == Shape.LINEAR, term_sizes(sums), 1)
+        # Unequal coefficients can miss a range by far less than one term.
+        largest = reduce_rows(np.maximum, np.abs(sums.coefficient), sums.term_start, 1)
+        self._least_step = np.where(largest > self._unit, 1e-3, 1) * self._unit
         self._space = np.empty(graph.size.max(initial=0), np.int32), np.empty((16, 3), np.int32)
 
     @property
@@ -95,6 +98,10 @@ class Walk:
         return self._chain.best
 
     @property
+    def best_cost(self) -> float:
+        return float(self._chain.costs[1])
+
+    @property
     def table_cost(self) -> float:
         return float(self._chain.costs[0])
 
@@ -102,11 +109,11 @@ class Walk:
         """Go to a copy of a decision. Returns the work."""
         graph, rows = self.graph, self.lowered.rows
         local = local_costs(graph, decision)
-        if self._coupling is not None:
+        if self._spins:
             local = local[1::2] - local[::2]
         costs = np.array([table_cost(graph, decision), np.inf])
         self._chain = _annealing.Chain(
-            decision.copy(), local, decision.copy(), costs, *self._randomness
+            decision.copy(), local, decision.copy(), costs, *self._fixtures
         )
         if rows is not None:
             totals = np.empty(len(self.gauges))
@@ -114,14 +121,29 @@ class Walk:
             self.gauges[:, TOTAL] = totals
         return 10_000.0 + 3 * len(graph.scope) + float(graph.message_start[-1])
 
-    def limit_pressures(self, floor: float, cap: float) -> None:
-        """Bound what a row may charge for one typical term. None charges over its own weight."""
-        gauges = self.gauges
+    def set_prices(self, prices: Floats) -> None:
+        """Let pressures start from the rows' Lagrange multipliers, rather than from nothing."""
+        sums = self.lowered.sums
+        bases = (
+            np.column_stack([-prices, prices]) * (self.gauges[:, SHAPE] == Shape.LINEAR)[:, None]
+        )
+        # Only an equality may pay for a miss on its other side: it has no slack to be charged for.
+        self._bases[:] = np.where((sums.low == sums.high)[:, None], bases, np.maximum(bases, 0))
+        self.gauges[:, UNDER : OVER + 1] = self._bases
+
+    def limit_pressures(self, floor: float, cap: float, *, strict: bool = False) -> None:
+        """Bound what a row may charge for one typical term. None charges over its own weight.
+
+        With `strict`, a hard row may charge `cap` even for the smallest miss.
+        """
+        gauges, step = self.gauges, self._least_step if strict else self._unit
         weight = self.lowered.sums.weight
-        gauges[:, CAP] = np.where(weight < np.inf, weight, cap / self._unit)
+        gauges[:, CAP] = np.where(weight < np.inf, weight, cap / step)
         gauges[:, FLOOR] = np.minimum(floor / self._unit, gauges[:, CAP])
         pressures = gauges[:, UNDER : OVER + 1]
-        np.clip(pressures, gauges[:, FLOOR, None], gauges[:, CAP, None], out=pressures)
+        np.clip(
+            pressures, self._bases + gauges[:, FLOOR, None], gauges[:, CAP, None], out=pressures
+        )
 
     def sweep(
         self, temperatures: Floats, movable: int | None = None, rise: float = 1, fall: float = 1
@@ -136,8 +158,15 @@ class Walk:
         if rows is not None:
             schedule = temperatures, movable, float(rise), float(fall)
             return _swapping.sweep_with_swaps(
-                graph, rows, self.lowered.symbols, chain, self.gauges, *schedule, *self._space
+                graph,
+                rows,
+                self.lowered.symbols,
+                chain,
+                self.gauges,
+                self._bases,
+                *schedule,
+                *self._space,
             )
-        if self._coupling is not None:
-            return _annealing.sweep_spins(graph, self._coupling, chain, temperatures, movable)
+        if self._spins:
+            return _annealing.sweep_spins(graph, chain, temperatures, movable)
         return _annealing.sweep_values(graph, chain, temperatures, movable)

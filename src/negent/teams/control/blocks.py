@@ -48,7 +48,7 @@ class Elimination:
         )
         self._bucket = np.empty(int(1.001 * order.widest) + 1)
         self._index = np.empty(len(self._bucket), np.int32)
-        self._strides = np.zeros(places, np.int64)
+        self._listed = np.zeros(places, np.int32)
 
     @property
     def finished(self) -> bool:
@@ -56,7 +56,7 @@ class Elimination:
 
     def advance(self, budget: float = np.inf) -> float:
         """Eliminate until about `budget` of work is done, and return the work."""
-        space = self._bucket, self._index, self._strides
+        space = self._bucket, self._index, self._listed
         self.place, work = _blocks.eliminate(
             self.pieces, self.block.size, self.place, self.count, budget, *space
         )

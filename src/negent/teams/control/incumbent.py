@@ -1,14 +1,24 @@
 """The best decision so far, into which other decisions are fused."""
 
+from collections.abc import Generator, Iterator
+from functools import cached_property
+
 import numpy as np
 
 from negent.core.arrays import Ints32
 from negent.teams.control.blocks import Blocks
 from negent.teams.control.landscape import Goal, Landscape
+from negent.teams.perception.relaxation import Relaxation
 
 _FUSION_LIMIT = 1024
 
+# The most work that a source should do between two pauses.
+SLICE = 4e6
+
 Scored = tuple[float, Ints32]
+Source = Iterator[Scored | None]
+"""Yields often, so that it can be paused: a decision when it has finished one, else None."""
+Draw = Generator[None, None, Scored]
 
 
 class Incumbent:
@@ -31,15 +41,16 @@ class Incumbent:
         self._scoring_work += len(lowered.sums.variable)
         self.work = self.bound = 0.0
         self.cost, self.decision = self.score(start)
-
-    @property
-    def cutoff(self) -> float:
-        return self.goal.cutoff(self.cost)
+        self.cutoff = goal.cutoff(self.cost)
 
     @property
     def settled(self) -> bool:
         """Whether nothing better can exist."""
         return self.bound >= self.cutoff
+
+    @cached_property
+    def relaxation(self) -> Relaxation:
+        return Relaxation(self.lowered, 2 * self.landscape.cold)
 
     def score(self, decision: Ints32) -> Scored:
         self.work += self._scoring_work
@@ -61,6 +72,7 @@ class Incumbent:
 
     def offer(self, scored: Scored) -> None:
         self.cost, self.decision = self.fused(scored, (self.cost, self.decision))
+        self.cutoff = self.goal.cutoff(self.cost)
 
     def _shuffled(self) -> Ints32:
         """Sums admit the first few of their variables to a block, so the order must vary."""

@@ -9,13 +9,12 @@ import numpy as np
 from negent.core.arrays import Ints32
 from negent.teams.control import sources
 from negent.teams.control.clock import compile_seconds
-from negent.teams.control.incumbent import Incumbent, Scored
+from negent.teams.control.incumbent import Incumbent, Scored, Source
 from negent.teams.control.landscape import Goal, Landscape
 from negent.teams.control.proving import Prover
 
-# The shares of the sources that draw afresh, by the rank of their own best decisions.
+# The weights of the sources that draw afresh, by the rank of their own best decisions.
 _RANK_WEIGHTS = (8.0, 3.0, 1.0, 0.5)
-_PROVER_WEIGHT = 8.0
 
 
 class Report(NamedTuple):
@@ -25,14 +24,13 @@ class Report(NamedTuple):
     compiling: float  # seconds that the lane's process has spent on it since the lane began
 
 
-@dataclass
+@dataclass(eq=False)
 class _Runner:
-    name: str
-    steps: sources.Source
+    steps: Source
+    share: float = 1.0  # multiplies the weight that its results earn
     weight: float = 1.0
     clock: float = 0.0  # its work, each step divided by its weight at the time
-    cost: float = np.inf
-    decision: Ints32 | None = None
+    best: Scored | None = None
     gained_at: float = 0.0
 
 
@@ -47,20 +45,23 @@ class Lane:
     ) -> None:
         self._compiled = compile_seconds()
         self.best = best = Incumbent(landscape, goal, start, np.random.default_rng([seed, index]))
-        self._fresh = [
-            _Runner("short", sources.pooled(best, sources.short_anneals(best))),
-            _Runner("long", sources.long_anneals(best)),
+        tables_only = landscape.lowered.rows is None
+        self._long = _Runner(sources.long_anneals(best), 1.5 if tables_only else 1.0)
+        self._fresh = [_Runner(sources.pooled(best, sources.short_anneals(best))), self._long]
+        if tables_only:
+            draws = sources.bound_draws(best), sources.belief_draws(best)
+            self._fresh += [_Runner(sources.pooled(best, source)) for source in draws]
+        else:
+            self._fresh.append(_Runner(sources.priced_anneals(best), 3.0))
+        self._improvers = [
+            _Runner(sources.regions(best, shaken=False), 0.3 if tables_only else 0.1),
+            _Runner(sources.regions(best, shaken=True), 0.3 if tables_only else 0.02),
+            _Runner(sources.reheats(best), 0.4),
         ]
-        if landscape.lowered.rows is None:
-            self._fresh += [
-                _Runner("bound", sources.pooled(best, sources.bound_draws(best))),
-                _Runner("beliefs", sources.pooled(best, sources.belief_draws(best))),
-            ]
-        self._improver = _Runner("improve", sources.improvements(best))
-        self._runners = [self._improver, *self._fresh]
+        self._runners = [*self._improvers, *self._fresh]
         self._prover = Prover(best) if index == 0 else None
         if self._prover is not None:
-            self._runners.append(_Runner("prove", self._prover.steps()))
+            self._runners.append(_Runner(self._prover.steps(), 8.0))
         self._weigh()
 
     def advance(self, until: float, inbox: Sequence[Scored]) -> Report:
@@ -70,41 +71,37 @@ class Lane:
             best.offer(scored)
         while best.work < until and not best.settled:
             runner = min(self._runners, key=lambda runner: runner.clock)
-            work, cost = best.work, best.cost
-            draw = next(runner.steps)
-            if draw is not None:
+            work, cutoff = best.work, best.cutoff
+            if (draw := next(runner.steps)) is not None:
                 self._take(runner, draw)
-                if best.cost < best.goal.cutoff(cost):
+                if best.cost < cutoff:
                     runner.gained_at = best.work
                     if DEBUG:
                         print(
-                            f"   {best.work / 1e9:.3f} {runner.name} {best.cost + best.goal.constant}"
+                            f"   {best.work / 1e9:.3f} {self._runners.index(runner)} {best.cost + best.goal.constant}"
                         )
                 self._weigh()
             best.work += 3000
-            if self._prover is not None and runner is self._runners[-1]:
-                runner.weight = _PROVER_WEIGHT * self._prover.hope
-            runner.clock += (best.work - work) / runner.weight
+            if self._prover is not None:
+                self._runners[-1].weight = self._prover.hope
+            runner.clock += (best.work - work) / (runner.weight * runner.share)
         return Report(best.cost, best.decision, best.bound, compile_seconds() - self._compiled)
 
     def _take(self, runner: _Runner, draw: Scored) -> None:
-        best = self.best
-        if runner.name in ("improve", "prove"):
-            best.offer(draw)
-            return
-        if runner.name == "long" and runner.decision is not None:
-            draw = best.fused(draw, (runner.cost, runner.decision))
-        if draw[0] < runner.cost:
-            runner.cost, runner.decision = draw
-            best.offer(draw)
+        """A source that draws afresh keeps a best of its own, and offers only its records."""
+        if runner is self._long and runner.best is not None:
+            draw = self.best.fused(draw, runner.best)
+        if runner.best is None or draw[0] < runner.best[0]:
+            self.best.offer(draw)
+            runner.best = draw if runner in self._fresh else None
 
     def _weigh(self) -> None:
-        drawn = [runner.cost for runner in self._fresh if runner.decision is not None]
+        costs = [runner.best[0] for runner in self._fresh if runner.best is not None]
         for runner in self._fresh:
-            rank = 1 if runner.decision is None else sum(cost < runner.cost for cost in drawn)
-            runner.weight = _RANK_WEIGHTS[rank] * (1.5 if runner.name == "long" else 1)
-        recent = self._improver.gained_at >= self.best.work / 2
-        self._improver.weight = 6.0 if recent else 2.0
+            rank = 1 if runner.best is None else sum(cost < runner.best[0] for cost in costs)
+            runner.weight = _RANK_WEIGHTS[rank]
+        for runner in self._improvers:
+            runner.weight = 10.0 if runner.gained_at >= self.best.work / 2 else 3.0
 
 
 DEBUG = False

@@ -7,10 +7,9 @@ import numpy as np
 from negent.core.arrays import Ints32
 from negent.teams.control import _branching
 from negent.teams.control.blocks import Blocks
-from negent.teams.control.incumbent import Incumbent, Scored
+from negent.teams.control.incumbent import SLICE, Incumbent, Scored, Source
 from negent.teams.control.ordering import Order, whole_orders
 from negent.teams.control.reduction import reduce
-from negent.teams.control.sources import SLICE, Source
 from negent.teams.model.lowering import Lowered
 from negent.teams.perception.relaxation import Relaxation
 
@@ -33,7 +32,7 @@ class Prover:
         self.best, self.hope = best, 1.0
         self._offset = 0.0
         self._ways_back: list[Callable[[Ints32], Ints32]] = []
-        self._look_at(best.lowered)
+        self._look_at(best.lowered, best.relaxation)
 
     def steps(self) -> Source:
         best, budget = self.best, 1e6
@@ -54,14 +53,12 @@ class Prover:
     def _cutoff(self) -> float:
         return self.best.cutoff - self._offset
 
-    def _look_at(self, view: Lowered) -> None:
-        self._view = view
-        self._relaxation = Relaxation(view, self.best.landscape.largest)
+    def _look_at(self, view: Lowered, relaxation: Relaxation) -> None:
+        self._view, self._relaxation = view, relaxation
         self._orders: Iterator[Order] | None = None
         self._order: Order | None = None
         self._tries, self._order_debt = 0, 0.0
-        self._search: _Search | None = None
-        self._stalled_at = np.inf
+        self._search: Branching | None = None
         self._rising = True
 
     def _raise_bound(self, bound: float) -> None:
@@ -84,18 +81,16 @@ class Prover:
 
     def _ascend(self, budget: float) -> Source:
         best, relaxation = self.best, self._relaxation
-        if not self._rising and self._cutoff >= self._stalled_at:
-            return
-        spent, before, steps = 0.0, relaxation.bound, 0
-        while spent < budget and (self._rising or steps < 2):
-            work = relaxation.step(self._cutoff) + 4000
-            spent, best.work, steps = spent + work, best.work + work, steps + 1
+        spent, before = 0.0, relaxation.bound
+        # A bound that has stalled often rises again after a plateau.
+        while spent < (budget if self._rising else budget / 4):
+            work = relaxation.step(self._cutoff)
+            spent, best.work = spent + work, best.work + work
             if relaxation.bound >= self._cutoff:
                 yield from self._close(None)
             self._raise_bound(relaxation.bound)
-            self._rising = relaxation.rising(min(self._cutoff, 2 * relaxation.bound + 1))
+            self._rising = relaxation.rising(self._cutoff)
             yield None
-        self._stalled_at = self._cutoff
         if relaxation.bound > before and self._view.rows is None:
             decision, work = relaxation.dual.decide()
             best.work += work
@@ -112,7 +107,7 @@ class Prover:
             yield from self._close(None)
         if not len(reduction.core.variables):
             yield from self._close(np.zeros(0, np.int32))
-        self._look_at(reduction.core)
+        self._look_at(reduction.core, Relaxation(reduction.core, 2 * self.best.landscape.cold))
 
     def _find_order(self, budget: float) -> Source:
         view, best = self._view, self.best
@@ -152,7 +147,7 @@ class Prover:
         best, relaxation, search = self.best, self._relaxation, self._search
         climbed = search and relaxation.bound - search.root > 0.2 * (self._cutoff - search.root)
         if search is None or climbed:
-            search = self._search = _Search(self._view, relaxation)
+            search = self._search = Branching(self._view, relaxation)
         spent, shallowest = 0.0, np.inf
         while search.possible and spent < (budget / 2 if self._rising else budget):
             status, work = search.advance(self._cutoff, min(budget, SLICE / 4))
@@ -164,11 +159,11 @@ class Prover:
             found = status == _branching.FOUND
             yield best.score(self._found(search.decision.copy())) if found else None
         gap = (self._cutoff - relaxation.bound) / max(self._cutoff, 1e-300)
-        promising = shallowest <= 12 or self._order is not None or (self._rising and gap < 0.03)
+        promising = shallowest <= 12 or self._order is not None or gap < 0.03
         self.hope = 1.0 if promising or best.work < 2e7 else 0.15
 
 
-class _Search:
+class Branching:
     """A branch and bound that can be paused, from a copy of the relaxation's state."""
 
     def __init__(self, view: Lowered, relaxation: Relaxation) -> None:
@@ -181,7 +176,9 @@ class _Search:
             self._stack = np.empty((depth, len(dual.state)))
             self._stack[0] = dual.state
             self._prices, self._kept = relaxation.prices.price, relaxation.prices.kept()
-            self._space = dual.space._replace(failures=np.zeros(variables))
+            self._space = dual.space._replace(
+                regret=dual.space.regret.copy(), failures=np.zeros(variables)
+            )
             self._place = np.array([0, -1, -1])
             self.decision = np.empty(variables, np.int32)
 

@@ -48,6 +48,7 @@ class Search:
         room = self.problem.upper_bound - constant if constant < math.inf else 0.0
         self.goal = Goal(min(self.core.graph.forbidden, room), constant, self.core.integral)
         self._decision = np.zeros(len(self.core.variables), np.int32)
+        self._start: Ints32 | None = None
         self.settled = room <= 0
 
     @property
@@ -60,7 +61,11 @@ class Search:
             decision = np.zeros(len(self.problem.sizes), np.int32)
             decision[list(self.problem.evidence)] = list(self.problem.evidence.values())
             return decision
-        return self._lowered.expand(self._reduction.expand(self._decision))
+        decision, start = self._lowered.expand(self._reduction.expand(self._decision)), self._start
+        # Whoever gives a start does not want it changed for nothing.
+        if start is not None and start.min(initial=0) >= 0:
+            return min(start, decision, key=self.problem.total)
+        return decision
 
     def run(
         self,
@@ -70,6 +75,7 @@ class Search:
         cluster: str | None = None,
     ) -> None:
         """Search until settled, or until `going_on` says no. `start` has -1 for open values."""
+        self._start = start
         if self.settled or self._solved_at_once():
             return
         landscape = Landscape.of(self.core, self._rng)

@@ -128,10 +128,8 @@ class Solution(Result):
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        values = list(self.assignment.values())
-        # Or else a column of 1 and 2.5 would turn the 1 into 1.0.
-        column = pd.Series(values, dtype=object if len(set(map(type, values))) > 1 else None)
-        return pd.DataFrame({"variable": list(self.assignment), "value": column})
+        names, values = list(self.assignment), list(self.assignment.values())
+        return pd.DataFrame({"variable": value_column(names), "value": value_column(values)})
 
     def listings(self) -> list[Listing]:
         problem = self.problem
@@ -160,6 +158,13 @@ class Solution(Result):
         from negent.teams.plots.solving import progress_figure
 
         return {"Best decision and bound over time": progress_figure(self)}
+
+
+def value_column(values: list[Any]) -> pd.Series[Any]:
+    """A column that keeps each value as it is: beside 2.5, pandas would turn 1 into 1.0."""
+    import pandas as pd
+
+    return pd.Series(values, dtype=object if len(set(map(type, values))) > 1 else None)
 
 
 def describe(

@@ -1,97 +1,71 @@
-"""The sources of decisions that race one another.
-
-Each is a generator that yields often, so that it can be paused: a scored decision when it has
-finished one, and None in between.
-"""
+"""The sources of decisions that race one another."""
 
 import math
-from collections.abc import Generator, Iterator
 from itertools import count
 
 import numpy as np
 
-from negent.core.arrays import Ints32
-from negent.teams.control.annealing import Walk, random_decision
-from negent.teams.control.incumbent import Incumbent, Scored
+from negent.teams.control.annealing import random_decision
+from negent.teams.control.cooling import Recipe, Walks, anneal, raced
+from negent.teams.control.incumbent import Draw, Incumbent, Scored, Source
 from negent.teams.control.ordering import breadth_first
 from negent.teams.perception.bound import Dual
 from negent.teams.perception.minsum import MinSum, table_sizes
 
-Source = Iterator[Scored | None]
-Draw = Generator[None, None, Scored]
-
-SLICE = 4e6
-# Runs up to this much work are repeated at other temperatures.
-_RACING_WORK = 4e7
 _POOL_RANKS = 5
 
 
-def anneal(
-    best: Incumbent, walk: Walk, start: Ints32, hot: float, cold: float, sweeps: int
-) -> Draw:
-    """Cool geometrically, then quench."""
-    landscape, rows = best.landscape, len(walk.gauges)
-    best.work += walk.start(start)
-    done, step = 0, 1 + int(SLICE / (20 * len(start) + len(walk.graph.scope)))
-    longest = 1 + sweeps // 12 if rows else sweeps
-    while done < sweeps:
-        step = min(step, longest, sweeps - done)
-        temperatures = hot * (cold / hot) ** (np.arange(done, done + step) / sweeps)
-        done += step
-        if rows:
-            walk.limit_pressures(TUNE["floor"] * temperatures[0], 8 * landscape.largest)
-            rate = min(0.3, TUNE["rate"] / math.sqrt(sweeps))
-            # The share of the time for which a row is broken, once its pressure has settled.
-            broken = TUNE["p0"] * (TUNE["p1"] / TUNE["p0"]) ** (done / sweeps)
-            work = walk.sweep(temperatures, rise=math.exp(rate), fall=math.exp(-rate * broken))
-        else:
-            work = walk.sweep(temperatures)
-        best.work += work + 10_000
-        step = 1 + int(step * SLICE / work)
-        yield
-    if rows:
-        for _ in range(8):
-            best.work += walk.sweep(np.full(2 + sweeps // 200, cold), rise=1.2)
-            yield
-    best.work += walk.start(walk.best)
-    if rows:
-        return best.score(walk.best)
-    best.work += walk.sweep(np.zeros(3))
-    return best.score(walk.best)
-
-
-TUNE = {"floor": 0.5, "rate": 2.0, "p0": 0.3, "p1": 0.01}
-
-
 def long_anneals(best: Incumbent) -> Source:
-    """Ever longer runs from random decisions. While they are short, they tune the temperatures."""
-    landscape, rng = best.landscape, best.rng
-    walk = Walk(best.lowered, landscape.soft, rng)
-    hot, cold, sweeps = landscape.hot, landscape.cold, 30.0
-    while True:
-        began = best.work
-        start = random_decision(walk.graph, rng)
-        result = yield from anneal(best, walk, start, hot, cold, int(sweeps))
-        yield result
-        if best.work - began > _RACING_WORK:
-            sweeps *= 1.6
-            continue
-        factor = rng.choice([0.5, 2.0])
-        rival_hot, rival_cold = (hot, cold * factor) if rng.random() < 0.6 else (hot * factor, cold)
-        if rival_cold < rival_hot:
-            rival = yield from anneal(best, walk, start, rival_hot, rival_cold, int(sweeps))
-            yield rival
-            if rival[0] < result[0]:
-                hot, cold = rival_hot, rival_cold
-        sweeps *= 1.3
+    """Ever longer runs from random decisions."""
+    landscape = best.landscape
+    walks = Walks(best.lowered, landscape, best.rng)
+
+    def run(recipe: Recipe, sweeps: int) -> Draw:
+        start = random_decision(landscape.soft, best.rng)
+        return best.score((yield from anneal(best, walks, start, recipe, sweeps)))
+
+    knobs = ["cold", "cold", "hot"] + ["rate"] * (best.lowered.rows is not None)
+    return raced(best, run, Recipe(landscape.hot, landscape.cold), knobs, sweeps=30)
 
 
 def short_anneals(best: Incumbent) -> Source:
     landscape = best.landscape
-    walk = Walk(best.lowered, landscape.soft, best.rng)
+    walks, recipe = Walks(best.lowered, landscape, best.rng), Recipe(landscape.hot, landscape.cold)
     for draw in count():
-        start = random_decision(walk.graph, best.rng)
-        yield (yield from anneal(best, walk, start, landscape.hot, landscape.cold, 20 + draw // 2))
+        start = random_decision(landscape.soft, best.rng)
+        yield best.score((yield from anneal(best, walks, start, recipe, 20 + draw // 2)))
+
+
+def priced_anneals(best: Incumbent) -> Source:
+    """Anneal over only the values that the bound finds promising, with its prices on the sums."""
+    landscape, lowered, relaxation = best.landscape, best.lowered, best.relaxation
+    variables = len(best.decision)
+
+    def run(recipe: Recipe, sweeps: int) -> Draw:
+        while relaxation.steps < 50 + sweeps // 8 and relaxation.rising(best.cutoff):
+            best.work += relaxation.step(best.cutoff)
+            best.bound = max(best.bound, min(relaxation.bound, best.cutoff))
+            yield
+        regret = relaxation.dual.space.regret + landscape.cold * best.rng.random(
+            len(lowered.values)
+        )
+        regret[relaxation.shares > 0.01] = 0
+        rank = min(int(variables * (1 + recipe.breadth)), len(regret) - 1)
+        alive = (regret <= np.partition(regret, rank)[rank]) & (regret < np.inf)
+        alive[lowered.graph.first[:-1] + best.decision] = True
+        core = lowered.restricted(alive)
+        best.work += 2e6 + 300 * len(lowered.sums.variable) + 100 * len(lowered.graph.scope)
+        if core.constant == np.inf:
+            return np.inf, best.decision
+        decision = random_decision(core.graph, best.rng)
+        if len(decision):
+            prices = relaxation.prices.price[core.sums.constraint]
+            walks = Walks(core, landscape, best.rng, prices)
+            decision = yield from anneal(best, walks, decision, recipe, sweeps)
+        return best.score(core.expand(decision))
+
+    recipe = Recipe(max(0.3 * landscape.hot, landscape.cold), 0.5 * landscape.cold, rate=1.0)
+    return raced(best, run, recipe, ["cold", "hot", "rate", "breadth"], sweeps=150, until=2e8)
 
 
 def belief_draws(best: Incumbent) -> Source:
@@ -146,42 +120,34 @@ def pooled(best: Incumbent, source: Source) -> Source:
         yield draw
 
 
-def improvements(best: Incumbent) -> Source:
-    """From the best decision: reheat it, shake it inside a block, or re-decide regions exactly."""
+def reheats(best: Incumbent) -> Source:
+    """Warm the best decision a little, and cool it again."""
     landscape, rng = best.landscape, best.rng
-    walk = Walk(best.lowered, landscape.soft, rng)
-    yield best.polished(best.decision)
-    spent = np.zeros(3)
-    shares = np.array([0.4, 0.3, 0.3] if best.lowered.rows is None else [0.9, 0.02, 0.08])
+    walks = Walks(best.lowered, landscape, rng)
     while True:
-        kind, began = int(np.argmin(spent / shares)), best.work
-        if kind == 0:
-            warm = landscape.cold * (landscape.hot / landscape.cold) ** rng.uniform(0.2, 0.9)
-            longest = max(10, spent[0] / (200 * len(best.decision)))
-            sweeps = int(math.exp(rng.uniform(math.log(8), math.log(longest))))
-            draw = anneal(best, walk, best.decision, warm, landscape.cold, sweeps)
-        else:
-            draw = _regions(best, spent[kind], shaken=kind == 1)
-        # Other sources run while this one is paused, so its own work is counted step by step.
-        try:
-            while True:
-                next(draw)
-                spent[kind] += best.work - began
-                yield None
-                began = best.work
-        except StopIteration as finished:
-            spent[kind] += best.work - began + 100_000
-            yield finished.value
+        warm = landscape.cold * (landscape.hot / landscape.cold) ** rng.uniform(0.2, 0.9)
+        longest = max(10, best.work / (2000 * len(best.decision)))
+        sweeps = int(math.exp(rng.uniform(math.log(8), math.log(longest))))
+        recipe = Recipe(warm, landscape.cold)
+        yield best.score((yield from anneal(best, walks, best.decision, recipe, sweeps)))
 
 
-def _regions(best: Incumbent, spent: float, *, shaken: bool) -> Draw:
-    """Exact moves on connected regions. Their tables may grow as the run goes on."""
+def regions(best: Incumbent, *, shaken: bool) -> Source:
+    """Re-decide connected regions of the best decision exactly, perhaps under random bonuses."""
+    if not shaken:
+        yield best.polished(best.decision)
+    while True:
+        yield (yield from _regions(best, shaken))
+
+
+def _regions(best: Incumbent, shaken: bool) -> Draw:
     landscape, rng, graph = best.landscape, best.rng, best.lowered.graph
     variables = len(best.decision)
     decision, free = best.decision.copy(), np.ones(variables, dtype=bool)
     noise = landscape.cold * 2 ** rng.uniform(-1, 3) if shaken else best.jitter
     keep = int(rng.choice([3, 6, 16, 64]))
-    most_bits = np.clip(math.log2(1 + spent / (40 * variables)), 7, 10 if shaken else 16)
+    # Tables may grow as the run goes on.
+    most_bits = np.clip(math.log2(1 + best.work / (500 * variables)), 7, 10 if shaken else 16)
     limit = 2 ** rng.uniform(6, most_bits)
     size = min(variables, int(2 ** rng.uniform(7 if shaken else 5, 12)))
     for _ in range(1 + variables // (8 * size)):

@@ -57,20 +57,27 @@ def drop_unsupported(
             stale |= changed[source.scope[edge]] >= sweep - 1
         if not stale:
             continue
-        for index in range(entries):
-            if source.costs[source.table_start[table] + index] == np.inf:
-                continue
-            supported = True
+        last = source.scope[end - 1]
+        columns, first = np.int64(source.size[last]), source.first[last]
+        for line in range(entries // columns):
+            base, supported = source.table_start[table] + line * columns, True
             for marking in range(2):
-                rest = np.uint32(index)
-                for edge in range(end - 1, begin - 1, -1):
-                    variable = source.scope[edge]
-                    size = np.uint32(source.size[variable])
-                    literal = source.first[variable] + np.int64(rest % size)
+                rest = np.uint32(line)
+                for edge in range(end - 2, begin - 1, -1):
+                    size = np.uint32(source.size[source.scope[edge]])
+                    literal = source.first[source.scope[edge]] + np.int64(rest % size)
                     rest = np.uint32(rest // size)
                     supported &= alive[literal]
-                    if marking and supported:
-                        seen[literal] = True
+                    seen[literal] |= marking == 1
+                if marking or not supported:
+                    break
+                supported = False
+                for k in range(columns):
+                    allowed = alive[at(first + k)] & (source.costs[at(base + k)] < np.inf)
+                    seen[at(first + k)] |= allowed
+                    supported |= allowed
+                if not supported:
+                    break
         for clearing in range(2):
             for edge in range(begin, end):
                 variable = source.scope[edge]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,6 +49,7 @@ class Model:
         self._labels: list[Sequence[Hashable]] = []
         self._handles: dict[Hashable, int] = {}
         self._arrays: dict[str, tuple[int, ArrayNames]] = {}
+        self._stems: set[str] = set()
         self._tables: list[Tables] = []
         self._sums: list[Sums] = []
         self._evidence: dict[int, int] = {}
@@ -57,23 +58,30 @@ class Model:
 
     def variable(self, name: Hashable, values: Values = 2) -> int:
         """Add a variable with the given values, or with 0 to ``values - 1``."""
-        if name in self._handles or self._find_element(name) is not None:
-            raise InputError(f"there is already a variable {name!r}")
-        self._handles[name] = handle = self._add([name], values)
-        return handle
+        return int(self.named_variables([name], values)[0])
 
     def variables(self, name: str, shape: int | Sequence[Values], values: Values = 2) -> Ints:
         """Add an array of variables, named like ``name[3,Monday]``.
 
         Each axis of `shape` is a length or a list of labels.
         """
-        if name in self._arrays or any(str(k).startswith(f"{name}[") for k in self._handles):
-            raise InputError(f"there are already variables called {name!r}")
+        if name in self._arrays or name in self._stems:
+            raise InputError(f"there are already variables called {name}[...]")
         axes = [shape] if isinstance(shape, int | np.integer) else shape
         names = ArrayNames(name, [_distinct(axis, name) for axis in axes])
         first = self._add(names, values)
         self._arrays[name] = first, names
         return np.arange(first, first + len(names)).reshape(names.shape)
+
+    def named_variables(self, names: Iterable[Hashable], values: Values = 2) -> Ints:
+        """Add a variable for each name, all with the same values."""
+        names = _distinct(names, "the list of variables")
+        if self._labels and (taken := [name for name in names if self._is_taken(name)]):
+            raise InputError(f"there is already a variable {taken[0]!r}")
+        first = self._add(names, values)
+        self._handles.update(zip(names, range(first, first + len(names)), strict=True))
+        self._stems.update(name.partition("[")[0] for name in names if _has_index(name))
+        return np.arange(first, first + len(names))
 
     def factor(
         self,
@@ -141,6 +149,8 @@ class Model:
         name: str | None = None,
     ) -> None:
         """Forbid, or charge `weight` for, the values on which `test` is false."""
+        if not weight >= 0:
+            raise InputError(f"a constraint's weight must be 0 or more, not {weight}")
         penalty = -weight if self.maximize else weight
         self.factor(scope, lambda *values: 0.0 if test(*values) else penalty, name=name)
 
@@ -161,12 +171,12 @@ class Model:
         With `value` (one, or a list or set), add the coefficients of the variables that take it.
         """
         variables = self._resolve(scope)
-        factors = _numbers(coefficients, "coefficients")
+        factors = as_numbers(coefficients, "coefficients")
         if factors.shape not in ((), variables.shape):
             raise InputError(f"expected {variables.shape} coefficients, got {factors.shape}")
         variables, factors = variables.ravel(), np.broadcast_to(factors, variables.shape).ravel()
         if value is None:
-            rows = [_numbers(self._labels[k], "values in a linear sum") for k in variables]
+            rows = [as_numbers(self._labels[k], "values in a linear sum") for k in variables]
         else:
             rows = self._indicators(variables, value)
         terms = [factor * row for factor, row in zip(factors, rows, strict=True)]
@@ -295,18 +305,22 @@ class Model:
             raise InputError(f"handles of variables are integers, 0 to {len(self._labels) - 1}")
         return handles.astype(np.int64, copy=False)
 
+    def _is_taken(self, name: Hashable) -> bool:
+        return name in self._handles or self._find_element(name) is not None
+
     def _is_name(self, items: tuple[Any, ...]) -> bool:
         return all(isinstance(item, Hashable) for item in items) and items in self._handles
 
     def _find(self, name: Hashable) -> int:
-        handle = self._handles.get(name, self._find_element(name))
+        handle = self._handles[name] if name in self._handles else self._find_element(name)
         if handle is None:
             raise InputError(f"there is no variable {name!r}")
         return handle
 
     def _find_element(self, name: Hashable) -> int | None:
-        first, names = self._arrays.get(str(name).rpartition("[")[0], (0, ()))
-        return first + names.index(name) if name in names else None
+        first, names = self._arrays.get(str(name).partition("[")[0], (0, None))
+        place = None if names is None else names.find(str(name))
+        return None if place is None else first + place
 
     def _sizes(self, handles: Array) -> Ints32:
         if handles.size > len(self._labels):
@@ -343,15 +357,19 @@ class Model:
         return [rows[id(labels)] for labels in domains]
 
     def _signed(self, costs: Any) -> Floats:
-        numbers = _numbers(costs, "costs")
+        numbers = as_numbers(costs, "costs")
         return np.asarray(-numbers) if self.maximize else numbers
 
 
-def _numbers(items: Any, what: str) -> Floats:
+def as_numbers(items: Any, what: str) -> Floats:
     try:
         return np.array(items, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be numbers: {error}") from error
+
+
+def _has_index(name: Hashable) -> TypeGuard[str]:
+    return isinstance(name, str) and "[" in name
 
 
 def _distinct(values: Values, owner: Hashable) -> Sequence[Hashable]:

@@ -91,12 +91,16 @@ class Lowered:
         )
 
     def restricted(self, alive: Bools) -> "Lowered":
-        """A lowering of these arrays, as if they were a problem, with only some literals left."""
+        """A lowering of these arrays, as if they were a problem, with only some literals left.
+
+        Its `sums.constraint` gives the index here of each of its rows.
+        """
         graph = self.graph
         tables = Tables(graph.scope_start, graph.scope, graph.table_start, graph.table)
         tables = Tables.join([tables, unary_tables(graph.first, graph.unary)])
         tables.costs[tables.costs >= graph.forbidden] = np.inf
-        return lower_factors(graph.size, tables, self.sums, alive, symbols=self.symbols)
+        sums = replace(self.sums, constraint=np.arange(len(self.sums)))
+        return lower_factors(graph.size, tables, sums, alive, symbols=self.symbols)
 
 
 def unary_tables(first: Ints, unary: Floats) -> Tables:
@@ -202,6 +206,7 @@ def _symbols(problem: Problem) -> Ints32 | None:
 def _prune(source: Source, tables: Tables, sums: Sums, alive: Bools) -> Sums:
     """Clear `alive` where hard factors give no support; return the sums without those terms."""
     hard = tables.hard(source.size)
+    hard = hard[tables.arity[hard] > 0]
     seen = np.zeros_like(alive)
     for _ in range(_ROW_SWEEPS):
         changed = np.zeros(len(source.size), np.int32)

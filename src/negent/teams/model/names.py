@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, chain, product
 from typing import Any
 
@@ -25,6 +26,13 @@ class ArrayNames(Sequence[Hashable]):
 
     def __iter__(self) -> Iterator[Hashable]:
         return map(self._spell, product(*self.axes))
+
+    def find(self, name: str) -> int | None:
+        return self._places.get(name)
+
+    @cached_property
+    def _places(self) -> dict[Hashable, int]:
+        return {name: place for place, name in enumerate(self)}
 
     def _spell(self, labels: Iterable[Hashable]) -> str:
         return f"{self.stem}[{','.join(map(str, labels))}]"

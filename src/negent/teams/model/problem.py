@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ MAX_DOMAIN = 2**15
 MAX_VALUES = 2**27
 # Sums of costs up to this size cannot overflow, even squared.
 MAX_COST = 1e100
+_BATCH = 2**20
 
 
 @dataclass(frozen=True)
@@ -131,9 +133,9 @@ class Problem:
         return dict(zip(self.names, values, strict=True))
 
     def factor_costs(self, decision: Array) -> Floats:
-        """The stored cost of every factor, given a value index per variable."""
+        """The stored cost of every factor, given a value index per variable (the last axis)."""
         parts = self.tables.evaluate(self.sizes, decision), self.sums.evaluate(decision)
-        return np.concatenate(parts)
+        return np.concatenate(parts, axis=-1)
 
     def factor_floors(self) -> Floats:
         """The least cost of every table, and 0 for every constraint."""
@@ -157,10 +159,19 @@ class Problem:
 
     def total(self, decision: Array) -> float:
         """The exactly rounded total of a decision, or ``inf`` if it is forbidden."""
-        if any(decision[variable] != value for variable, value in self.evidence.items()):
-            return math.inf
-        total = math.fsum(np.append(self.factor_costs(decision), self.constant).data)
-        return total if total < self.upper_bound else math.inf
+        return self.totals(decision[None])[0]
+
+    def totals(self, decisions: Array) -> list[float]:
+        """`total` for each row."""
+        step = 1 + _BATCH // (1 + len(self.tables.scope) + len(self.sums.variable))
+        totals = [
+            math.fsum(chain(costs.data, [self.constant]))
+            for begin in range(0, len(decisions), step)
+            for costs in np.ascontiguousarray(self.factor_costs(decisions[begin : begin + step]))
+        ]
+        agrees = decisions[:, list(self.evidence)] == list(self.evidence.values())
+        allowed = agrees.all(axis=1) & (np.array(totals) < self.upper_bound)
+        return np.where(allowed, totals, np.inf).tolist()  # type: ignore[no-any-return]
 
     def objective(self, total: float) -> float:
         """A total in the user's own sign and unit; an int when it is whole."""

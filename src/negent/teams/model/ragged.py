@@ -36,10 +36,10 @@ def select(start: Ints, rows: Array) -> tuple[Ints, Ints]:
 
 
 def reduce_rows(operation: np.ufunc, items: Array, start: Ints, empty: float) -> Array:
-    """Reduce each row with a ufunc; a row without items gives `empty`."""
+    """Reduce each row, along the last axis; a row without items gives `empty`."""
     filled = start[1:] > start[:-1]
-    result = np.full(len(start) - 1, empty, dtype=items.dtype)
-    result[filled] = operation.reduceat(items, start[:-1][filled])
+    result = np.full((*items.shape[:-1], len(start) - 1), empty, dtype=items.dtype)
+    result[..., filled] = operation.reduceat(items, start[:-1][filled], axis=-1)
     return result
 
 

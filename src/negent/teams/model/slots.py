@@ -32,6 +32,12 @@ def pick_terms(sums: Sums, kept: Bools) -> Sums:
     )
 
 
+def term_sizes(sums: Sums) -> Floats:
+    """The mean size of each row's coefficients."""
+    start = sums.term_start
+    return reduce_rows(np.add, np.abs(sums.coefficient), start, 1) / np.diff(start)
+
+
 def sort_terms(sums: Sums, first: Ints) -> Sums:
     """Order each row's terms by literal, add up repeated ones, and drop what cannot cost."""
     keys = row_of(sums.term_start) * first[-1] + first[sums.variable] + sums.value

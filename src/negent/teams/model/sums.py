@@ -111,7 +111,8 @@ class Sums:
         return costs
 
     def evaluate(self, decision: Array) -> Floats:
-        """The cost of each constraint."""
-        terms = self.coefficient * (decision[self.variable] == self.value)
+        """The cost of each constraint, for a decision or for each row of several."""
+        terms = self.coefficient * (decision[..., self.variable] == self.value)
         costs = self.penalties(reduce_rows(np.add, terms, self.term_start, 0))
-        return np.bincount(self.constraint, costs, len(self.names)).astype(np.float64)
+        start = np.searchsorted(self.constraint, np.arange(len(self.names) + 1))
+        return reduce_rows(np.add, costs, start, 0)

@@ -112,11 +112,11 @@ class Tables:
         return np.flatnonzero(until > before)
 
     def evaluate(self, sizes: Ints32, decision: Array) -> Floats:
-        """The cost of each table."""
-        entry = np.zeros(len(self), dtype=np.int64)
+        """The cost of each table, for a decision or for each row of several."""
+        entry = np.zeros((len(self), *decision.shape[:-1]), dtype=np.int64)
         live = np.arange(len(self))
         for position in range(self.arity.max(initial=0)):
             live = live[self.arity[live] > position]
             variables = self.scope[self.scope_start[live] + position]
-            entry[live] = entry[live] * sizes[variables] + decision[variables]
-        return self.costs[self.table_start + entry]
+            entry[live] = (entry[live].T * sizes[variables] + decision[..., variables]).T
+        return self.costs[self.table_start + entry.T]

@@ -5,7 +5,7 @@ import numpy as np
 from negent.core.arrays import Bools, Floats, Ints32
 from negent.teams.model.graph import Graph
 from negent.teams.model.lowering import Lowered
-from negent.teams.model.ragged import reduce_rows, row_of
+from negent.teams.model.ragged import row_of
 from negent.teams.model.slots import Slots
 from negent.teams.model.sums import Shape
 from negent.teams.perception import _bound
@@ -19,7 +19,8 @@ class Dual:
         self.graph = graph
         literals, variables = len(graph.unary), len(graph.size)
         self.state = np.zeros(graph.message_start[-1] + literals + variables + 1)
-        self.own = self.state[-1 - variables - literals : -1 - variables]
+        self._own = slice(-1 - variables - literals, -1 - variables)
+        self.own = self.state[self._own]
         self.own[:] = graph.unary
         self.state[-1 - variables : -1] = graph.size
         self.space = _bound.Space(
@@ -45,8 +46,9 @@ class Dual:
 
     def decide(self) -> tuple[Ints32, float]:
         """Take each variable's best value given the earlier ones. Also returns the work."""
-        work = _bound.sweep(self.graph, self.state.copy(), self.space, self._forward, np.inf, True)
-        literals = np.flatnonzero(self.space.regret < np.inf)
+        state, space = self.state.copy(), self.space._replace(regret=np.empty(len(self.own)))
+        work = _bound.sweep(self.graph, state, space, self._forward, np.inf, True)
+        literals = np.flatnonzero(state[self._own] < np.inf)
         return (literals - self.graph.first[:-1]).astype(np.int32), work
 
     def add(self, unary: Floats) -> None:
@@ -78,7 +80,6 @@ class Prices:
         ends = slots.row_low, slots.row_high
         self.totals = np.array([np.clip(sums.low, *ends), np.clip(sums.high, *ends), *ends])
         self.penalties = np.array([sums.penalties(totals) for totals in self.totals])
-        self.norm = reduce_rows(np.add, sums.coefficient**2, sums.term_start, 1)
         # Past its weight a price gains nothing, and the least of a curved penalty is elsewhere.
         cap = np.where(sums.shape == Shape.FLAT, np.inf, sums.weight)
         self.limits = np.where(sums.low > ends[0], -cap, 0), np.where(sums.high < ends[1], cap, 0)
@@ -87,13 +88,12 @@ class Prices:
         """What the rows add to the bound."""
         return float((self.penalties - self.price * self.totals).min(axis=0).sum())
 
-    def slope(self, shares: Floats, price: Floats | None = None) -> Floats:
-        """How the bound changes with each price (the present ones by default), were
-        literals taken in these shares."""
+    def slope(self, shares: Floats) -> Floats:
+        """How the bound changes with each price, were literals taken in these shares."""
         reached = np.bincount(
             self.row, self.sums.coefficient * shares[self.literal], len(self.price)
         )
-        values = self.penalties - (self.price if price is None else price) * self.totals
+        values = self.penalties - self.price * self.totals
         best = values <= values.min(axis=0)
         low = np.where(best, self.totals, np.inf).min(axis=0)
         high = np.where(best, self.totals, -np.inf).max(axis=0)

@@ -1,0 +1,128 @@
+"""Annealing runs, and the race that tunes them."""
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints32
+from negent.teams.control.annealing import Walk, softened
+from negent.teams.control.incumbent import SLICE, Draw, Incumbent, Scored, Source
+from negent.teams.control.landscape import Landscape
+from negent.teams.model.lowering import Lowered
+
+# The share of the time for which a row may be broken, at the start and the end of a run.
+_BROKEN_AT_FIRST, _BROKEN_AT_LAST = 0.2, 0.01
+_STIFFEST = 64.0
+
+
+class Recipe(NamedTuple):
+    hot: float
+    cold: float
+    stiffness: float = 1.0  # multiplies the charge for breaking a hard constraint
+    rate: float = 2.0  # how fast pressures on sums adapt
+    breadth: float = 0.6  # extra values per variable, in a run over promising values
+
+
+class Walks:
+    """A walk on a problem, remade when its stiffness changes."""
+
+    def __init__(
+        self,
+        lowered: Lowered,
+        landscape: Landscape,
+        rng: np.random.Generator,
+        prices: Floats | None = None,
+    ) -> None:
+        self._lowered, self._landscape, self._rng, self._prices = lowered, landscape, rng, prices
+        self._walk: Walk | None = None
+        self.ceiling = 0.0
+
+    def at(self, stiffness: float) -> Walk:
+        lowered, landscape = self._lowered, self._landscape
+        ceiling = 2 * stiffness * landscape.largest
+        if self._walk is None or ceiling != self.ceiling:
+            shared = lowered is landscape.lowered and stiffness == 1
+            graph = landscape.soft if shared else softened(lowered.graph, ceiling)
+            self._walk, self.ceiling = Walk(lowered, graph, self._rng), ceiling
+            if self._prices is not None:
+                self._walk.set_prices(self._prices)
+        return self._walk
+
+
+def anneal(
+    best: Incumbent, walks: Walks, start: Ints32, recipe: Recipe, sweeps: int
+) -> Generator[None, None, Ints32]:
+    """Cool geometrically, then quench. Returns the best decision on the way."""
+    walk, (hot, cold, *_) = walks.at(recipe.stiffness), recipe
+    pressed = walk.lowered.rows is not None
+    rate = min(0.3, recipe.rate / math.sqrt(sweeps))
+    best.work += walk.start(start)
+    done, step = 0, 1 + int(SLICE / (20 * len(start) + len(walk.graph.scope)))
+    while done < sweeps:
+        step = min(step, sweeps - done, 1 + sweeps // 12 if pressed else sweeps)
+        temperatures = hot * (cold / hot) ** (np.arange(done, done + step) / sweeps)
+        done += step
+        if pressed:
+            walk.limit_pressures(0.5 * temperatures[0], walks.ceiling, strict=True)
+        broken = _BROKEN_AT_FIRST * (_BROKEN_AT_LAST / _BROKEN_AT_FIRST) ** (done / sweeps)
+        work = walk.sweep(temperatures, rise=math.exp(rate), fall=math.exp(-rate * broken))
+        best.work += work + (30_000 if pressed else 10_000)
+        step = 1 + int(step * SLICE / work)
+        yield
+    if not pressed:
+        best.work += walk.start(walk.best) + walk.sweep(np.zeros(3))
+        return walk.best
+    # Press on the last broken rows, gently at first.
+    step = min(step, 3 + sweeps // 100)
+    for turn in range(40 + sweeps // (4 * step)):
+        rise = min(1.3, math.exp(rate * (1 + turn / 3)))
+        best.work += walk.sweep(np.full(step, cold), rise=rise, fall=rise**-0.003) + 10_000
+        if turn >= 5 and walk.best_cost < walk.graph.forbidden:
+            break
+        yield
+    return walk.best
+
+
+def raced(
+    best: Incumbent,
+    run: Callable[[Recipe, int], Draw],
+    recipe: Recipe,
+    knobs: Sequence[str],
+    sweeps: float,
+    until: float = 4e7,
+) -> Source:
+    """Ever longer runs. While one takes less work than `until`, a variant of it is run too.
+
+    The variant has one knob halved or doubled, and its recipe takes over if it does better.
+    """
+    forbidden = best.lowered.graph.forbidden
+    while True:
+        result, work = yield from _metered(best, run(recipe, int(sweeps)))
+        yield result
+        if result[0] >= forbidden and recipe.stiffness < _STIFFEST:
+            recipe = recipe._replace(stiffness=1.5 * recipe.stiffness, breadth=1.3 * recipe.breadth)
+        if work > until:
+            sweeps *= 1.6
+            continue
+        knob = knobs[best.rng.integers(len(knobs))]
+        variant = recipe._replace(**{knob: getattr(recipe, knob) * best.rng.choice([0.5, 2.0])})
+        if variant.cold < variant.hot:
+            rival = yield from run(variant, int(sweeps))
+            yield rival
+            recipe = variant if rival[0] < result[0] else recipe
+        sweeps *= 1.3
+
+
+def _metered(best: Incumbent, draw: Draw) -> Generator[None, None, tuple[Scored, float]]:
+    """A draw and its own work, without that of the sources that ran while it was paused."""
+    work = 0.0
+    while True:
+        work -= best.work
+        try:
+            next(draw)
+        except StopIteration as finished:
+            return finished.value, work + best.work
+        work += best.work
+        yield
