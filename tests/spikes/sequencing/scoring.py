@@ -51,3 +51,21 @@ def co_smoothing(templates, train, test):
         predicted = 0.2 * rate[held] + design[held] @ events
         gain += (test[held] * np.log(predicted / rate[held]) - predicted + rate[held]).sum()
     return float(gain / np.log(2) / test.sum())
+
+
+def track(data):
+    """The linear track while the rat runs, and the times of its laps in each direction."""
+    from negent.spikes import read
+
+    folder = data / "spikes" / "linear_track"
+    laps = np.genfromtxt(folder / "laps.csv", delimiter=",", names=True, dtype=None)
+    truths = [laps["time"][laps["direction"] == way] for way in ("left", "right")]
+    return read(folder / "spikes.csv", start=4430, stop=5380), truths
+
+
+def songbird(data):
+    """The HVC events as 75 units x 666 frames, split at frame 500."""
+    units, times = np.loadtxt(data / "spikes" / "hvc" / "songbird_spikes.txt").T
+    counts = np.zeros((75, 666))
+    np.add.at(counts, (units.astype(int) - 1, np.round(times * 30).astype(int) - 1), 1)
+    return np.split(counts, [500], axis=1)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Floats, Ints
+from negent.core.arrays import Array, Floats, Ints
 from negent.spikes.formats.reading import read
 from negent.spikes.recording.recording import Recording
 
@@ -51,7 +51,7 @@ def planted_sequences(
     trains = [
         list(generator.uniform(0, seconds, n)) for n in generator.poisson(rate * seconds, units)
     ]
-    truth: tuple[list[Ints], list[Floats], list[Floats], list[Floats]] = ([], [], [], [])
+    truth: list[list[Array]] = [[], [], [], []]
     for _ in range(count):
         chosen = generator.choice(units, members, replace=False)
         lags = np.sort(generator.uniform(-span / 2, span / 2, members))

@@ -83,7 +83,7 @@ def detect(
     Warps of infinite cost are not tried. `sums` and `touched` come from `workspace`.
     """
     floor = max(cost - 4, 0.5)
-    found = [(0, 0, 0.0) for _ in range(0)]
+    found = [(np.int64(0), 0, 0.0) for _ in range(0)]
     ends = np.zeros(len(WARPS) + 1, np.int64)
     for level in range(len(WARPS)):
         if warp_costs[level] < np.inf:

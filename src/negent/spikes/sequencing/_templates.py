@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Floats, Floats32, Ints
+from negent.core.arrays import Bools, Floats, Floats32, Ints
 from negent.core.jit import kernel
 from negent.spikes.sequencing.activity import WARPS, Activity
 
@@ -17,6 +17,11 @@ class Events(NamedTuple):
     levels: Ints  # indices into WARPS
     scores: Floats  # log likelihood ratios
     weights: Floats  # probabilities of being real
+
+    def take(self, chosen: Bools | Ints) -> "Events":
+        return Events(
+            self.bins[chosen], self.levels[chosen], self.scores[chosen], self.weights[chosen]
+        )
 
 
 @kernel
@@ -61,8 +66,8 @@ def triggered(activity: Activity, events: Events) -> tuple[Floats32, float, floa
                 break
             lag = np.uint64(lag_at(bins[entry] - centre, window, pace))
             counts[np.uint64(rows[entry]), lag] += weight * masses[entry]
-        total += weight
-        exposure += weight * warp
+        total += events.weights[event]
+        exposure += events.weights[event] * warp
     return counts, total, exposure
 
 

@@ -13,7 +13,7 @@ from negent.core.errors import InputError
 from negent.spikes.recording.binned import Binned
 from negent.spikes.recording.recording import Recording
 
-MAX_BINS = 200_000_000
+MAX_BINS = 100_000_000
 
 WARPS = 1.17 ** np.arange(-3.0, 4.0)
 """The factors by which an event may be stretched."""
@@ -81,19 +81,21 @@ class Grid:
 
 def lay_out(recording: Recording, bin_width: float, window: int) -> Grid:
     """Bin a recording for templates of `window` bins."""
-    binned = recording.bin(bin_width)
+    return grid_of(recording.bin(bin_width), window, recording.holds_traces)
+
+
+def grid_of(binned: Binned, window: int, holds_traces: bool) -> Grid:
     padding = math.ceil(window * WARPS[-1]) + 2
     length = binned.length + padding * (len(binned.segments) + 3)
     if length > MAX_BINS:
         raise InputError(
-            f"bins of {bin_width:g} s number {length:,}, past the limit of {MAX_BINS:,}; "
-            "use wider bins",
-            recording.file,
+            f"bins of {binned.width:g} s number {length:,}, past the limit of {MAX_BINS:,}; "
+            "use wider bins"
         )
     rows = binned.rows()
     bins = padded(binned.bins, binned, padding)
     dispersions = _dispersions(binned, rows, max(1, window // 12))
-    if not (holds_traces := recording.holds_traces):
+    if not holds_traces:
         dispersions = np.maximum(dispersions, 1)
     masses = (binned.counts / dispersions[rows]).astype(np.float32)
     totals = np.bincount(rows, masses, binned.unit_count)

@@ -20,6 +20,7 @@ _MEMBER_SHARES = np.array([0.01, 0.03, 0.1, 0.3, 0.6, 0.9])
 # The bound is loose, as no search finds the best events. These shares of their cost are what
 # selection gains at most on simulated noise, with a margin.
 _WORTH_SHARE, _ORDER_SHARE = 0.7, 0.25
+_LEAST_ORDER = 5.0
 
 
 class Evidence(NamedTuple):
@@ -39,10 +40,14 @@ class Evidence(NamedTuple):
     worth: float
     order: float
 
+    @property
+    def is_ordered(self) -> bool:
+        return self.order > _LEAST_ORDER
+
 
 def likely(events: Events) -> Events:
     """The events that are more probably real than not."""
-    return Events(*(column[events.weights > 0.5] for column in events))
+    return events.take(events.weights > 0.5)
 
 
 def weigh(full: Activity, masses: Floats32, template: Floats32, events: Events) -> Evidence:
@@ -53,7 +58,7 @@ def weigh(full: Activity, masses: Floats32, template: Floats32, events: Events) 
     step = max(1, full.window // 25)  # a coarser place is cheaper to state
     radii = np.unique((_RADII * full.window + 0.25).astype(np.int64))
     ranking = np.argsort(-events.scores, kind="stable")
-    count, best = np.count_nonzero(events.weights > 0.5), np.full(3, -np.inf)
+    count, best = int(np.count_nonzero(events.weights > 0.5)), np.full(3, -np.inf)
     while count >= 2:
         kept = ranking[:count]
         bins = (events.bins[kept] + step // 2) // step * step

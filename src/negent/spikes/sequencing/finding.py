@@ -17,9 +17,10 @@ from negent.spikes.recording.recording import Recording
 from negent.spikes.sequencing.activity import Grid, lay_out
 from negent.spikes.sequencing.mixture import Part
 from negent.spikes.sequencing.model import SequenceModel, locate, model_of
-from negent.spikes.sequencing.result import Sequences, describe, is_significant
+from negent.spikes.sequencing.result import Sequences, describe
 from negent.spikes.sequencing.scales import Ruler, Scale, best_scale, frame_of
 from negent.spikes.sequencing.search import additions, settle
+from negent.spikes.sequencing.significance import bound, is_significant, sharpen
 from negent.spikes.sequencing.traces import transients
 
 MAX_SEQUENCES = 50
@@ -77,9 +78,13 @@ def sequences(
             scale = best_scale(recording, ruler, count, seed, pool, progress)
         grid = lay_out(recording, *(scale or ladder[-1]))
         parts = _search(grid, count, seed, pool, progress) if scale else []
-    kept = _chosen(parts, count, len(ladder))
-    model = model_of(recording, grid, kept, parts)
-    found = [describe(model, index, part, grid, len(ladder)) for index, part in enumerate(kept)]
+        ordered = [part for part in parts if part.evidence.is_ordered]
+        ps = [bound(part, len(ladder)) for part in ordered]
+        if count is None:
+            ps = sharpen(grid, ordered, ps, seed, pool, progress)
+    kept = _chosen(list(zip(ordered, ps, strict=True)), count)
+    model = model_of(recording, grid, [part for part, _ in kept], parts)
+    found = [describe(model, index, part, grid, p) for index, (part, p) in enumerate(kept)]
     return Sequences(tuple(found), model, recording)
 
 
@@ -96,7 +101,7 @@ def _check(count: int | None, duration: float | None, bin_width: float | None, s
 def _apply(model: SequenceModel, recording: Recording) -> Sequences:
     grid = lay_out(recording, *model.scale)
     parts = locate(model, recording, grid)
-    found = [describe(model, index, part, grid, 1) for index, part in enumerate(parts)]
+    found = [describe(model, index, part, grid, bound(part)) for index, part in enumerate(parts)]
     return Sequences(tuple(found), model, recording)
 
 
@@ -118,13 +123,10 @@ def _search(
     return settle(grid, parts)
 
 
-def _chosen(parts: list[Part], count: int | None, tries: int) -> list[Part]:
-    ranked = sorted(
-        parts, key=lambda part: (not is_significant(part, tries), -part.evidence.repeats)
-    )
+def _chosen(tested: list[tuple[Part, float]], count: int | None) -> list[tuple[Part, float]]:
+    ranked = sorted(tested, key=lambda pair: -pair[0].evidence.worth)
     if count is None:
-        return [part for part in ranked if is_significant(part, tries)]
-    kept = [part for part in ranked if part.evidence.order > 0][:count]
-    if len(kept) < count:
-        note(f"Only {len(kept)} of the {count} sequences asked for can be told from noise.")
-    return kept
+        return [pair for pair in ranked if is_significant(*pair)]
+    if len(ranked) < count:
+        note(f"Only {len(ranked)} of the {count} sequences asked for can be told from noise.")
+    return ranked[:count]

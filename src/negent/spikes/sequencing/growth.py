@@ -94,9 +94,8 @@ def grow(activity: Activity, fit: Fit, stages: tuple[Stage, ...], *, is_sown: bo
 def distinct(activity: Activity, template: Floats32, events: Events, cost: float) -> Events:
     """The events that add something to their stronger neighbours."""
     explain_away(activity, template, events, np.argsort(-events.scores, kind="stable"))
-    kept = events.scores > 0
-    scores = events.scores[kept]
-    return Events(events.bins[kept], events.levels[kept], scores, 1 / (1 + np.exp(cost - scores)))
+    events = events.take(events.scores > 0)
+    return events._replace(weights=1 / (1 + np.exp(cost - events.scores)))
 
 
 def blur_of(activity: Activity, stage: Stage) -> float:

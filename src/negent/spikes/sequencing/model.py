@@ -139,7 +139,7 @@ def _find(grid: Grid, rest: Activity, template: Floats32, warp_costs: Floats) ->
 def _shared_rows(model: SequenceModel, recording: Recording) -> tuple[Ints, Ints]:
     names = [[str(unit) for unit in holder.units] for holder in (model, recording)]
     _, theirs, ours = np.intersect1d(names[0], names[1], return_indices=True)
-    needed = model.members.any(axis=0)
+    needed = np.asarray(model.members.any(axis=0))
     present = np.count_nonzero(needed[theirs])
     if needed.any() and present < 2:
         shown = ", ".join(np.array(names[0])[needed][:5])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from negent.core.arrays import Bools, Floats, Floats32
+from negent.core.arrays import Array, Bools, Floats, Floats32
 from negent.spikes.sequencing._templates import Events, estimate
 from negent.spikes.sequencing.activity import UNWARPED, WARPS, Activity, Grid
 from negent.spikes.sequencing.evidence import likely
@@ -37,7 +37,7 @@ def split(grid: Grid, part: Part, others: list[Part]) -> list[Part]:
     side = _two_kinds(_responses(rest, part, events))
     halves = []
     for chosen in (side, ~side):
-        own = Events(*(column[chosen] for column in events))
+        own = events.take(chosen)
         template, _ = estimate(rest, own, blur_of(rest, RIPEN[-1]), POLISH[0].gate)
         halves.append(part.fit._replace(template=template, events=own))
     likeness, offset = _likeness(halves[0].template, halves[1].template)
@@ -109,7 +109,8 @@ def merge(grid: Grid, parts: list[Part], newcomers: list[Part]) -> list[Part]:
 def _joined(grid: Grid, rest: Activity, first: Fit, second: Fit, offset: int) -> Part:
     """One part, grown from the events of the first and, moved by `offset`, of the second."""
     both = zip(first.events, second.events._replace(bins=second.events.bins + offset), strict=True)
-    events = Events(*map(np.concatenate, both))
+    columns: list[Array] = [np.concatenate(pair) for pair in both]
+    events = Events(*columns)
     fit = first._replace(events=events._replace(weights=events.weights / 2))
     return warp(grid, rest, assess(grid, rest, grow(rest, fit, RIPEN[-2:] + POLISH)))
 

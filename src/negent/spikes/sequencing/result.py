@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -18,12 +17,11 @@ from negent.spikes.sequencing.evidence import likely
 from negent.spikes.sequencing.factors import Factors, factorise
 from negent.spikes.sequencing.mixture import Part
 from negent.spikes.sequencing.model import SequenceModel, locate
+from negent.spikes.sequencing.significance import is_significant
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-LEVEL = 0.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,7 +36,7 @@ class Sequence:
         Each event's middle in seconds, its log likelihood ratio in nats, and its stretch:
         a member fires near ``time + warp * lag``.
     evidence, p
-        The nats against independent units, and the bound on the p-value that they give.
+        The nats against independent units, and the p-value.
     significant
         Whether p is at most 0.05, and a rate shared by all units does not explain the sequence.
     """
@@ -61,16 +59,7 @@ class Sequence:
         return f"<Sequence: {len(self.units)} units, {self.span:.3g} s, {len(self.times)} events>"
 
 
-def p_value(part: Part, tries: int) -> float:
-    """The bound on p, when the best of `tries` durations was taken."""
-    return math.exp(min(math.log(tries) - part.evidence.repeats, 0))
-
-
-def is_significant(part: Part, tries: int) -> bool:
-    return p_value(part, tries) <= LEVEL and part.evidence.order > 0
-
-
-def describe(model: SequenceModel, index: int, part: Part, grid: Grid, tries: int) -> Sequence:
+def describe(model: SequenceModel, index: int, part: Part, grid: Grid, p: float) -> Sequence:
     """One of the model's sequences with its events, in the user's ids and seconds."""
     shape, rows = model.shapes[index], np.flatnonzero(model.members[index])
     middle = middle_lag(shape)
@@ -85,8 +74,8 @@ def describe(model: SequenceModel, index: int, part: Part, grid: Grid, tries: in
         strengths=events.scores,
         warps=warps,
         evidence=part.evidence.repeats,
-        p=p_value(part, tries),
-        significant=is_significant(part, tries),
+        p=p,
+        significant=is_significant(part, p),
     )
 
 

@@ -92,7 +92,7 @@ def try_scale(recording: Recording, scale: Scale, count: int, seed: int) -> Tria
     ordered: list[Part] = []
     generator = np.random.default_rng(seed)
     for parts in additions(lay_out(recording, *scale), count, generator, patience=1):
-        ordered = [part for part in parts if part.evidence.order > 0]
+        ordered = [part for part in parts if part.evidence.is_ordered]
     if not ordered:
         return Trial(0.0, 0.0)
     ordered = sorted(ordered, key=lambda part: -part.evidence.worth)[:count]

@@ -34,7 +34,7 @@ def additions(
             return
         parts = moves.merge(grid, parts, found)
         yield parts
-        ordered = sum(part.evidence.order > 0 for part in parts)
+        ordered = sum(part.evidence.is_ordered for part in parts)
         if ordered >= count or len(parts) - ordered > 2 + ordered:
             return
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from negent.core.arrays import Floats
+from negent.core.arrays import Floats, Ints
 from negent.spikes.recording.recording import Recording
 
 _DENSE_SHARE = 0.3
@@ -27,7 +27,7 @@ def transients(recording: Recording) -> Recording:
     )
 
 
-def _rises(trace: Floats, starts: Floats) -> Floats:
+def _rises(trace: Floats, starts: Ints) -> Floats:
     """What each frame adds to the decay of the last, where that stands out from the noise."""
     centred = trace - np.median(trace)
     # Noise in single frames is in neither covariance, so their ratio is the decay.
@@ -38,4 +38,5 @@ def _rises(trace: Floats, starts: Floats) -> Floats:
         rises[starts] = 0
         rises = np.convolve(rises, np.array([1, 2, 3, 2, 1]) / 9)[2:-2]
     rises -= np.median(rises)
-    return np.maximum(rises - 1.5 * _SD_PER_MAD * np.median(np.abs(rises)), 0)
+    noise = _SD_PER_MAD * np.median(np.abs(rises))
+    return np.asarray(np.maximum(rises - 1.5 * noise, 0))

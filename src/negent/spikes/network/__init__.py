@@ -1,0 +1,1 @@
+"""A recurrent spiking network that learns assembly sequences with local rules."""

@@ -1,0 +1,84 @@
+"""The frozen network's spikes on test trials, and what can be read from them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints
+from negent.spikes.network.network import Network
+from negent.spikes.network.raster import Raster
+from negent.spikes.network.settings import STEP
+from negent.spikes.network.tasks import Task, Trials, rank_within
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Responses:
+    """Spike i of `raster` falls in trial ``trials[i]``, ``steps[i]`` after its start."""
+
+    task: Task
+    test: Trials
+    raster: Raster
+    neurons: int
+    trials: Ints
+    steps: Ints
+
+    def counts(self) -> Ints:
+        """Spikes in the readout window, as [trial, neuron]."""
+        start, stop = np.round(np.array(self.task.readout) / STEP)
+        inside = (self.steps >= start) & (self.steps < stop)
+        cells = self.trials[inside] * self.neurons + self.raster.units[inside]
+        size = len(self.test.contexts) * self.neurons
+        return np.bincount(cells, minlength=size).reshape(-1, self.neurons)
+
+    def accuracy(self) -> float | None:
+        """The share of trials whose root counts lie nearest their context's mean, in two folds."""
+        if len(self.task.contexts) < 2:
+            return None
+        points, contexts = np.sqrt(self.counts()), self.test.contexts
+        folds, right = rank_within(contexts) % 2, 0
+        for fold in range(2):
+            means = self._means(points[folds != fold], contexts[folds != fold])
+            nearness = points[folds == fold] @ means.T - np.square(means).sum(axis=1) / 2
+            right += int(np.sum(nearness.argmax(axis=1) == contexts[folds == fold]))
+        return right / len(contexts)
+
+    def selectivity(self) -> float | None:
+        """Of neurons active in the readout, the share with thrice the spikes in one context."""
+        if len(self.task.contexts) < 2:
+            return None
+        means = np.sort(self._means(self.counts(), self.test.contexts), axis=0)
+        active = means[:, means[-1] > 0.5]
+        return float(np.mean(active[-1] > 3 * active[-2])) if active.size else 0.0
+
+    def rates(self, bin_steps: int) -> Floats:
+        """Spikes per second as [context, neuron, time bin], over a typical trial's length."""
+        shape = (len(self.task.contexts), self.neurons, -(-self.task.steps // bin_steps))
+        inside = self.steps < self.task.steps
+        where = (self.test.contexts[self.trials], self.raster.units, self.steps // bin_steps)
+        cells = np.ravel_multi_index([index[inside] for index in where], shape)
+        counts = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
+        return counts / (np.bincount(self.test.contexts)[:, None, None] * bin_steps * STEP)
+
+    def time_information(self) -> float:
+        """Bits per spike about the time in a trial, to 50 ms. It tells sequences from plateaus."""
+        rates = self.rates(50).mean(axis=0)
+        means = np.broadcast_to(rates.mean(axis=1, keepdims=True), rates.shape)
+        fires = rates > 0
+        bits = rates[fires] @ np.log2(rates[fires] / means[fires])
+        return float(bits / max(rates.sum(), 1e-12))
+
+    def _means(self, points: Floats | Ints, contexts: Ints) -> Floats:
+        return np.array(
+            [points[contexts == c].mean(axis=0) for c in range(len(self.task.contexts))]
+        )
+
+
+def respond(network: Network, task: Task, test: Trials) -> Responses:
+    """Run a frozen copy, so that testing leaves the network as it was."""
+    raster = network.copy().advance(test.inputs, plasticity=0)
+    trials = np.searchsorted(test.bounds, raster.steps, side="right") - 1
+    return Responses(
+        task, test, raster, network.neurons, trials, raster.steps - test.bounds[trials]
+    )

@@ -1,0 +1,89 @@
+"""The two quantities that the rule is derived from: free energy and transfer entropy."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Floats, Floats32
+from negent.spikes.network._tally import traces_at_spikes
+from negent.spikes.network.network import Network
+from negent.spikes.network.raster import Raster
+from negent.spikes.network.settings import STEP
+from negent.spikes.recording.recording import Recording
+
+_ENTROPY_STEPS = 10
+_ENTROPY_UNITS = 100
+
+
+class Tally(NamedTuple):
+    """A and B of F = A exp(-w) + B w, as [presynaptic, neuron], summed over `spikes` spikes."""
+
+    before: Floats
+    after: Floats
+    spikes: int
+
+    def free_energy(self, weights: Floats32 | float) -> float:
+        """F in nats, per synapse and spike of its neuron."""
+        total = np.sum(self.before * np.exp(-weights) + self.after * weights)
+        return float(total / max((len(self.before) - 1) * self.spikes, 1))
+
+    def shared_free_energy(self) -> float:
+        """F if all synapses had the best single weight. Only structure can get below it."""
+        if not self.spikes:
+            return 0.0
+        return self.free_energy(float(np.log(self.before.sum() / self.after.sum())))
+
+
+def tally(network: Network, inputs: Raster, outputs: Raster) -> Tally:
+    """What each synapse saw around its neuron's spikes, with traces that start at 0."""
+    settings, neurons = network.settings, network.neurons
+    arrivals = outputs._replace(steps=outputs.steps + settings.delay_steps).cut(0, outputs.length)
+    fired = (outputs.firsts(), outputs.units)
+    befores, afters = [], []
+    pathways = zip((inputs, arrivals), (len(network.inputs), neurons), settings.decays, strict=True)
+    for raster, count, decay in pathways:
+        arrived = (raster.firsts(), raster.units)
+        befores.append(np.zeros((neurons, count), np.float32))
+        afters.append(np.zeros((count, neurons), np.float32))
+        traces_at_spikes(*arrived, *fired, decay, True, befores[-1])
+        if settings.laziness:
+            traces_at_spikes(*fired, *arrived, decay, False, afters[-1])
+    counts = np.bincount(outputs.units, minlength=neurons)
+    before = np.hstack(befores).T + settings.prior * counts
+    after = np.vstack(afters) + (settings.prior + settings.cost) * counts
+    for sums in (before, after):
+        np.fill_diagonal(sums[len(network.inputs) :], 0)
+    return Tally(before, after, len(outputs.units))
+
+
+def transfer_entropy(network: Network, inputs: Raster, outputs: Raster) -> float:
+    """Mean bits from a neuron to an input, in 10 ms bins, less the same with time shuffled."""
+    from negent.spikes.transfer.pairs import entropy
+
+    inputs, count = _sample(inputs, len(network.inputs))
+    outputs, neurons = _sample(outputs, network.neurons)
+    bins = inputs.length // _ENTROPY_STEPS
+    if bins < 3:
+        return 0.0
+    inputs, outputs = (raster.cut(0, bins * _ENTROPY_STEPS) for raster in (inputs, outputs))
+    fired = outputs.steps // _ENTROPY_STEPS
+    shuffled = np.random.default_rng(0).permutation(bins)[fired]
+    steps = np.concatenate([inputs.steps // _ENTROPY_STEPS, fired, shuffled])
+    units = np.concatenate([inputs.units, outputs.units + count, outputs.units + count + neurons])
+    order = np.argsort(steps, kind="stable")
+    ids, width = tuple(range(count + 2 * neurons)), _ENTROPY_STEPS * STEP
+    steps, offsets = Raster(steps[order], units[order], bins).by_unit(len(ids))
+    both = Recording(ids, (steps + 0.5) * width, offsets, np.array([[0, bins * width]]))
+    bits = entropy(both, bin_width=width, delays=1, sources=ids[count:], targets=ids[:count]).bits
+    return float(bits[:neurons].mean() - bits[neurons:].mean())
+
+
+def _sample(raster: Raster, count: int) -> tuple[Raster, int]:
+    """Every so many units, renumbered, and their number. A mean over pairs needs no more."""
+    stride = -(-count // _ENTROPY_UNITS)
+    kept = raster.units % stride == 0
+    return Raster(raster.steps[kept], raster.units[kept] // stride, raster.length), -(
+        -count // stride
+    )

@@ -1,0 +1,236 @@
+"""What the network is trained and tested on."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from negent.core.arrays import Floats, Ints
+from negent.core.errors import InputError
+from negent.core.files import PathLike
+from negent.spikes.network.raster import Raster, join, raster_of
+from negent.spikes.network.settings import STEP
+from negent.spikes.recording.recording import Recording, Unit
+
+MAX_CONTEXTS = 16
+MAX_DELAY = 5.0
+
+_MAX_TRIAL_SPIKES = 1e6
+_MEMORY_INPUTS = 200
+_SEGMENT_STEPS = 100
+
+
+class Trials(NamedTuple):
+    """Trial i has the context ``contexts[i]`` and the steps ``bounds[i]:bounds[i + 1]``."""
+
+    inputs: Raster
+    bounds: Ints
+    contexts: Ints
+
+
+class Task(ABC):
+    """A supply of trials, each in one context. The network never sees the context's name.
+
+    Attributes
+    ----------
+    inputs, contexts
+        The ids of the input units and the names of the contexts.
+    readout
+        The seconds of a trial, (start, stop), from which the context is decoded.
+    phases
+        Names for stretches of a trial, with their starts in seconds; for figures.
+    steps
+        The length of a typical trial.
+    """
+
+    inputs: tuple[Unit, ...]
+    contexts: tuple[Unit, ...]
+    readout: tuple[float, float]
+    phases: Mapping[str, float]
+    steps: int
+
+    @abstractmethod
+    def training_trial(self, index: int, seed: int) -> Raster:
+        """The same for the same index and seed, so that training can stop and go on."""
+
+    @abstractmethod
+    def test_trials(self, count: int, seed: int) -> Trials:
+        """About `count` trials that training never sees."""
+
+    def _read_out(self, readout: tuple[float, float] | None) -> None:
+        self.readout = readout or (0.0, np.inf)
+        if not 0 <= self.readout[0] < min(self.readout[1], self.steps * STEP):
+            raise InputError(
+                f"the readout must be a (start, stop) within the {self.steps * STEP:g} s of a "
+                f"trial, not {readout}"
+            )
+
+
+class RateTask(Task):
+    """Fresh Poisson spikes in every trial.
+
+    Parameters
+    ----------
+    rates
+        Spikes per second, as [context, input, millisecond].
+    readout, phases
+        As in `Task`; the whole trial by default.
+    """
+
+    def __init__(
+        self,
+        rates: ArrayLike,
+        readout: tuple[float, float] | None = None,
+        phases: Mapping[str, float] | None = None,
+    ) -> None:
+        rates = np.asarray(rates, dtype=np.float64)
+        if rates.ndim != 3 or not rates.size:
+            raise InputError(f"rates must be [context, input, millisecond], not {rates.shape}")
+        if not (rates >= 0).all() or rates.sum((1, 2)).max() * STEP > _MAX_TRIAL_SPIKES:
+            raise InputError(
+                f"rates must not be negative, nor give over {_MAX_TRIAL_SPIKES:,.0f} spikes a trial"
+            )
+        self.contexts, self.inputs = tuple(range(len(rates))), tuple(range(rates.shape[1]))
+        self.steps, self.phases = rates.shape[2], dict(phases or {})
+        self._read_out(readout)
+        self._expected = np.cumsum(rates.transpose(0, 2, 1).reshape(len(rates), -1) * STEP, axis=1)
+
+    def _draw(self, context: int, generator: np.random.Generator) -> Raster:
+        expected = self._expected[context]
+        marks = np.sort(generator.random(generator.poisson(expected[-1]))) * expected[-1]
+        steps, units = np.divmod(np.searchsorted(expected, marks), len(self.inputs))
+        return Raster(steps, units, self.steps)
+
+    def training_trial(self, index: int, seed: int) -> Raster:
+        generator = np.random.default_rng([seed, 2, index])
+        return self._draw(int(generator.integers(len(self.contexts))), generator)
+
+    def test_trials(self, count: int, seed: int) -> Trials:
+        generator = np.random.default_rng([seed, 3, count])
+        count = max(count, 4 * len(self.contexts))
+        contexts = generator.permutation(count) % len(self.contexts)
+        return Trials(*join([self._draw(context, generator) for context in contexts]), contexts)
+
+
+class RecordedTask(Task):
+    """The epochs of a recording as trials. Every third one of each context is kept for testing.
+
+    Parameters
+    ----------
+    recording
+        What `read` gave. A single epoch is cut into trials of one second.
+    contexts
+        The context of each epoch, in the order of time. Without them there is no accuracy.
+    readout
+        As in `Task`; the whole trial by default.
+    """
+
+    def __init__(
+        self,
+        recording: Recording,
+        contexts: Iterable[Unit] | None = None,
+        readout: tuple[float, float] | None = None,
+    ) -> None:
+        self._raster, bounds = raster_of(recording)
+        if contexts is None and len(bounds) == 2:
+            bounds = np.arange(0, self._raster.length + 1, round(1 / STEP))
+        self._spans = list(pairwise(bounds.tolist()))
+        names = [0] * len(self._spans) if contexts is None else np.asarray(list(contexts)).tolist()
+        if len(names) != len(self._spans):
+            cause = f"there are {len(names)} contexts for {len(self._spans)} trials"
+            raise InputError(cause, recording.file)
+        self.inputs, self.contexts, self.phases = recording.units, tuple(sorted(set(names))), {}
+        self._labels = np.searchsorted(self.contexts, names)
+        self._check_counts(recording.file)
+        self.steps = int(np.median(np.diff(bounds)))
+        self._read_out(readout)
+        self._is_test = rank_within(self._labels) % 3 == 2
+        self._training = np.flatnonzero(~self._is_test)
+
+    def _check_counts(self, file: str | None) -> None:
+        counts = np.bincount(self._labels, minlength=1)
+        if len(self.contexts) <= 1 and counts[0] < 3:
+            raise InputError("training needs at least 3 trials, or 3 seconds of spikes", file)
+        if len(self.contexts) > 1 and counts.min() < 6:
+            rarest = self.contexts[counts.argmin()]
+            cause = f"each context needs at least 6 trials, but {rarest!r} has {counts.min()}"
+            raise InputError(cause, file)
+
+    def training_trial(self, index: int, seed: int) -> Raster:
+        round_, place = divmod(index, len(self._training))
+        order = np.random.default_rng([seed, 2, round_]).permutation(self._training)
+        return self._raster.cut(*self._spans[order[place]])
+
+    def test_trials(self, count: int, seed: int) -> Trials:
+        # Shuffled, or what lingers from the trial before would give the context away.
+        held = np.random.default_rng([seed, 3]).permutation(np.flatnonzero(self._is_test))
+        chosen = held[rank_within(self._labels[held]) < max(count // len(self.contexts), 4)]
+        rasters = [self._raster.cut(*self._spans[trial]) for trial in chosen]
+        return Trials(*join(rasters), self._labels[chosen])
+
+
+def read_contexts(path: PathLike) -> list[Unit] | None:
+    """The contexts in a table of trials, in the order of time; None if it has no such column."""
+    from negent.core.tables import read_table
+    from negent.spikes.formats.columns import epoch_rows
+
+    table = read_table(path)
+    column = table.find("context", "condition", "trial_type", "stimulus", "direction", "label")
+    if column is None:
+        return None
+    names = [name.strip() for name in table.texts(column)]
+    if "" in names:
+        raise table.error("the context is missing", names.index(""), column)
+    return [names[row] for row in np.argsort(epoch_rows(table)[:, 0], kind="stable")]
+
+
+def rank_within(labels: Ints) -> Ints:
+    """How many earlier entries have the same label."""
+    order = np.argsort(labels, kind="stable")
+    ranks = np.empty(len(labels), np.int64)
+    ranks[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return ranks
+
+
+def memory_task(contexts: int = 2, delay: float = 0.3, seed: int = 0) -> RateTask:
+    """The sequence memory task: a cue, a delay that is alike in all contexts, a go signal, a gap.
+
+    The context is read from the last 100 ms of the delay, where only memory can tell it.
+
+    Examples
+    --------
+    >>> memory_task(delay=0.6).readout
+    (0.6, 0.7)
+    """
+    if not 2 <= contexts <= MAX_CONTEXTS:
+        raise InputError(f"contexts must be from 2 to {MAX_CONTEXTS}, not {contexts}")
+    if not 0.1 <= delay <= MAX_DELAY:
+        raise InputError(f"the delay must be from 0.1 to {MAX_DELAY:g} s, not {delay}")
+    if seed < 0:
+        raise InputError(f"the seed must not be negative, not {seed}")
+    generator, steps = np.random.default_rng([seed, 4]), round(delay / STEP)
+    shared, gap = _bumps(steps, generator), np.zeros((_MEMORY_INPUTS, _SEGMENT_STEPS))
+    rates = [
+        np.hstack(
+            [_bumps(_SEGMENT_STEPS, generator), shared, _bumps(_SEGMENT_STEPS, generator), gap]
+        )
+        for _ in range(contexts)
+    ]
+    go = round((_SEGMENT_STEPS + steps) * STEP, 3)
+    phases = {"cue": 0.0, "delay": 0.1, "go": go, "gap": go + 0.1}
+    return RateTask(np.array(rates) + 2.0, (round(go - 0.1, 3), go), phases)
+
+
+def _bumps(steps: int, generator: np.random.Generator) -> Floats:
+    """One bump of 60 Hz per 2 ms, on inputs that repeat only when all have been used."""
+    count = steps // 2
+    rounds = [generator.permutation(_MEMORY_INPUTS) for _ in range(count // _MEMORY_INPUTS + 1)]
+    offsets = np.arange(steps) - generator.uniform(0, steps, (count, 1))
+    rates = np.zeros((_MEMORY_INPUTS, steps))
+    np.add.at(rates, np.concatenate(rounds)[:count], 60 * np.exp(-0.5 * (offsets / 15) ** 2))
+    return rates

@@ -1,0 +1,155 @@
+"""`train`: a network learns a task from its input spikes alone."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from negent.core.errors import InputError
+from negent.core.files import PathLike
+from negent.core.progress import Progress, note, silent
+from negent.spikes.formats.reading import ReadOptions, Source, read
+from negent.spikes.network import surprise
+from negent.spikes.network.network import Network
+from negent.spikes.network.responses import respond
+from negent.spikes.network.result import Checkpoint, Training
+from negent.spikes.network.settings import STEP, Rule, Settings
+from negent.spikes.network.tasks import RecordedTask, Task, Trials, memory_task, read_contexts
+
+MAX_TRIALS = 1_000_000
+
+_CHECKPOINTS = 10
+_TEST_TRIALS, _PROBE_TRIALS = 200, 32
+_STEPS_PER_NEURON = 3
+_DEFAULT_NEURONS = (400, 2000)
+
+
+def train(
+    source: Task | Source = None,
+    *,
+    rule: Rule | None = None,
+    trials: int | None = None,
+    contexts: int | None = None,
+    delay: float | None = None,
+    neurons: int | None = None,
+    settings: Settings | None = None,
+    model: Network | PathLike | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+    **reading: Unpack[ReadOptions],
+) -> Training:
+    """Train a recurrent spiking network with a local rule, and test what it has learned.
+
+    Parameters
+    ----------
+    source
+        A `Task`, or input spikes in any form that `read` takes, with `epochs` as the trials.
+        By default, the sequence memory task.
+    rule : {"lazy", "hebb"}
+        The learning rule; lazy by default.
+    trials
+        How many to train on. By default, one per neuron.
+    contexts, delay
+        Of the memory task: 2 contexts and 0.3 s by default.
+    neurons
+        By default, one per 3 ms of each context's trial, from 400 to 2,000.
+    settings
+        The other constants of the network.
+    model
+        Go on from this network, or its file, with its seed. It is not changed.
+
+    Examples
+    --------
+    >>> train(trials=0).accuracy < 0.7 < train().accuracy
+    True
+    """
+    if trials is not None and not 0 <= trials <= MAX_TRIALS:
+        raise InputError(f"trials must be from 0 to {MAX_TRIALS:,}, not {trials}")
+    if source is not None and (contexts, delay) != (None, None):
+        raise InputError("contexts and delay shape the memory task, not a task or file of yours")
+    network = None if model is None else _resumed(model, rule, neurons, settings)
+    shape = None
+    if source is None:
+        shape = {"contexts": 2, "delay": 0.3, **(network.task or {} if network else {})}
+        shape |= {k: v for k, v in (("contexts", contexts), ("delay", delay)) if v is not None}
+        source = memory_task(**shape, seed=network.seed if network else seed)
+    task = source if isinstance(source, Task) else _recorded_task(source, network, reading)
+    if network is None:
+        settings = settings or Settings()
+        settings = replace(settings, rule=rule or settings.rule)
+        size = _neurons_for(task, settings) if neurons is None else neurons
+        network = Network(task.inputs, size, settings, seed)
+    elif list(map(str, task.inputs)) != list(map(str, network.inputs)):
+        raise InputError("the model was trained on other input units than this task has")
+    network.task = shape
+    curve = _learn(network, task, network.neurons if trials is None else trials, progress)
+    responses = respond(network, task, task.test_trials(_TEST_TRIALS, network.seed))
+    return Training(network, responses.accuracy(), tuple(curve), responses)
+
+
+def _resumed(
+    model: Network | PathLike, rule: Rule | None, neurons: int | None, settings: Settings | None
+) -> Network:
+    network = model.copy() if isinstance(model, Network) else Network.load(model)
+    own = {"rule": network.settings.rule, "neurons": network.neurons, "settings": network.settings}
+    for (name, value), given in zip(own.items(), (rule, neurons, settings), strict=True):
+        if given not in (None, value):
+            raise InputError(f"the model has {name} {value}, which cannot change to {given}")
+    return network
+
+
+def _recorded_task(source: Source, network: Network | None, reading: ReadOptions) -> Task:
+    recording = read(source, column_width=STEP, **reading)
+    if network is not None:
+        recording = recording.select(network.inputs)
+    epochs = reading.get("epochs")
+    is_table = isinstance(epochs, str | os.PathLike) and Path(epochs).is_file()
+    return RecordedTask(recording, read_contexts(str(epochs)) if is_table else None)
+
+
+def _neurons_for(task: Task, settings: Settings) -> int:
+    wanted = np.clip(len(task.contexts) * task.steps // _STEPS_PER_NEURON, *_DEFAULT_NEURONS)
+    return int(-(-wanted // settings.groups) * settings.groups)
+
+
+def plasticity_at(trial: int, neurons: int) -> float:
+    """Full for half a trial per neuron, then fading to a tenth, so that sequences hold still.
+
+    It depends on the network's age alone, so stopping and going on changes nothing.
+    """
+    return float(np.clip(0.2 ** (2 * trial / neurons - 1), 0.1, 1))
+
+
+def _learn(network: Network, task: Task, trials: int, progress: Progress) -> list[Checkpoint]:
+    probe = task.test_trials(_PROBE_TRIALS, network.seed)
+    curve = [_checkpoint(network, task, probe)]
+    stops = set(np.ceil(np.linspace(0, trials, _CHECKPOINTS + 1)).astype(int))
+    try:
+        for done in range(1, trials + 1):
+            inputs = task.training_trial(network.trials, network.seed)
+            network.advance(inputs, plasticity_at(network.trials, network.neurons))
+            network.trials += 1
+            if done in stops:
+                curve.append(_checkpoint(network, task, probe))
+            progress("training", done, trials)
+    except KeyboardInterrupt:
+        note(f"Interrupted; keeping the network after {network.trials:,} trials.")
+        curve.append(_checkpoint(network, task, probe))
+    return curve
+
+
+def _checkpoint(network: Network, task: Task, probe: Trials) -> Checkpoint:
+    responses = respond(network, task, probe)
+    tally = surprise.tally(network, probe.inputs, responses.raster)
+    return Checkpoint(
+        network.trials,
+        responses.accuracy(),
+        tally.free_energy(network.weights),
+        tally.shared_free_energy(),
+        surprise.transfer_entropy(network, probe.inputs, responses.raster),
+        *network.gains,
+    )
