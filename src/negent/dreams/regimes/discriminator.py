@@ -21,7 +21,7 @@ _MAX_WINDOWS = 4000
 
 def window_means(values: Floats, window: int, step: int) -> Floats:
     """Means over `window` rows, one every `step` rows."""
-    sums = np.zeros((len(values) + 1, *values.shape[1:]))
+    sums = np.zeros((len(values) + 1, *values.shape[1:]), order="F")
     np.cumsum(values, axis=0, out=sums[1:])
     return (sums[window::step] - sums[: max(len(sums) - window, 0) : step]) / window
 
@@ -79,8 +79,8 @@ class WindowDiscriminator:
     def energies(self, latents: Array, contexts: Array, step: int | None = None) -> Floats:
         """One energy for each window, about 1 if it is normal. Windows start `step` rows apart."""
         moments = self._moments(latents, contexts, step or self.window)
-        code = (moments - self.centre) @ self.whitening
-        return np.asarray(np.einsum("ij,ij->i", code, code))
+        code = self.whitening.T @ (moments - self.centre).T
+        return np.asarray(np.einsum("ij,ij->j", code, code))
 
     def p_values(self, energies: Floats) -> Floats:
         """The conformal chance that a normal window scores as high."""
@@ -117,15 +117,15 @@ class WindowDiscriminator:
         )
 
     def _moments(self, latents: Array, contexts: Array, step: int) -> Floats:
-        terms = np.ones((len(contexts), len(self.context_mean) + 1))
+        terms = np.ones((len(contexts), len(self.context_mean) + 1), order="F")
         scaled = (contexts - self.context_mean) / self.context_deviation
         terms[:, 1:] = np.clip(scaled, -_CONTEXT_CLIP, _CONTEXT_CLIP)
         # A window spent in rare contexts would otherwise score high by noise alone.
         terms /= np.sqrt(np.maximum(np.einsum("ij,ij->i", terms, terms) / terms.shape[1], 1))[
             :, None
         ]
-        products = np.clip(latents, -_LATENT_CLIP, _LATENT_CLIP)[:, :, None] * terms[:, None, :]
-        flat = products.reshape(len(terms), latents.shape[1] * terms.shape[1])
+        products = np.clip(latents.T, -_LATENT_CLIP, _LATENT_CLIP)[:, None] * terms.T
+        flat = products.reshape(latents.shape[1] * terms.shape[1], len(terms)).T
         return window_means(flat, self.window, step)
 
 

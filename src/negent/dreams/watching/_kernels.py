@@ -1,5 +1,7 @@
 """Running statistics of one series. NaN marks a missing sample, and only the past is read."""
 
+import math
+
 import numpy as np
 
 from negent.core.arrays import Bools, Floats
@@ -12,17 +14,14 @@ _LARGEST_UPSET = 32.0
 _SETTLING = 500.0
 
 
-@kernel
+@kernel(error_model="numpy")
 def trailing_means(values: Floats, window: int, means: Floats) -> None:
     """The mean of each last `window` samples, if three quarters of them are there."""
     total, count = 0.0, 0
     for t in range(len(values)):
-        if values[t] == values[t]:
-            total += values[t]
-            count += 1
-        if t >= window and values[t - window] == values[t - window]:
-            total -= values[t - window]
-            count -= 1
+        new, old = values[t], values[t - window] if t >= window else np.nan
+        total += (new if new == new else 0.0) - (old if old == old else 0.0)
+        count += int(new == new) - int(old == old)
         means[t] = total / count if 4 * count >= 3 * window else np.nan
 
 
@@ -57,7 +56,7 @@ def count_repeats(values: Floats, state: Floats, counts: Floats) -> None:
     state[0], state[1] = last, count
 
 
-@kernel
+@kernel(error_model="numpy")
 def follow(
     means: Floats,
     latest: Floats,
@@ -85,11 +84,10 @@ def follow(
     first = len(means) - len(ratios)
     for t in range(first, len(means)):
         earlier = means[t - window] if t >= window else np.nan
-        nearer = centre if abs(means[t] - centre) < abs(means[t] - reference) else reference
-        distance = abs(means[t] - nearer)
-        agreed = 2 * (latest[t] - nearer) * (1 if means[t] > nearer else -1)
-        if agreed < distance:
-            distance = max(agreed, 0.0)
+        offset, home = means[t] - reference, means[t] - centre
+        offset = home if abs(home) < abs(offset) else offset
+        agreed = max(2 * (latest[t] - means[t] + offset) * math.copysign(1.0, offset), 0.0)
+        distance = agreed if agreed < abs(offset) else abs(offset)
         ratio = distance / (limit + speed * held)
         if means[t] != means[t]:
             if afresh and held == 0 and earlier != earlier:

@@ -67,21 +67,28 @@ class Shift(Check):
 
 
 @dataclass(frozen=True)
+class Lasting(Shift):
+    """Keeps an alarm up while the level stays away, though z has got used to it. It raises none."""
+
+    def ratios(self, samples: Samples, state: Floats) -> Floats:
+        return np.minimum(super().ratios(samples, state), 0.99)
+
+
+@dataclass(frozen=True)
 class Noisy(Check):
-    """z varies more than it did. The cube root makes a variance nearly normal."""
+    """The deviation of z has risen."""
 
     cause = "noisy"
     centre: float
 
     def ratios(self, samples: Samples, state: Floats) -> Floats:
-        return (
-            np.cbrt(samples.means("noise", NOISE_WINDOW)[samples.old :]) - self.centre
-        ) / self.limit
+        variances = samples.means("noise", NOISE_WINDOW)[samples.old :]
+        return (np.sqrt(np.abs(variances)) - self.centre) / self.limit
 
 
 @dataclass(frozen=True)
 class Quiet(Noisy):
-    """z varies less than it did: too little surprise is a change too."""
+    """It has fallen: too little surprise is a change too."""
 
     cause = "quiet"
 
@@ -141,7 +148,8 @@ def new_state() -> Floats:
 
 
 _KINDS = {
-    kind.__name__.lower(): kind for kind in (Shift, Noisy, Quiet, Spike, Frozen, Moved, Stepped)
+    kind.__name__.lower(): kind
+    for kind in (Shift, Lasting, Noisy, Quiet, Spike, Frozen, Moved, Stepped)
 }
 
 

@@ -14,6 +14,7 @@ from negent.dreams.watching.checks import (
     NOISE_WINDOW,
     Check,
     Frozen,
+    Lasting,
     Noisy,
     Quiet,
     Samples,
@@ -49,6 +50,11 @@ def calibrate(series: Floats, encoder: Encoder) -> list[Check]:
             checks.append(_bias(samples, window, encoder, trend))
     if not trend and len(present(samples.means("bias", MAX_WINDOW))) >= 6 * MAX_WINDOW:
         checks.append(_bias(samples, MAX_WINDOW, encoder, trend))
+    levels = present(samples.means("level", WINDOWS[-1]))
+    if not encoder.drifts and len(encoder.filter) > 1 and len(levels) >= 3 * WINDOWS[-1]:
+        level = _level(samples, WINDOWS[-1], noise, encoder, trend)
+        limit = min(level.limit, _DEVIATIONS * max(levels.std(), noise / np.sqrt(level.window)))
+        checks.append(Lasting(**vars(replace(level, limit=float(limit)))))
     spikes = ("spike",) if trend else ("spike", "jolt")  # z leans as the level leaves its mean
     return checks + _variation(samples, encoder) + _spikes(samples, encoder, spikes)
 
@@ -174,16 +180,18 @@ def _drift(means: Floats) -> float:
 
 
 def _variation(samples: Samples, encoder: Encoder) -> list[Check]:
-    roots = np.cbrt(present(samples.means("noise", NOISE_WINDOW)))
+    """The limits are set on the cube root of z's variance, which is nearly normal."""
+    roots = np.cbrt(np.abs(present(samples.means("noise", NOISE_WINDOW))))
     if len(roots) < NOISE_WINDOW:
         return []
     centre = float(roots.mean())
     limit = _limit(roots, NOISE_WINDOW, 0.095, 0.1)
     flicker = np.cbrt(2 * (encoder.resolution / encoder.innovation) ** 2)
-    checks: list[Check] = [Noisy(float(max(limit, flicker - centre)), centre)]
+    usual = centre**1.5
+    checks: list[Check] = [Noisy(float(max(centre + limit, flicker) ** 1.5 - usual), usual)]
     quiet = max(_limit(roots, NOISE_WINDOW, 0.1, 0.0), 1.3 * (centre - roots.min()))
     if encoder.resolution < encoder.innovation and quiet < centre:
-        checks.append(Quiet(float(quiet), centre))
+        checks.append(Quiet(float(usual - (centre - quiet) ** 1.5), usual))
     return checks
 
 

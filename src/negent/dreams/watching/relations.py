@@ -103,7 +103,7 @@ class Relation:
         # A slight change shows as an energy that stays raised, and is still raised now.
         sustained = np.fmin(4 * mean_of_last(ratios, _SUSTAINED), 12 * ratios)
         # The root puts a normal window's ratio on a level with those of the other checks.
-        return np.asarray(np.fmax(ratios, sustained) ** 0.4)
+        return np.asarray(np.fmax(ratios, sustained).astype(np.float32) ** 0.4, np.float64)
 
     def calibrated(self, table: Floats, floor: float) -> Relation:
         """The relation with its deviation and discriminator set from normal samples."""
