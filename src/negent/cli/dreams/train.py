@@ -1,0 +1,90 @@
+from pathlib import Path
+from typing import Any
+
+from negent.cli.dreams._environment import environment_options
+from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.core.errors import InputError
+from negent.dreams.agent.settings import MAX_SEEDS, Kind, Part, path_for_seed
+
+
+def command(
+    env: str,
+    /,
+    *,
+    steps: int = 1000,
+    env_kwargs: str | None = None,
+    save: Path | None = None,
+    model: Path | None = None,
+    transitions: Path | None = None,
+    export: Path | None = None,
+    world_model: Kind | None = None,
+    without: tuple[Part, ...] = (),
+    seed: int = 0,
+    seeds: int = 1,
+    batched: bool | None = None,
+    threads: int | None = None,
+    cluster: str | None = None,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Learn a controller for a Gymnasium task from few real steps.
+
+    Parameters
+    ----------
+    env
+        A Gymnasium id such as Pendulum-v1, or module:Class.
+    steps
+        The most real steps to take.
+    env_kwargs
+        Options for the environment, as a JSON object.
+    save
+        Keep the agent in this file, which is also the checkpoint.
+    model
+        Go on training this saved agent.
+    transitions
+        Start from these logged steps (.npz, CSV or Parquet).
+    export
+        Write the policy as a .py module that needs NumPy alone.
+    world_model
+        The invertible pair (the default), or the paper's BiGAN.
+    without
+        Switch off a part of the agent, to see what it is worth.
+    seed
+        The same seed gives the same agent.
+    seeds
+        Train this many agents, with seeds counting up. File names get -SEED.
+    batched
+        Join the agents' arithmetic by vmap, as is the default on a GPU.
+    threads
+        How many agents to train at a time.
+    cluster
+        Train the agents on the Dask cluster at this address.
+    """
+    from negent import dreams
+    from negent.dreams.agent.trained import check_export_path
+
+    if not 1 <= seeds <= MAX_SEEDS:
+        raise InputError(f"--seeds must be from 1 to {MAX_SEEDS}, not {seeds}")
+    if export is not None:
+        check_export_path(export)
+    numbers = range(seed, seed + seeds)
+    files = [path_for_seed(f, n, seeds) for f in (save, export) if f is not None for n in numbers]
+    options: dict[str, Any] = {
+        "env_kwargs": environment_options(env, env_kwargs),
+        "model": model,
+        "transitions": transitions,
+        "save": save,
+        "world_model": world_model,
+        "without": without,
+    }
+    with output.working(inputs=[model, transitions], outputs=files) as progress:
+        options["progress"] = progress
+        if seeds == 1 and cluster is None:
+            runs = {seed: dreams.train(env, steps, seed=seed, **options)}
+        else:
+            options |= {"batched": batched, "threads": threads, "cluster": cluster}
+            population = dreams.train_many(env, steps, seeds=numbers, **options)
+            runs = population.runs
+    if export is not None:
+        for number, run in runs.items():
+            run.agent.export(path_for_seed(export, number, seeds))
+    output.emit(runs[seed] if seeds == 1 else population)

@@ -1,0 +1,1 @@
+"""The agent: it acts, learns a world model, and improves its policy in dreams."""

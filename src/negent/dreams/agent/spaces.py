@@ -1,0 +1,154 @@
+"""Gymnasium's spaces as plain descriptions, which `portable` reads."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import accumulate, pairwise
+from operator import getitem
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Floats, Floats32
+from negent.core.errors import InputError
+from negent.dreams.agent.portable import read_observation
+
+MAX_STATE_COLUMNS = 1024
+MAX_ACTION_COLUMNS = 128
+
+Groups = tuple[tuple[int, int], ...]
+"""Where each one-hot choice starts and stops in a row."""
+
+
+class Spaces(NamedTuple):
+    observations: list[dict[str, Any]]
+    actions: dict[str, Any]
+
+    @property
+    def state_columns(self) -> int:
+        return sum(sum(part.get("choices", [part["size"]])) for part in self.observations)
+
+    @property
+    def action_columns(self) -> int:
+        return int(sum(self.actions.get("choices", [self.actions["size"]])))
+
+    @property
+    def state_groups(self) -> Groups:
+        groups: Groups = ()
+        start = 0
+        for part in self.observations:
+            groups += _groups(part.get("choices", []), start)
+            start += sum(part.get("choices", [part["size"]]))
+        return groups
+
+    @property
+    def action_groups(self) -> Groups:
+        return _groups(self.actions.get("choices", []), 0)
+
+    def check_size(self) -> None:
+        for name, columns, most in (
+            ("observation", self.state_columns, MAX_STATE_COLUMNS),
+            ("action", self.action_columns, MAX_ACTION_COLUMNS),
+        ):
+            if not 0 < columns <= most:
+                raise InputError(
+                    f"an {name} has {columns:,} numbers or choices; from 1 to {most:,} can be used"
+                )
+
+    @property
+    def state_names(self) -> list[str]:
+        names = []
+        for part in self.observations:
+            stem = ".".join(map(str, part["path"])) or "observation"
+            for index in range(part["size"]):
+                name = f"{stem}[{index}]" if part["size"] > 1 else stem
+                if "choices" in part:
+                    first = part["first"][index]
+                    names += [f"{name}={first + n}" for n in range(part["choices"][index])]
+                else:
+                    names.append(name)
+        return names
+
+    def read_observations(self, observation: Any) -> tuple[Floats, bool]:
+        """The rows of one observation or of a batch, and whether it was a batch."""
+        columns = []
+        for part in self.observations:
+            values = np.asarray(reduce(getitem, part["path"], observation))
+            batched = values.ndim > len(part["shape"])
+            alone = [{**part, "path": []}]
+            columns.append([read_observation(alone, v) for v in (values if batched else [values])])
+        return np.hstack(columns), batched
+
+    def read_action(self, action: Any) -> Floats32:
+        """The code of one of the environment's actions: the inverse of `write_action`."""
+        row = read_observation([{**self.actions, "path": []}], action)
+        if "choices" not in self.actions:
+            low, high = np.array(self.actions["low"]), np.array(self.actions["high"])
+            row = 2 * (row - low) / np.where(high > low, high - low, 1) - 1
+        # Gymnasium's own tasks clip an action that is out of bounds.
+        return np.asarray(np.clip(row, -1, 1), np.float32)
+
+
+def _groups(counts: Sequence[int], start: int) -> Groups:
+    return tuple(pairwise(accumulate(counts, initial=start)))
+
+
+def describe(env: Any) -> Spaces:
+    """The spaces of an environment, or an `InputError` that says why they cannot be used."""
+    spaces = Spaces(_observation_parts(env.observation_space, []), _actions(env.action_space))
+    spaces.check_size()
+    return spaces
+
+
+def _choices(space: Any) -> dict[str, Any] | None:
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Discrete):
+        counts, first = np.ravel(space.n), np.ravel(space.start)
+    elif isinstance(space, spaces.MultiDiscrete):
+        counts, first = space.nvec.ravel(), space.start.ravel()
+    elif isinstance(space, spaces.MultiBinary):
+        counts = np.full(space.shape, 2).ravel()
+        first = 0 * counts
+    else:
+        return None
+    return {"size": len(counts), "choices": counts.tolist(), "first": first.tolist()}
+
+
+def _observation_parts(space: Any, path: list[Any]) -> list[dict[str, Any]]:
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        inner = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
+        return [part for key, sub in inner for part in _observation_parts(sub, [*path, key])]
+    if choices := _choices(space):
+        return [{"path": path, "shape": list(space.shape), **choices}]
+    if not isinstance(space, spaces.Box):
+        raise InputError(f"observations of the kind {type(space).__name__} cannot be used")
+    size = int(np.prod(space.shape))
+    if len(space.shape) > 1 and size >= 64 and (space.dtype == np.uint8 or size > 256):
+        raise InputError(
+            f"the observation is an image of shape {space.shape}, and negent does not learn from "
+            "pixels; give positions, speeds or other features instead"
+        )
+    return [{"path": path, "shape": list(space.shape), "size": size}]
+
+
+def _actions(space: Any) -> dict[str, Any]:
+    from gymnasium import spaces
+
+    described = _choices(space)
+    if described is None:
+        if not isinstance(space, spaces.Box):
+            raise InputError(
+                f"actions of the kind {type(space).__name__} cannot be used; "
+                "give a Box, Discrete, MultiDiscrete or MultiBinary"
+            )
+        # An open side reaches to 1 from zero, or to 2 from the other bound if that is farther.
+        low, high = (np.ravel(bound).astype(float) for bound in (space.low, space.high))
+        low, high = (np.where(np.abs(bound) < 1e30, bound, np.nan) for bound in (low, high))
+        low, high = (
+            np.where(np.isnan(low), np.fmin(high - 2, -1), low),
+            np.where(np.isnan(high), np.fmax(low + 2, 1), high),
+        )
+        described = {"size": len(low), "low": low.tolist(), "high": high.tolist()}
+    return {**described, "shape": list(space.shape), "dtype": str(space.dtype)}

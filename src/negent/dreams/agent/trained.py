@@ -1,0 +1,120 @@
+"""A trained agent. Acting, saving and loading need NumPy alone."""
+
+import inspect
+from collections.abc import Mapping
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from negent.core.arrays import Array, Floats
+from negent.core.errors import InputError
+from negent.core.files import PathLike, atomic_write
+from negent.core.store import load_model, save_model
+from negent.dreams.agent import portable
+from negent.dreams.agent.ideas import Idea, restore_ideas
+from negent.dreams.agent.spaces import Spaces
+
+KIND = "dreams.agent"
+
+
+class Agent:
+    """A controller, together with all that is needed to go on training it.
+
+    Call `reset()` at the start of an episode and `act(observation)` at every step.
+    """
+
+    def __init__(self, arrays: Mapping[str, Array], meta: Mapping[str, Any]) -> None:
+        self.arrays, self.meta = arrays, meta
+        self.spaces = Spaces(meta["observations"], meta["actions"])
+        self.spaces.check_size()
+        self.steps, self.repeat = int(meta["steps"]), int(meta["repeat"])
+        layers = [arrays[f"policy.layers.{index}"] for index in range(6)]
+        scales = arrays["policy.mean"], arrays["policy.unit"]
+        self._policy = portable.Policy(*self.spaces, self.repeat, *scales, layers)
+        self.ideas: list[Idea] = restore_ideas(arrays, meta["ideas"], self.spaces)
+        self._check()
+
+    def _check(self) -> None:
+        policy, states = self._policy, self.spaces.state_columns
+        widths = [states, *(bias.shape[-1] for bias in policy.layers[1:-1:2])]
+        shapes = [(states,)] * 2
+        for inputs, outputs in pairwise([*widths, self.spaces.action_columns]):
+            shapes += [(inputs, outputs), (1, outputs)]
+        parts = [policy.mean, policy.unit, *policy.layers]
+        if [part.shape for part in parts] != shapes or self.repeat < 1:
+            raise ValueError("the policy does not fit its spaces")
+        if not (all(np.isfinite(part).all() for part in parts) and policy.unit.all()):
+            raise ValueError("the policy is not finite")
+        portable.write_action(self.spaces.actions, policy.decide(policy.mean))
+
+    def reset(self) -> None:
+        """Start an episode."""
+        self._policy.reset()
+
+    def act(self, observation: Any) -> Any:
+        """The action for one observation, both as the environment has them."""
+        try:
+            return self._policy.act(observation)
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"the observation cannot be used: {error}") from error
+
+    def predict(
+        self,
+        observation: Any,
+        state: tuple[Array, ...] | None = None,
+        episode_start: Array | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Array, tuple[Array, ...]]:
+        """Actions for one observation or a batch, as a Stable-Baselines3 model gives them.
+
+        Hand the returned state back in, so that actions are held for the action repeat. The
+        policy is always deterministic.
+        """
+        rows, batched = self._rows(observation)
+        codes, ages = self._policy.decide(rows), np.zeros(len(rows), np.int64)
+        if state is not None:
+            ages = np.where(False if episode_start is None else episode_start, 0, state[1])
+            codes = np.where(ages[:, None] % self.repeat == 0, codes, state[0])
+        actions = np.array([portable.write_action(self.spaces.actions, code) for code in codes])
+        return actions if batched else actions[0], (codes, ages + 1)
+
+    def _rows(self, observation: Any) -> tuple[Floats, bool]:
+        try:
+            return self.spaces.read_observations(observation)
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"the observation cannot be used: {error}") from error
+
+    def save(self, path: PathLike) -> None:
+        """Write the policy, the world models, the experience and the ideas to one file."""
+        save_model(path, KIND, self.arrays, self.meta)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read what `save` wrote."""
+        with load_model(path, KIND) as (arrays, meta):
+            return cls(arrays, meta)
+
+    def export(self, path: PathLike) -> None:
+        """Write the policy as a Python module that needs NumPy alone; import `policy` from it."""
+        check_export_path(path)
+        policy = self._policy
+        numbers = policy.mean.tolist(), policy.unit.tolist(), [w.tolist() for w in policy.layers]
+        arguments = "".join(f"    {part!a},\n" for part in (*self.spaces, self.repeat, *numbers))
+        with atomic_write(path) as stream:
+            stream.write(
+                f"{inspect.getsource(portable)}\n\npolicy = Policy(\n{arguments})\n".encode()
+            )
+
+    def __repr__(self) -> str:
+        return f"<Agent: trained for {self.steps:,} steps, with {len(self.ideas)} ideas>"
+
+
+def check_export_path(path: PathLike) -> None:
+    if Path(path).suffix != ".py":
+        raise InputError("a policy is exported as a Python module; end the name with .py", path)
+
+
+def as_agent(model: Agent | PathLike) -> Agent:
+    return model if isinstance(model, Agent) else Agent.load(model)

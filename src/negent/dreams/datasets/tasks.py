@@ -1,0 +1,156 @@
+"""Small Gymnasium tasks of the kinds that trouble agents. Each states what a good return is."""
+
+from typing import Any
+
+import numpy as np
+
+from negent.core.errors import require_extra
+
+require_extra("dreams")
+
+import gymnasium  # noqa: E402
+from gymnasium import spaces  # noqa: E402
+from gymnasium.envs.classic_control.pendulum import PendulumEnv  # noqa: E402
+
+Reply = tuple[Any, float, bool, bool, dict[str, Any]]
+
+
+def _box(size: int) -> spaces.Box:
+    return spaces.Box(-np.inf, np.inf, (size,), np.float64)
+
+
+class _Task(gymnasium.Env[Any, Any]):
+    """Keeps the time limit, so that a task need only start and move."""
+
+    _max_episode_steps = 100
+    solved: float
+    """A mean return that only a good policy reaches."""
+    state: Any
+
+    def _start(self) -> Any:
+        raise NotImplementedError
+
+    def _move(self, action: Any) -> tuple[float, bool]:
+        """Change the state; give the reward, and whether that ended the episode."""
+        raise NotImplementedError
+
+    def _observe(self) -> Any:
+        return np.array(self.state)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.state, self._time = self._start(), 0
+        return self._observe(), {}
+
+    def step(self, action: Any) -> Reply:
+        reward, ended = self._move(action)
+        self._time += 1
+        return self._observe(), reward, ended, self._time >= self._max_episode_steps, {}
+
+
+class SparseGoal(_Task):
+    """A puck on a table earns 1 for each step in a small far circle, and nothing else."""
+
+    solved = 50.0
+
+    def __init__(self) -> None:
+        self.observation_space, self.action_space = _box(4), spaces.Box(-1, 1, (2,))
+
+    def _start(self) -> Any:
+        return np.append(self.np_random.uniform(-0.8, -0.6, 2), [0, 0])
+
+    def _move(self, action: Any) -> tuple[float, bool]:
+        speed = 0.8 * self.state[2:] + 0.015 * action
+        self.state = np.append(np.clip(self.state[:2] + speed, -1, 1), speed)
+        return float(np.linalg.norm(self.state[:2] - [0.6, 0.5]) < 0.3), False
+
+
+class Hover(_Task):
+    """An unstable craft with five thrust levels must stay in its corridor."""
+
+    _max_episode_steps = 200
+    solved = 190.0
+
+    def __init__(self) -> None:
+        self.observation_space, self.action_space = _box(3), spaces.Discrete(5, start=-2)
+
+    def _start(self) -> Any:
+        return self.np_random.uniform(-0.1, 0.1, 3)
+
+    def _move(self, action: Any) -> tuple[float, bool]:
+        place, speed, thrust = self.state
+        thrust += 0.5 * (action - thrust)
+        speed += 0.1 * (3 * place + thrust) + 0.01 * self.np_random.standard_normal()
+        self.state = np.array([place + 0.1 * speed, speed, thrust])
+        return 1.0, bool(abs(self.state[0]) > 1)
+
+
+class Courier(_Task):
+    """Two three-way switches steer to a target that differs in each episode; a Dict is seen."""
+
+    _max_episode_steps = 50
+    solved = -12.0
+
+    def __init__(self) -> None:
+        self.observation_space = spaces.Dict(place=_box(2), target=_box(2))
+        self.action_space = spaces.MultiDiscrete([3, 3])
+
+    def _start(self) -> Any:
+        return self.np_random.uniform(-1, 1, (2, 2))
+
+    def _observe(self) -> Any:
+        return {"place": self.state[0].copy(), "target": self.state[1].copy()}
+
+    def _move(self, action: Any) -> tuple[float, bool]:
+        self.state[0] = np.clip(self.state[0] + 0.1 * (action - 1), -1.5, 1.5)
+        return -float(np.linalg.norm(self.state[0] - self.state[1])), False
+
+
+class Pointer(_Task):
+    """A cursor follows commands in screen pixels, to (600, 150). One sensor is stuck at 1."""
+
+    _max_episode_steps = 50
+    solved = -4.0
+
+    def __init__(self) -> None:
+        self.observation_space = _box(3)
+        self.action_space = spaces.Box(np.float32([0, 0]), np.float32([800, 600]))
+
+    def _start(self) -> Any:
+        return np.append(self.np_random.uniform([0, 0], [800, 600]), 1)
+
+    def _move(self, action: Any) -> tuple[float, bool]:
+        self.state[:2] += 0.2 * (action - self.state[:2])
+        return -float(np.linalg.norm(self.state[:2] - [600, 150])) / 400, False
+
+
+class Fork(_Task):
+    """Each step, a gust throws a cart left or right. It should stay near the middle."""
+
+    solved = -28.0
+
+    def __init__(self) -> None:
+        self.observation_space, self.action_space = _box(2), spaces.Box(-1, 1, (1,))
+
+    def _start(self) -> Any:
+        return np.array([self.np_random.uniform(-1, 1), 0])
+
+    def _move(self, action: Any) -> tuple[float, bool]:
+        gust = self.np_random.choice([-0.1, 0.1]) + 0.01 * self.np_random.standard_normal()
+        speed = 0.7 * self.state[1] + 0.15 * float(action[0])
+        self.state = np.array([np.clip(self.state[0] + speed + gust, -3, 3), speed])
+        return -abs(float(self.state[0])), False
+
+
+class ChangingPendulum(gymnasium.wrappers.TimeLimit[Any, Any]):
+    """Pendulum-v1, whose motor is wired the other way round from step `start` to step `end`."""
+
+    solved = -200.0
+
+    def __init__(self, start: int = 400, end: int = 800) -> None:
+        super().__init__(PendulumEnv(), 200)
+        self._reversed, self._steps = range(start, end), 0
+
+    def step(self, action: Any) -> Any:
+        self._steps += 1
+        return super().step(-action if self._steps - 1 in self._reversed else action)

@@ -1,0 +1,22 @@
+"""A dream beside what really happened."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from negent.core.figures import PALETTE, new_figure
+from negent.dreams.agent.ideas import Idea
+
+_PANELS = 4
+
+
+def plot_idea(idea: Idea, names: list[str]) -> Figure:
+    """The parts of the state that the idea moves most."""
+    columns = np.sort(np.argsort(-np.ptp(idea.dreamed, axis=0), kind="stable")[:_PANELS])
+    figure, panels = new_figure(1, len(columns), height=2.8, squeeze=False)
+    for axes, column in zip(panels[0], columns, strict=True):
+        if len(idea.happened) > 1:
+            axes.plot(idea.happened[:, column], color=PALETTE[0], label="happened")
+        axes.plot(idea.dreamed[:, column], "--", color=PALETTE[1], label="dreamed")
+        axes.set(title=names[column], xlabel="decisions")
+    panels[0, 0].legend(frameon=False)
+    return figure

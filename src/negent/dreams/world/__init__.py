@@ -1,0 +1,1 @@
+"""Neural world models, and the two energies that judge their dreams."""

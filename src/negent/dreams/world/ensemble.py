@@ -1,0 +1,128 @@
+"""Training and questioning a world model of either kind, in standard deviations."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Array, Floats32, Ints
+from negent.core.errors import InputError
+from negent.dreams.world.bigan import BiGan
+from negent.dreams.world.family import MEMBERS, Batch, Family, Shape, Weights
+from negent.dreams.world.invertible import Invertible
+from negent.dreams.world.networks import descend, rates
+from negent.dreams.world.runtime import Tensor, compiled, jax, jnp
+
+FAMILIES: dict[str, Family] = {"invertible": Invertible(), "bigan": BiGan()}
+BOUT = (200, MEMBERS, 64)
+"""One bout of training: updates, members, and rows for each."""
+
+_CHUNK = 128
+_RATE = 6e-3
+_DECAY = 0.03
+
+
+class Reading(NamedTuple):
+    """What a model makes of real steps. The first axis is the step."""
+
+    mean: Tensor
+    deviation: Tensor
+    """Of the outcome: the members' own noise and their disagreement together."""
+    latent: Tensor
+    """E(x, c) of the first member."""
+    lost: Tensor
+    """What a second encoding loses of a dream of this step: the input of E_dream."""
+    free_energy: Tensor
+
+
+def second_encoding(
+    shape: Shape, weights: Weights, dream: Tensor, latent: Tensor, context: Tensor
+) -> Tensor:
+    """What is lost when the next member encodes the dream G(z, c) again.
+
+    The columns are the change in z, the log of its mean square, and the log of the mean squared
+    gap between the two members' dreams. The same member would give z back, and tell nothing.
+    """
+    family = FAMILIES[shape.kind]
+    others = jax.tree.map(lambda layer: jnp.roll(layer, 1, 0), weights)
+    change = family.encode(others, dream, context) - latent
+    gap = family.generate(others, latent, context)[0] - dream
+    sizes = [jnp.log(jnp.mean(part * part, -1, keepdims=True) + 1e-8) for part in (change, gap)]
+    return jnp.concatenate([change * jax.lax.rsqrt(change * change + 9), *sizes], -1)
+
+
+@compiled
+def _train(shape: Shape, weights: Weights, batches: Batch, schedule: Tensor) -> Any:
+    family = FAMILIES[shape.kind]
+    return descend(
+        lambda w, batch: family.loss(shape, w, batch), weights, batches, schedule, _DECAY
+    )
+
+
+def train_bout(
+    shape: Shape,
+    weights: Weights,
+    examples: tuple[Floats32, Floats32, Floats32],
+    rows: Ints,
+    rng: np.random.Generator,
+    pace: float = 1.0,
+) -> Weights:
+    """Train on the `rows`, shaped as `BOUT`, of (contexts, outcomes, endings)."""
+    noise = rng.standard_normal((*BOUT, FAMILIES[shape.kind].noise_columns(shape)), np.float32)
+    context, outcome, endings = (part.take(rows, 0) for part in examples)
+    trained: Weights = _train(
+        shape, weights, Batch(context, outcome, endings, noise), rates(pace * _RATE, BOUT[0])
+    )
+    return trained
+
+
+@compiled
+def _read(shape: Shape, weights: Weights, context: Tensor, outcome: Tensor) -> Reading:
+    family = FAMILIES[shape.kind]
+    context, outcome = (jnp.broadcast_to(a, (MEMBERS, *a.shape)) for a in (context, outcome))
+    means, deviations = family.moments(weights, context)
+    latent = family.encode(weights, outcome, context)
+    return Reading(
+        mean=means.mean(0),
+        deviation=jnp.sqrt(jnp.mean(deviations**2, 0) + means.var(0)),
+        latent=latent[0],
+        lost=second_encoding(shape, weights, means, jnp.zeros_like(latent), context)[0],
+        free_energy=family.free_energy(weights, outcome, context).mean(0),
+    )
+
+
+def read(shape: Shape, weights: Weights, context: Floats32, outcome: Floats32) -> Reading:
+    """Show the model any number of steps, at least one."""
+    readings = [
+        _read(shape, weights, _chunk(context, start), _chunk(outcome, start))
+        for start in range(0, len(context), _CHUNK)
+    ]
+    return Reading(*(np.concatenate(part)[: len(context)] for part in zip(*readings, strict=True)))
+
+
+@compiled
+def _generate(shape: Shape, weights: Weights, latent: Tensor, context: Tensor) -> Tensor:
+    latent, context = (jnp.broadcast_to(a, (MEMBERS, *a.shape)) for a in (latent, context))
+    return FAMILIES[shape.kind].generate(weights, latent, context)[0][0]
+
+
+def generate(shape: Shape, weights: Weights, latent: Floats32, context: Floats32) -> Array:
+    """G(z, c) of the first member, for any number of rows."""
+    outcomes = [
+        _generate(shape, weights, _chunk(latent, start), _chunk(context, start))
+        for start in range(0, len(context), _CHUNK)
+    ]
+    return np.concatenate(outcomes)[: len(context)]
+
+
+def _chunk(rows: Floats32, start: int) -> Floats32:
+    """Always as many rows, so that one compiled kernel serves."""
+    return rows.take(np.arange(start, start + _CHUNK), 0, mode="clip")
+
+
+def new_shape(kind: str, contexts: int, outcomes: int, bottleneck: int | None = None) -> Shape:
+    """The shape of a new model, wider for a larger world."""
+    if kind not in FAMILIES:
+        raise InputError(f"the world model must be {' or '.join(FAMILIES)}, not {kind!r}")
+    if bottleneck is not None and (kind != "bigan" or not 1 <= bottleneck <= outcomes):
+        raise InputError(f"a bottleneck is for the bigan, and from 1 to {outcomes} wide")
+    return Shape(kind, contexts, outcomes, bottleneck or outcomes, 64 if contexts <= 16 else 128)
