@@ -76,6 +76,16 @@ def test_an_empty_cell_is_missing_and_not_zero():
     )
 
 
+def test_a_row_under_the_header_is_no_second_header():
+    table = parse("unit,time,ch,area\nu10,1,4,CA1\n007,2,5,\nNA,3,5,V1\nu9,,6,V1\n")
+    assert table.texts(0).tolist() == ["u10", "007", "NA", "u9"]
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_three_decimals_between_semicolons_are_no_thousands(mark):
+    assert parse(f"a;b\nleft;10{mark}200\nright;10{mark}000\n").numbers(1).tolist() == [10.2, 10]
+
+
 def test_no_header():
     table = parse("1 0.5\n2 0.75\n")
     assert not table.has_header

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from negent.core.errors import InputError
-from negent.core.tables.cells import Mark, decimal_mark, is_missing, is_value
+from negent.core.tables.cells import Mark, decimal_mark, is_missing, is_number, is_value
 
 Row = list[str]
 
@@ -40,7 +40,7 @@ def find_layout(lines: list[str]) -> Layout:
     valued = [column for column in range(width) if _holds_values(sample, column)]
 
     headers, start = _find_headers(lines, separator, width, valued)
-    mark = decimal_mark(cell for row in sample for cell in row)
+    mark = _table_mark([cell for row in sample for cell in row if is_number(cell)], separator)
     if separator == "," and not headers and start and _could_be_one_column(sample):
         raise InputError(
             f"cannot tell whether {','.join(sample[0])!r} is two cells or one number with a "
@@ -93,6 +93,15 @@ def _holds_values(rows: list[Row], column: int) -> bool:
     return values > 0 and 2 * values >= len(cells) - 1
 
 
+def _table_mark(numbers: list[str], separator: str) -> Mark | None:
+    """The decimal mark that the numbers show, or else the one that the separator suggests."""
+    if mark := decimal_mark(numbers):
+        return mark
+    if separator == ";" and any("," in number for number in numbers):
+        return ","
+    return "." if separator == "," else None
+
+
 def _could_be_one_column(rows: list[Row]) -> bool:
     return all(re.fullmatch(r"-?\d+,\d+", ",".join(row)) for row in rows)
 
@@ -116,7 +125,9 @@ def _find_headers(
                 unnamed_start = index if unnamed_start is None else unnamed_start
         elif not valued and not comment:
             return [row], index + 1
-        elif _is_header(row, valued) or (not headers and _is_numbering(row, lines[index + 1 :])):
+        elif _is_header(row, valued, not headers) or (
+            not headers and _is_numbering(row, lines[index + 1 :])
+        ):
             headers = [*headers, row] if follows_header else [row]
             follows_header = not comment
         elif not comment and any(is_value(row[column]) for column in valued):
@@ -142,13 +153,14 @@ def _fitted(row: Row, width: int) -> Row:
     return row[:width] if not any(row[width:]) else row
 
 
-def _is_header(row: Row, valued: list[int]) -> bool:
+def _is_header(row: Row, valued: list[int], first: bool) -> bool:
+    """Whether a row names the columns. Only the `first` such row may number some of them."""
     words = [row[column] for column in valued if not is_value(row[column])]
     if all(map(is_missing, words)):
         return False
     filled = sum(map(bool, row)) + (not row[0])  # pandas leaves its index column unnamed
     numbers = [row[column] for column in valued if is_value(row[column])]
-    return 2 * filled > len(row) and (not numbers or _counts_up(numbers))
+    return 2 * filled > len(row) and (not numbers or (first and _counts_up(numbers)))
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -84,7 +84,7 @@ def _read_body(body: Any, layout: Layout, path: PathLike) -> Table:
         headers=[[header[index] for index in used] for header in layout.headers],
         file=path,
         lines=lines[keep],
-        mark=layout.mark or {";": ",", ",": "."}.get(layout.separator),
+        mark=layout.mark,
     )
 
 

@@ -1,0 +1,9 @@
+from .sensors import pendulum_log as pendulum_log
+from .sensors import pump_log as pump_log
+from .sensors import red_noise as red_noise
+from .tasks import ChangingPendulum as ChangingPendulum
+from .tasks import Courier as Courier
+from .tasks import Fork as Fork
+from .tasks import Hover as Hover
+from .tasks import Pointer as Pointer
+from .tasks import SparseGoal as SparseGoal

@@ -1,2 +1,4 @@
+from .sequences import calcium_traces as calcium_traces
+from .sequences import planted_sequences as planted_sequences
 from .wiring import WiredNetwork as WiredNetwork
 from .wiring import wired_network as wired_network

@@ -15,6 +15,7 @@ from negent.core.workers import workers
 from negent.spikes.triggering.clocks import clock_explains, period_of
 from negent.spikes.triggering.parents import Parent, find_parents
 from negent.spikes.triggering.screening import Lead, screen
+from negent.spikes.wiring.discovery import discovery_threshold
 
 LEAST_EVENTS = 6
 MOST_TRAINS = 1500
@@ -123,7 +124,7 @@ def triggers(
 
 
 def _discoveries(parents: list[Parent], tests: int, fdr: float) -> list[Parent]:
-    """Benjamini and Hochberg's rule. The tests that are not listed count as p = 1."""
-    ranked = sorted(parents, key=lambda parent: parent.p)
-    passing = [rank for rank, parent in enumerate(ranked, 1) if parent.p <= fdr * rank / tests]
-    return ranked[: max(passing, default=0)]
+    """The parents that pass among `tests` tests, of which those not listed count as p = 1."""
+    p = np.r_[[parent.p for parent in parents], np.ones(tests - len(parents))]
+    threshold = discovery_threshold(p, fdr)
+    return [parent for parent in parents if parent.p <= threshold]

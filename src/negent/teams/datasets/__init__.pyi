@@ -1,0 +1,9 @@
+from .fields import planted_coloring as planted_coloring
+from .fields import potts_image as potts_image
+from .fields import random_clauses as random_clauses
+from .fields import random_tables as random_tables
+from .fields import spin_glass as spin_glass
+from .planning import fault_diagnosis as fault_diagnosis
+from .planning import radio_frequencies as radio_frequencies
+from .planning import shift_roster as shift_roster
+from .planning import task_assignment as task_assignment
