@@ -114,7 +114,8 @@ class Explanation(Result):
     def listings(self) -> list[Listing]:
         def rows(branches: Sequence[Branch]) -> list[tuple[Any, ...]]:
             return [
-                (a.name, text, round(a.probability, 4), outcome) for a, text, outcome in branches
+                (a.name, text, float(f"{a.probability:.4g}"), outcome)
+                for a, text, outcome in branches
             ]
 
         stopped = [(a.name, text, outcome) for a, text, outcome in self.unfinished]
@@ -233,7 +234,8 @@ class _Story:
         parts = []
         for taken in (self.graph.activations[index] for index in activation.inputs):
             text = self._text(taken)
-            parts.append(text if taken.name == text else f"{text} ({taken.name})")
+            plain = taken.name == text or taken.name.startswith("(")
+            parts.append(text if plain else f"{text} ({taken.name})")
         return parts
 
     def losers(self) -> list[Branch]:

@@ -35,6 +35,7 @@ class Candidates:
     end: Ints  # of one occurrence
     background: Floats  # ln P of the string, as independent symbols
     autonomy: Floats
+    is_chance: Bools  # two strings that are neighbours no more often than two words would be
 
     def letters(self, strings: Ints) -> tuple[Ints, Ints, Ints32]:
         """Each letter of `strings`: its string's row there, its place in it, and its symbol."""
@@ -100,4 +101,23 @@ def find_candidates(text: Ints32, longest: int, least_count: int) -> tuple[Candi
     cells = np.flatnonzero(table.ravel() >= 0)
     span_end, string = (cells // longest + 1).astype(np.int32), table.ravel()[cells]
     spans = Spans(span_end - lengths.astype(np.int32)[string], span_end, string)
-    return Candidates(text, alphabet, lengths, ends, backgrounds, autonomies), spans
+    chance = _chance_neighbours(table, np.bincount(string), lengths, ends)
+    return Candidates(text, alphabet, lengths, ends, backgrounds, autonomies, chance), spans
+
+
+def _chance_neighbours(table: Ints32, counts: Ints, lengths: Ints, ends: Ints) -> Bools:
+    """Whether a string splits into two parts that explain its count, if they are independent words.
+
+    Words meet more often than arbitrary strings would, by a factor of the mean word length. Twice
+    the shorter part stands in for that length.
+    """
+    chance = np.zeros(len(lengths), bool)
+    rows = np.flatnonzero(counts > 1)
+    for right in range(2, table.shape[1] - 1):
+        rows = rows[lengths[rows] >= right + 2]
+        left, last = lengths[rows] - right, ends[rows] - 1
+        expected = (
+            counts[table[last - right, left - 1]] * counts[table[last, right - 1]] / len(table)
+        )
+        chance[rows] |= counts[rows] < 2 * np.minimum(left, right) * expected
+    return chance

@@ -12,8 +12,8 @@ import numpy as np
 from negent.core.arrays import Floats, Ints, Ints32
 from negent.core.progress import Progress
 from negent.patterns.induction._lattice import number, path_probabilities
-from negent.patterns.induction.bounds import bounded_count
 from negent.patterns.induction.candidates import EDGE, Candidates, Spans, find_candidates
+from negent.patterns.induction.counting import bounded_count, tally
 from negent.patterns.induction.spelling import Speller, Spelling
 from negent.patterns.induction.templates import PHRASES, WORDS, TemplateNetwork
 
@@ -37,10 +37,13 @@ PHRASE_RECIPE = Recipe(
     PHRASES, longest=5, least_count=2, shape=0.0, autonomy=0.25, plain_sweeps=1, sweeps=2
 )
 
-_START_AUTONOMY, _START_COST = 0.5, 2.5
+# Sweeps split a stored pair of chunks only slowly, so likely pairs start at a loss.
+_START_AUTONOMY, _START_COST, _CHANCE_COST = 0.5, 2.5, 6.0
 _NOVELTY = 1.5  # the weight of unseen chunks, per chunk seen
 _CONTEXT_PRIOR = 10.0
 _NEGLIGIBLE = 1e-5
+_EARLY = _NEGLIGIBLE / 10  # before the counts have settled
+_THINNINGS = (1, 3, 7)  # the context sweeps before which unlikely occurrences are dropped
 
 
 class Estimate(NamedTuple):
@@ -48,7 +51,7 @@ class Estimate(NamedTuple):
 
     candidates: Candidates
     strings: Ints
-    count: Floats
+    uses: Floats
     log_probability: Floats  # where the chunk before gives no hint
     bonus: Floats  # the cues, less the background
     backoff: Floats  # ln of the share that is left for chunks not seen after this one
@@ -63,21 +66,21 @@ def estimate_chunks(text: Ints32, recipe: Recipe, progress: Progress) -> Estimat
     """Learn from `text`: symbols from 1 up, with EDGE before, between and after the records."""
     longest = recipe.longest if recipe.templates.grows("chunk") else 1
     lattice = _Lattice(*find_candidates(text, longest, recipe.least_count), recipe)
-    total = recipe.plain_sweeps + recipe.sweeps
-    for sweep in range(recipe.plain_sweeps):
+    total, context = recipe.plain_sweeps + recipe.sweeps, None
+    for sweep in range(total):
         progress("learning", sweep, total)
-        lattice.sweep(cues=False)
-        if sweep == recipe.plain_sweeps - 1:
-            lattice.prune(_NEGLIGIBLE)
-        elif sweep == 0:
-            lattice.prune(_NEGLIGIBLE**2)
-    context = _Context(lattice) if recipe.templates.connects("chunk", "chunk") else None
-    for sweep in range(recipe.plain_sweeps, total):
-        progress("learning", sweep, total)
-        if context:
-            context.sweep()
-        else:
+        cued = sweep - recipe.plain_sweeps
+        if cued < 0:
+            lattice.sweep(cues=False)
+            lattice.prune(_NEGLIGIBLE if cued == -1 else _EARLY)
+        elif not recipe.templates.connects("chunk", "chunk"):
             lattice.sweep(cues=True)
+        else:
+            if context is None or cued in _THINNINGS:
+                if context:
+                    lattice.prune(10 * _NEGLIGIBLE)
+                context = _Context(lattice)
+            context.sweep()
     return context.estimate() if context else lattice.estimate(lattice.counts())
 
 
@@ -88,8 +91,9 @@ class _Lattice:
         self.candidates, self.spans, self.recipe = candidates, spans, recipe
         self.strings = np.arange(len(candidates.length))
         start = _START_AUTONOMY * candidates.length * candidates.autonomy - _START_COST
+        start -= _CHANCE_COST * candidates.is_chance
         self._compete(start[spans.string])
-        self._spell()
+        self.prune(_EARLY)
 
     def _compete(self, gains: Floats) -> None:
         self.probability = path_probabilities(self.spans.start, self.spans.end, gains)[0]
@@ -109,7 +113,7 @@ class _Lattice:
         self._spell()
 
     def counts(self) -> Floats:
-        return np.bincount(self.spans.string, self.probability, len(self.strings))
+        return tally(self.spans.string, self.probability, len(self.strings))
 
     def unseen(self, counts: Floats) -> tuple[float, Spelling, Floats]:
         """The pseudo-count of unseen chunks, their spelling, and each string's part of it."""
@@ -172,16 +176,16 @@ class _Context:
         ends = string[self.left].astype(np.int64), string[self.right]
         self.pair, firsts = number(ends[0] * len(lattice.strings) + ends[1])
         self.pairs = np.stack([side[firsts] for side in ends])
-        cut = np.maximum(np.bincount(end, probability), 1e-300)
+        cut = np.maximum(tally(end, probability), 1e-300)
         self.probability = (probability / cut[end])[self.left] * probability[self.right]
 
     def _counts(self) -> tuple[Floats, Floats, Floats]:
         """Per pair, its count. Per string, its distinct predecessors and repeated successors."""
         size = len(self.lattice.strings)
-        together = np.bincount(self.pair, self.probability, self.pairs.shape[1])
-        predecessors = np.bincount(self.pairs[1], np.minimum(together, 1), size)
+        together = tally(self.pair, self.probability, self.pairs.shape[1])
+        predecessors = tally(self.pairs[1], np.minimum(together, 1), size)
         repeated = np.flatnonzero(together > 1)
-        kept = np.bincount(self.pairs[0, repeated], bounded_count(together[repeated] - 1), size)
+        kept = tally(self.pairs[0, repeated], bounded_count(together[repeated] - 1), size)
         return together, predecessors, kept
 
     def sweep(self) -> None:
@@ -190,7 +194,7 @@ class _Context:
         weight, _, prior = lattice.unseen(counts)
         together, predecessors, kept = self._counts()
         together = together[self.pair]
-        own = np.bincount(self.right, self.probability / np.maximum(together, 1), len(string))
+        own = tally(self.right, self.probability / np.maximum(together, 1), len(string))
         alone = bounded_count(predecessors[string] - own) + prior[string]
         alone /= predecessors.sum() + weight
         others = np.maximum(counts[string] - lattice.probability, 0)
@@ -205,12 +209,12 @@ class _Context:
     def estimate(self) -> Estimate:
         together, predecessors, kept = self._counts()
         plain = self.lattice.estimate(predecessors)
-        left_over = np.maximum(plain.count - kept, 0) + _CONTEXT_PRIOR
+        left_over = np.maximum(plain.uses - kept, 0) + _CONTEXT_PRIOR
         repeated = np.flatnonzero(together > 1.5)
         left, right = self.pairs[:, repeated]
         expected = np.log(left_over[left]) + plain.log_probability[right]
         return plain._replace(
-            backoff=np.log(left_over / (plain.count + _CONTEXT_PRIOR)),
+            backoff=np.log(left_over / (plain.uses + _CONTEXT_PRIOR)),
             pairs=np.stack([left, right], axis=1),
             pair_weights=np.logaddexp(np.log(bounded_count(together[repeated] - 1)) - expected, 0),
         )

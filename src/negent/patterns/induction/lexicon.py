@@ -199,28 +199,30 @@ def _training_text(sequences: Sequences, most: int) -> tuple[Ints32, list[str]]:
 
 
 def _commit(estimate: Estimate, names: list[str], recipe: Recipe, joiner: str) -> Lexicon:
-    """Copy the symbols, and the candidates that won at least half an occurrence, into a network."""
+    """Copy the candidates that won enough occurrences, and their symbols, into a network."""
     candidates, alphabet = estimate.candidates, estimate.candidates.alphabet
-    rows = np.flatnonzero((estimate.count > 0.5) | (np.arange(len(estimate.count)) < alphabet))
+    chunks = alphabet + np.flatnonzero(estimate.uses[alphabet:] > recipe.least_count - 0.5)
+    letters = candidates.letters(estimate.strings[chunks])[2]
+    # Where no synapse would touch a symbol, UNKNOWN reads just the same.
+    wanted = np.full(alphabet, recipe.templates.grows("place") or len(estimate.pairs) > 0)
+    wanted[EDGE] = wanted[letters] = True
+    symbols = np.flatnonzero(wanted)
+    rows = np.concatenate([symbols, chunks])
     strings = estimate.strings[rows]
     gains = (estimate.log_probability + estimate.bonus + estimate.backoff)[rows].tolist()
+
     network = Network()
     first = len(network.neurons)
-    network.extend(Symbol(name, gain) for name, gain in zip(names, gains, strict=False))
-    letters = candidates.letters(strings[alphabet:])[2].tolist()
-    bounds = np.cumsum([0, *candidates.length[strings[alphabet:]]]).tolist()
-    steps = {symbol: Step(((first + symbol, 0.0),)) for symbol in set(letters)}
-    network.extend(
-        Pattern(
-            joiner.join([names[symbol] for symbol in letters[a:b]]),
-            tuple([steps[symbol] for symbol in letters[a:b]]),
-            gain,
-            MAIN_LAYER,
-        )
-        for (a, b), gain in zip(pairwise(bounds), gains[alphabet:], strict=True)
-    )
-    neuron_of = np.full(len(estimate.count), -1)
+    neuron_of = np.full(len(estimate.uses), -1)
     neuron_of[rows] = first + np.arange(len(rows))
+    network.extend(Symbol(names[s], gain) for s, gain in zip(symbols.tolist(), gains, strict=False))
+    step_of = {s: Step(((first + row, 0.0),)) for row, s in enumerate(symbols.tolist())}
+    texts, steps = [names[s] for s in letters.tolist()], [step_of[s] for s in letters.tolist()]
+    bounds = np.cumsum([0, *candidates.length[strings[len(symbols) :]].tolist()]).tolist()
+    network.extend(
+        Pattern(joiner.join(texts[a:b]), tuple(steps[a:b]), gain, MAIN_LAYER)
+        for (a, b), gain in zip(pairwise(bounds), gains[len(symbols) :], strict=True)
+    )
     pairs = neuron_of[estimate.pairs]
     kept = pairs.min(axis=1) >= 0
     lefts, rights = pairs[kept].T.tolist()
@@ -231,7 +233,8 @@ def _commit(estimate: Estimate, names: list[str], recipe: Recipe, joiner: str) -
     columns = estimate.log_probability[rows], estimate.backoff[rows], candidates.background[strings]
     stranger = np.log(len(candidates.text) + 1)
     alone = estimate.log_novelty + estimate.spelling.lengths[1]
-    costs = [np.zeros((1, 3)), [[stranger - alone, 0, stranger]], -np.stack(columns, axis=1)]
+    unknown = np.array([[stranger - alone, 0, stranger]])
+    costs = [np.zeros((1, 3)), unknown, -np.stack(columns, axis=1)]
     costs[2][EDGE, _SPELLED] = 0
     network.set_gain(UNKNOWN, _unseen_weights(estimate, recipe)[ALONE, EDGE] + alone)
     if recipe.templates.grows("unknown chunk"):

@@ -6,6 +6,7 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints
 from negent.patterns.induction.candidates import EDGE, Candidates
+from negent.patterns.induction.counting import tally
 
 ALONE, FIRST, MIDDLE, LAST = range(4)
 
@@ -44,14 +45,14 @@ class Speller:
         size = len(self._rates)
         counts = np.zeros((4, size))
         if self._by_place:
-            counts = np.bincount(self._cells, weights[self._rows], 4 * size).reshape(4, size)
+            counts = tally(self._cells, weights[self._rows], 4 * size).reshape(4, size)
         places = (counts + size * self._rates) / (counts.sum(axis=1, keepdims=True) + size)
-        lengths = np.bincount(self._lengths, weights, 3)
+        lengths = tally(self._lengths, weights, 3)
         lengths += 0.5 ** np.arange(len(lengths))
         return Spelling(np.log(places), np.log(lengths / lengths[1:].sum()))
 
     def score(self, spelling: Spelling) -> Floats:
         letters = self._background
         if self._by_place:
-            letters = np.bincount(self._rows, spelling.places.ravel()[self._cells], len(letters))
+            letters = tally(self._rows, spelling.places.ravel()[self._cells], len(letters))
         return letters + spelling.lengths[self._lengths]

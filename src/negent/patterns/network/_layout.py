@@ -5,7 +5,8 @@ position, whose activation stands for all readings of the input up to there. The
 each neuron with outgoing context synapses, and a plain one for the rest.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -20,6 +21,10 @@ BANNED = -1e30
 BLANK = 0
 # The start of an activation that stands for all starts, and so includes the score of its past.
 MERGED = -1
+# For kernels that make no array: no reference counts, which cost time in each call.
+NO_ALLOCATION = {"_nrt": False}
+# Numba compiles a callee again for each literal and each width of integer that it is given.
+as_index = cast(Callable[[Any], int], np.int64)
 
 
 def _record(ints: str, floats: str = "") -> np.dtype[np.void]:
@@ -29,7 +34,9 @@ def _record(ints: str, floats: str = "") -> np.dtype[np.void]:
 
 # `first` and `last` bound the unit's rows of `follows`; `top` is the weight of its offer to its
 # `claim`, or -1; `step` is a binding neuron's place in its patterns, or a pattern's length.
-UNIT = _record("kind order first last top claim step waits feeds exhaustive")
+# It `waits` if it is the source of a join, and `feeds` if it is the input of one. An `idle`
+# category begins no pattern, so it need fire only where a binding activation waits.
+UNIT = _record("kind order first last top claim step waits feeds idle exhaustive")
 SYNAPSE = _record("source input target weight")
 ACTIVATION = _record("unit start end link", "best inside bonus probability flow")
 LINK = _record("unit start previous input weight context head", "share")
@@ -73,15 +80,15 @@ class Arena(NamedTuple):
 WAITING_END, LINKS_END, FIRST_CLAIM = range(3)
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def slot_of(table: Ints32, source: int, input_unit: int) -> int:
     mixed = (np.uint64(source) << np.uint64(32) | np.uint64(input_unit)) * np.uint64(
         0x9E3779B97F4A7C15
     )
-    return np.int64(mixed >> np.uint64(36)) & (len(table) - 1)  # type: ignore[return-value]
+    return as_index(mixed >> np.uint64(36)) & (len(table) - 1)
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def fill_table(table: Ints32, joins: Array, rows: Ints) -> None:
     for row in rows:
         slot = slot_of(table, joins[row]["source"], joins[row]["input"])
@@ -90,7 +97,7 @@ def fill_table(table: Ints32, joins: Array, rows: Ints) -> None:
         table[slot] = row
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def find_join(table: Ints32, joins: Array, source: int, input_unit: int) -> int:
     """The first row of `joins` for this pair, or -1."""
     slot = slot_of(table, source, input_unit)

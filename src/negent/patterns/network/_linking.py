@@ -13,12 +13,14 @@ from negent.patterns.network._layout import (
     FIRST_CLAIM,
     LINKS_END,
     MERGED,
+    NO_ALLOCATION,
     SYMBOL,
     WAITING_END,
     ZERO_WEIGHT,
     Arena,
     Circuit,
     Inputs,
+    as_index,
     find_join,
 )
 
@@ -26,7 +28,7 @@ FULL = -1
 _LONGEST = 1 << 30
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def _add(
     links: Array, count: int, unit: int, start: int, previous: int, source: int, weight: int
 ) -> int:
@@ -38,7 +40,7 @@ def _add(
     return count + 1
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def _push(queue: Ints, size: int, key: int, link: int) -> None:
     while size > 0 and queue[(size - 1) >> 1, 0] > key:
         parent = (size - 1) >> 1
@@ -47,7 +49,7 @@ def _push(queue: Ints, size: int, key: int, link: int) -> None:
     queue[size, 0], queue[size, 1] = key, link
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def _pop(queue: Ints, size: int) -> int:
     """Remove the first link from a heap that then has `size` rows."""
     first: int = queue[0, 1]
@@ -65,12 +67,12 @@ def _pop(queue: Ints, size: int) -> int:
     return first
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def log_add(a: float, b: float) -> float:
     return max(a, b) + math.log1p(math.exp(-abs(a - b)))
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def link_record(circuit: Circuit, inputs: Inputs, record: int, arena: Arena, sums: bool) -> int:
     """Fire every activation of a record. Returns their number, or FULL if the arena is too small.
 
@@ -84,18 +86,17 @@ def link_record(circuit: Circuit, inputs: Inputs, record: int, arena: Arena, sum
     base, length = offsets[record], offsets[record + 1] - offsets[record]
     if length >= len(marks):
         return FULL
-    # NumPy integers, or Numba compiles each callee again for the literal.
-    blank, zero, merged = np.int64(BLANK), np.int64(ZERO_WEIGHT), np.int64(MERGED)
-    fired, made, waits = np.int64(1), np.int64(0), 0
+    blank, zero, merged = as_index(BLANK), as_index(ZERO_WEIGHT), as_index(MERGED)
+    fired, made, waits = as_index(1), as_index(0), 0
 
     for end in range(length + 1):
-        queued, size = made, np.int64(0)
+        queued, size = made, as_index(0)
         bare_first = bare_last = made
         first_claim = -1
         if end == 0:
-            made = _add(links, made, np.int64(plain_claim), merged, blank, blank, zero)
+            made = _add(links, made, as_index(plain_claim), merged, blank, blank, zero)
         else:
-            made = _add(links, made, np.int64(symbols[base + end - 1]), end - 1, blank, blank, zero)
+            made = _add(links, made, as_index(symbols[base + end - 1]), end - 1, blank, blank, zero)
 
         while True:
             if made >= len(links):
@@ -123,7 +124,7 @@ def link_record(circuit: Circuit, inputs: Inputs, record: int, arena: Arena, sum
                 score = left["best"] + right["best"] + weight
                 if best_link < 0 or score > best or (score == best and index < best_link):
                     best, best_link = score, index
-            unit_id, start = np.int64(links[best_link]["unit"]), np.int64(links[best_link]["start"])
+            unit_id, start = as_index(links[best_link]["unit"]), as_index(links[best_link]["start"])
             bonus = 0.0
             for row in range(len(clamps)):
                 clamp = clamps[row]
@@ -135,45 +136,46 @@ def link_record(circuit: Circuit, inputs: Inputs, record: int, arena: Arena, sum
             new["probability"] = new["flow"] = 0.0
             unit = units[unit_id]
 
+            first_waiting = marks[start - 1, WAITING_END] if start > 0 else 0
+            awaited = start >= 0 and first_waiting < marks[start, FIRST_CLAIM]
             for row in range(unit["first"], unit["last"]):
-                target, index = np.int64(follows[row]["target"]), np.int64(follows[row]["weight"])
-                made = _add(links, made, target, start, blank, fired, index)
+                target, index = as_index(follows[row]["target"]), as_index(follows[row]["weight"])
+                if awaited or not units[target]["idle"]:
+                    made = _add(links, made, target, start, blank, fired, index)
             if unit["kind"] == SYMBOL and len(classes):
                 own = classes[base + start]
                 for row in range(class_offsets[own], class_offsets[own + 1]):
-                    made = _add(
-                        links, made, np.int64(class_categories[row]), start, blank, fired, zero
-                    )
+                    target = as_index(class_categories[row])
+                    if awaited or not units[target]["idle"]:
+                        made = _add(links, made, target, start, blank, fired, zero)
             if unit["feeds"]:
-                for place in range(
-                    marks[start - 1, WAITING_END] if start else 0, marks[start, WAITING_END]
-                ):
-                    previous = np.int64(waiting[place])
+                for place in range(first_waiting, marks[start, WAITING_END]):
+                    previous = as_index(waiting[place])
                     state = activations[previous]["unit"]
                     if units[state]["kind"] == CLAIM:
                         state = plain_claim
-                    row = find_join(table, joins, np.int64(state), unit_id)
-                    origin = np.int64(activations[previous]["start"])
+                    row = find_join(table, joins, as_index(state), unit_id)
+                    origin = as_index(activations[previous]["start"])
                     while (
                         row >= 0
                         and joins[row]["source"] == state
                         and joins[row]["input"] == unit_id
                     ):
                         target, index = (
-                            np.int64(joins[row]["target"]),
-                            np.int64(joins[row]["weight"]),
+                            as_index(joins[row]["target"]),
+                            as_index(joins[row]["weight"]),
                         )
                         made = _add(links, made, target, origin, previous, fired, index)
                         row += 1
             if unit["top"] >= 0:
                 first_offer = made
-                target, index = np.int64(unit["claim"]), np.int64(unit["top"])
+                target, index = as_index(unit["claim"]), as_index(unit["top"])
                 for place in range(marks[start, FIRST_CLAIM], marks[start, WAITING_END]):
-                    previous = np.int64(waiting[place])
+                    previous = as_index(waiting[place])
                     made = _add(links, made, target, merged, previous, fired, index)
                     state = activations[previous]["unit"]
                     if state != plain_claim and made < len(links):
-                        row = find_join(table, joins, np.int64(state), unit_id)
+                        row = find_join(table, joins, as_index(state), unit_id)
                         if row >= 0:
                             links[made - 1]["context"] = joins[row]["weight"]
                 if unit["kind"] == SYMBOL:
@@ -190,10 +192,10 @@ def link_record(circuit: Circuit, inputs: Inputs, record: int, arena: Arena, sum
 
         marks[end, WAITING_END], marks[end, LINKS_END] = waits, made
         marks[end, FIRST_CLAIM] = first_claim
-    return fired  # type: ignore[return-value]
+    return fired
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def feed_back(arena: Arena, length: int) -> float:
     """The backward pass: give each activation its probability, and return ln Z.
 
@@ -211,14 +213,15 @@ def feed_back(arena: Arena, length: int) -> float:
     for index in range(marks[length, LINKS_END] - 1, -1, -1):
         link = links[index]
         head = activations[link["head"]]
-        link["share"] = math.exp(link["share"] - head["inside"] + head["bonus"])
+        shortfall = link["share"] - head["inside"] + head["bonus"]
+        link["share"] = math.exp(shortfall) if shortfall else 1.0
         probability = head["probability"] * link["share"]
         activations[link["previous"]]["probability"] += probability
         activations[link["input"]]["probability"] += probability
     return log_z
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def count_uses(arena: Arena, length: int, counts: Array) -> None:
     """Add each link's probability to `counts` at its weights: that is the gradient of ln Z."""
     for index in range(arena.marks[length, LINKS_END]):

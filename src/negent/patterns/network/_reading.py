@@ -11,18 +11,20 @@ from negent.patterns.network._layout import (
     FIRST_CLAIM,
     LINKS_END,
     MERGED,
+    NO_ALLOCATION,
     PATTERN,
     WAITING_END,
     Arena,
     Circuit,
     Inputs,
+    as_index,
 )
 from negent.patterns.network._linking import FULL, count_uses, feed_back, link_record
 
 DONE, ARENA_FULL, OUTPUT_FULL = range(3)
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def _opening(units: Array, activations: Array, links: Array, pattern: int) -> int:
     """The link by which the best form of a pattern activation took its first input."""
     link: int = activations[links[activations[pattern]["link"]]["input"]]["link"]
@@ -33,7 +35,7 @@ def _opening(units: Array, activations: Array, links: Array, pattern: int) -> in
         link = activations[previous]["link"]
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def _probability_from(units: Array, arena: Arena, pattern: int, start: int) -> float:
     """The part of a merged activation's probability that comes from one start."""
     activations, links, _, _, marks = arena
@@ -52,7 +54,7 @@ def _probability_from(units: Array, arena: Arena, pattern: int, start: int) -> f
     return total
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def _bare_probability(units: Array, arena: Arena, symbol: int) -> float:
     """The probability that a symbol stands outside every pattern."""
     activations, links, _, _, marks = arena
@@ -64,7 +66,7 @@ def _bare_probability(units: Array, arena: Arena, symbol: int) -> float:
     return total
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def read_records(
     circuit: Circuit,
     inputs: Inputs,
@@ -109,7 +111,7 @@ def read_records(
                 depth += bare or units[activations[link["input"]]["unit"]]["kind"] == PATTERN
                 claim = link["previous"]
                 if claim == BLANK:
-                    opening = _opening(units, activations, links, np.int64(link["input"]))
+                    opening = _opening(units, activations, links, as_index(link["input"]))
                     claim = links[opening]["previous"]
 
         rows, span_rows = cursor[1], cursor[2]
@@ -137,7 +139,7 @@ def read_records(
                 row["gain"] -= before["best"]
                 if probabilities:
                     row["probability"] = _probability_from(
-                        units, arena, index, np.int64(before["end"])
+                        units, arena, index, as_index(before["end"])
                     )
 
             binding, position = links[activation["link"]]["input"], activation["end"]

@@ -162,8 +162,10 @@ def _checked_inputs(
     circuit: layout.Circuit, records: Records, clamps: Sequence[tuple[float, int, int, int]]
 ) -> layout.Inputs:
     """The kernel checks no bounds, so every index is checked here."""
-    symbols, classes = (np.require(x, np.int32, "CW") for x in (records.symbols, records.classes))
-    offsets = np.require(records.offsets, np.int64, "CW")
+    symbols, classes = (
+        np.require(x, np.int32, ["C", "W"]) for x in (records.symbols, records.classes)
+    )
+    offsets = np.require(records.offsets, np.int64, ["C", "W"])
     categories, class_offsets = _flatten(records.class_categories)
     kinds = circuit.units["kind"]
     if (

@@ -14,7 +14,7 @@ from negent.patterns.network.reading import Records, read
 from negent.patterns.network.wiring import Sharing
 
 MAX_SHOWN_LINKS = 200_000
-_TOO_MANY = f"this text makes over {MAX_SHOWN_LINKS:,} links; explain a shorter one"
+_MOST_LOSERS = 200  # get feedback and inhibition links; for all, a loop would need cubic space
 _ENSEMBLE = (SynapseKind.PATTERN, SynapseKind.SAME_PATTERN)
 
 
@@ -57,7 +57,9 @@ class _Unpacker:
         arena, weights = reading.arena, wiring.circuit.weights
         links = arena.links[: arena.marks[len(graph.texts), layout.LINKS_END]]
         if len(links) > MAX_SHOWN_LINKS:
-            raise InputError(_TOO_MANY)
+            raise InputError(
+                f"this text makes over {MAX_SHOWN_LINKS:,} links; explain a shorter one"
+            )
         columns = [links[name] for name in ("previous", "input", "head")]
         columns += [weights[links["weight"]], weights[links["context"]], links["share"]]
         self.rows = [_Row(*row) for row in zip(*(c.tolist() for c in columns), strict=True)]
@@ -177,7 +179,9 @@ class _Unpacker:
     def _positive_feedback(self, into: defaultdict[int, list[Link]]) -> set[int]:
         """Link each pattern back to its binding activations, and return those."""
         fed = set()
-        for pattern in self.graph.patterns:
+        patterns = self.graph.patterns
+        closest = sorted(patterns, key=lambda pattern: (not pattern.won, pattern.margin))
+        for pattern in closest[: sum(pattern.won for pattern in patterns) + _MOST_LOSERS]:
             shares: dict[int, float] = defaultdict(float)
             shares[pattern.id] = pattern.probability
             for binding in sorted(_below(into, pattern.id, _ENSEMBLE), reverse=True):
@@ -191,8 +195,6 @@ class _Unpacker:
                         SynapseKind.POSITIVE_FEEDBACK, pattern.id, binding, 0.0, shares[binding]
                     )
                     self.graph.links.append(link)
-            if len(self.graph.links) > 4 * MAX_SHOWN_LINKS:
-                raise InputError(_TOO_MANY)
         return fed
 
     def _inhibition(self, into: defaultdict[int, list[Link]], complete: set[int]) -> None:

@@ -192,6 +192,7 @@ class Wiring:
         steps = joins[joins["target"] >= self._first_binding]
         units["feeds"][steps["input"]] = units["waits"][steps["source"]] = 1
         units["waits"][plain : self._first_binding] = 1
+        units["idle"] = _idle(units["kind"], follows, steps["input"][steps["source"] == plain])
         new_pair = np.diff(joins["source"], prepend=-1) | np.diff(joins["input"], prepend=-1)
         table = np.full(1 << (3 * len(joins)).bit_length(), -1, np.int32)
         layout.fill_table(table, joins, np.flatnonzero(new_pair))
@@ -215,6 +216,16 @@ class Wiring:
             f"{repr(stuck.name) if stuck else 'a pattern'} can consist of itself alone, "
             f"or nests more than {MAX_NESTING} deep"
         )
+
+
+def _idle(kinds: Array, follows: Array, first_inputs: Array) -> Array:
+    """The categories that are no first input of a pattern, at any remove."""
+    idle = kinds == layout.CATEGORY
+    idle[first_inputs] = False
+    rows = follows[idle[follows["source"]]]
+    while (useful := idle[rows["source"]] & ~idle[rows["target"]]).any():
+        idle[rows["source"][useful]] = False
+    return np.asarray(idle)
 
 
 def _sorted_synapses(flat: list[int]) -> Array:

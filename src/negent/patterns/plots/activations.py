@@ -47,15 +47,15 @@ def activation_graph(graph: ActivationGraph) -> Figure:
     for activation, level in levels.items():
         side = math.copysign(_HALF_HEIGHT, level)
         for part in (_behind(graph, taken) for taken in activation.inputs):
-            below = levels.get(part, 0) if levels.get(part, 0) * level > 0 else 0
-            middle = (part.start + part.end) / 2
-            axes.plot(
-                [middle, middle],
-                [below + side * (1 if below else 0.7), level - side],
-                c=_LINK,
-                lw=1,
-                zorder=1,
-            )
+            middle, origin = (part.start + part.end) / 2, 0 if part.is_input else levels.get(part)
+            # A line that ran behind another box would seem to start there.
+            crossed = (y for other, y in levels.items() if other.start < middle < other.end)
+            if (
+                origin is not None
+                and origin * level >= 0
+                and not any(min(origin, level) < y < max(origin, level) for y in crossed)
+            ):
+                axes.plot([middle] * 2, [origin + 0.8 * side, level], c=_LINK, lw=1, zorder=1)
             axes.plot(middle, level - side, "o", ms=4, c=_WON if level > 0 else _LOST, zorder=5)
     axes.set(xlim=(0, max(width, 1)), ylim=(bottom - 0.4, top + 0.4))
     axes.set_axis_off()

@@ -1,14 +1,15 @@
 """Parsed rules become neurons."""
 
 import difflib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
 from negent.core.errors import InputError
 from negent.core.files import PathLike, read_text
 from negent.patterns.network.builder import Network
-from negent.patterns.network.neurons import ANY, Step
+from negent.patterns.network.neurons import ANY, Step, step
+from negent.patterns.network.wiring import MAX_NESTING
 from negent.patterns.rules.exporting import learned_rules
 from negent.patterns.rules.shapes import BUILT_IN, EXACT, REGEX, shape_test
 from negent.patterns.rules.syntax import (
@@ -45,6 +46,8 @@ class Compiler:
         self.reported: dict[str, list[int]] = {}
         self._layers = {name: rule.layer for name, rule in parsed.rules.items()}
         self._texts: dict[str, int] = {}
+        # Equal parts are one neuron, or each rule with the same slot would fire its own copy.
+        self._shared: dict[Hashable, int] = {}
         self._included: dict[tuple[str, str, bool], Group] = {}
         self._rules = {name: self._expand(r.alternatives) for name, r in parsed.rules.items()}
         self._tokens = self._tokenise(role_of)
@@ -141,9 +144,12 @@ class Compiler:
     def _rules_with(self, test: Callable[[Sequence[Alternative], set[str]], bool]) -> set[str]:
         """The least set of referenced rules that pass `test`, given those that are in it."""
         found: set[str] = set()
-        while more := {n for n in self._categories.keys() - found if test(self._rules[n], found)}:
+        for _ in range(MAX_NESTING):
+            more = {n for n in self._categories.keys() - found if test(self._rules[n], found)}
+            if not more:
+                return found
             found |= more
-        return found
+        raise InputError(f"rule {min(more)!r} nests more than {MAX_NESTING} deep")
 
     def _is_nullable(self, alternatives: Sequence[Alternative], known: set[str]) -> bool:
         return any(
@@ -169,7 +175,8 @@ class Compiler:
         alternatives = self._rules[name]
         if name.startswith("_"):
             if name in self._categories:
-                self._fill(self._categories[name], alternatives)
+                for member, weight in self._members(alternatives, name).items():
+                    self.network.add_member(self._categories[name], member, weight)
             return
         # Alternatives share one pattern, so that those which agree on a span add up and do not
         # compete. One with a loop stays apart, because only at the top is a loop linear in time.
@@ -184,25 +191,29 @@ class Compiler:
         for pattern in self.reported[name] if name in self._categories else ():
             self.network.add_member(self._categories[name], pattern, MATCH_COST)
 
-    def _fill(self, category: int, alternatives: Sequence[Alternative]) -> None:
-        chains: dict[tuple[Step, ...], Alternative] = {}
-        for alternative in alternatives:
-            steps = self._steps(alternative.items)
-            if steps not in chains or chains[steps].weight < alternative.weight:
-                chains[steps] = alternative
-        for steps, (items, weight) in chains.items():
+    def _members(self, alternatives: Sequence[Alternative], name: str = "") -> dict[int, float]:
+        """A neuron for each alternative, with its weight."""
+        members: dict[int, float] = {}
+        for items, weight in alternatives:
+            steps = self._steps(items)
             if len(steps) == 1 and steps[0].most == 1:
-                self.network.add_member(category, steps[0].inputs[0][0], weight)
+                member = steps[0].inputs[0][0]
             else:
-                part = self.network.pattern(_spelled(items), steps, weight, layer=None)
-                self.network.add_member(category, part)
+                member = self._part(steps, name or _spelled(items))
+            members[member] = max(weight, members.get(member, weight))
+        return members
+
+    def _part(self, steps: tuple[Step, ...], name: str) -> int:
+        if steps not in self._shared:
+            self._shared[steps] = self.network.pattern(name, steps, layer=None)
+        return self._shared[steps]
 
     def _steps(self, items: Sequence[Item]) -> tuple[Step, ...]:
         steps: list[Step] = []
         for place, (atom, least, most) in enumerate(items):
             sources = self._sources(atom)
             if len(sources) > 1 and (least, most) != (1, 1):
-                sources = [self.network.pattern(_spelled([Item(atom)]), sources, layer=None)]
+                sources = [self._part(tuple(map(step, sources)), _spelled([Item(atom)]))]
             is_gap = sources == [ANY] and least != most and 0 < place < len(items) - 1
             weight = -TOKEN_GAIN - _GAP_COST if is_gap else 0.0
             if least and self._may_be_empty(atom, self._nullable):
@@ -226,9 +237,10 @@ class Compiler:
                     self._shape(name, name, line) if name in BUILT_IN else self._categories[name]
                 ]
         assert isinstance(atom, Group)
-        category = self.network.category(_spelled([Item(atom)]))
-        self._fill(category, atom.alternatives)
-        return [category]
+        members = self._members(atom.alternatives)
+        if (key := tuple(members.items())) not in self._shared:
+            self._shared[key] = self.network.category(_spelled([Item(atom)]), members)
+        return [self._shared[key]]
 
     def _shape(self, shape: str, name: str, line: int) -> int:
         if shape not in self.shapes:

@@ -201,9 +201,9 @@ def _objects(rows: Array, tokens: Tokens, names: dict[int, str], first_line: int
     )
     # Parts follow their pattern, so going backwards finds each row's parts ready.
     parents, parts, found = rows["parent"].tolist(), dict[int, list[Match]](), list[Match]()
-    for row, (name, *place) in reversed(list(enumerate(fields))):
+    for row, (name, line, left, right, text, probability) in reversed(list(enumerate(fields))):
         own = parts.pop(row, [])
         if name is not None:
-            own = [Match(name, *place, tuple(reversed(own)))]
+            own = [Match(name, line, left, right, text, probability, tuple(reversed(own)))]
         (found if parents[row] < 0 else parts.setdefault(parents[row], [])).extend(own)
     return found[::-1]

@@ -148,9 +148,8 @@ def phrases(
         recipe = PHRASE_RECIPE._replace(templates=templates)
         lexicon, pieces = Lexicon.learn(encoded.sequences, recipe, " ", threads, progress)
         known = TextModel(symbols, (*below, lexicon))
-    ranked = _ranked(known.levels[-1], pieces)[:top]
-    neurons, found = (tuple(row[column] for row in ranked) for column in (0, 1))
-    return Phrases(found, known, neurons, encoded, pieces)
+    ranked = dict(_ranked(known.levels[-1], pieces)[:top])
+    return Phrases(tuple(ranked.values()), known, tuple(ranked), encoded, pieces)
 
 
 def _ranked(lexicon: Lexicon, pieces: Pieces) -> list[tuple[int, Phrase]]:

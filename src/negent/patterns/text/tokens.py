@@ -21,6 +21,7 @@ from negent.patterns.text._scanning import (
     MARK,
     SINGLE,
     SPACE,
+    mark_present,
     scan,
 )
 
@@ -79,7 +80,7 @@ def tokenise(text: str, role_of: Callable[[str], int]) -> Tokens:
     """Cut text whose lines all end in a line break. `role_of` is asked once per character."""
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     present = np.zeros(int(codes.max(initial=0)) + 1, bool)
-    present[codes] = True
+    mark_present(codes, present)
     roles, digits = np.zeros((2, len(present)), np.uint8)
     for code in np.flatnonzero(present).tolist():
         character = chr(code)
