@@ -39,7 +39,6 @@ TABLES = {
     "suffix": table("cell,time_us\n", lambda u, t: f"{u},{t * 1e6}"),
     "unit row": table("unit,time\n,ms\n", lambda u, t: f"{u},{t * 1000}"),
     "other id name": table("which,t\n", lambda u, t: f"{u},{t}"),
-    "other names": table("x,y\n", lambda u, t: f"{u},{t}"),
     "row numbers": pd.DataFrame({"unit": IDS, "time": TIMES}).to_csv(),
 }
 
@@ -103,6 +102,7 @@ def test_times_that_cannot_be_seconds_are_refused(scale, guess, fix):
         ("unit,time\n1,0.5\n1,1e300\n", "1e\\+300"),
         ("unit,sample\n1,50\n", "give --rate"),
         ("1\t2\n2\t3\n1\t2\n", "cannot tell which"),
+        ("x,y\n1,0.5\n2,0.25\n1,0.1\n", "needs columns named unit and time, but has x, y"),
         ("", "empty"),
     ],
 )

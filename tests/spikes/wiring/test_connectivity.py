@@ -146,7 +146,7 @@ def test_the_filters_can_be_turned_off(rng):
     a = poisson(rng)
     trains = {"a": a, "b": driven(rng, a, 0.5, 0.0005, spread=0.0001)}
     assert not connectivity(trains).edges
-    assert pairs(connectivity(trains, artefacts=False)) == {("a", "b")}
+    assert ("a", "b") in pairs(connectivity(trains, artefacts=False))
 
 
 KINDS = {

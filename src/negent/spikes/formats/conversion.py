@@ -72,17 +72,18 @@ def from_matrix(matrix: Matrix, rate: float | None, column_width: float | None) 
             raise InputError(f"the bin width must be a positive number of seconds, not {width}")
         note(f"The matrix states no rate, so a column counts as {width:g} s; --rate sets it.")
     series = matrix.values.transpose(1, 0, 2).reshape(count, -1)
-    cells = np.flatnonzero(series != 0)
+    cells = np.flatnonzero(series.astype(bool, copy=False))
     offsets = np.searchsorted(cells, np.arange(count + 1) * trials * length)
     with np.errstate(invalid="ignore"):
         values = series.ravel()[cells].astype(np.float64)
+    cells -= np.repeat(np.arange(count) * trials * length, np.diff(offsets))
     if not (fine := np.abs(values) < 2.0**53).all():
-        row, column = divmod(int(cells[np.argmin(fine)]), trials * length)
+        row = np.searchsorted(offsets, np.argmin(fine), side="right") - 1
         raise InputError(
             f"found {values[np.argmin(fine)]:g} where a count or a finite value must be",
-            place=f"unit {units[row]}, column {column}",
+            place=f"unit {units[row]}, column {cells[np.argmin(fine)]}",
         )
-    times = matrix.start + cells % (trials * length) * width
+    times = matrix.start + cells * width
     edges = matrix.start + np.arange(trials + 1) * length * width
     epochs = np.column_stack([edges[:-1], edges[1:]])
     return Recording(tuple(units), times, offsets, epochs, values, width)

@@ -85,7 +85,8 @@ class Recording(Result):
     @property
     def holds_traces(self) -> bool:
         """Whether the values are real numbers, as in calcium imaging, and not spike counts."""
-        return self.values is not None and bool(np.any((self.values < 0) | (self.values % 1 != 0)))
+        values = self.values
+        return values is not None and bool(np.any((values < 0) | (values != np.floor(values))))
 
     def row(self, unit: Unit) -> int:
         """The position of a unit."""

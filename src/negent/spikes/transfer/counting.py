@@ -17,7 +17,7 @@ Method = Literal["sparse", "popcount", "sorted"]
 MAX_TABLE_CELLS = 2**25
 MAX_SORTED_BINS = 2**25
 # What one 64-bit word costs, in coincidences.
-_WORD_COST = 0.3
+_WORD_COST = 0.2
 # Below this many coincidences nothing is worth a second kernel.
 _QUICK = 1e6
 

@@ -84,6 +84,7 @@ def entropy(
     binned = recording.bin((recording.bin_width or DEFAULT_BIN) if bin_width is None else bin_width)
     if counts is None:
         counts = abs(binned.width - (recording.bin_width or 0)) < 1e-6 * binned.width
+    counts = counts and binned.counts.max(initial=1) > 1
     source_rows, target_rows = _rows(recording, sources), _rows(recording, targets)
     question = Question(
         np.split(binned.bins, binned.offsets[1:-1]),

@@ -72,7 +72,7 @@ class Question:
             ]
         )
         if len(parts) > 1:
-            packed.sort()
+            packed.sort(kind="stable")  # which merges runs that are already sorted
             firsts = np.flatnonzero(np.diff(packed >> size, prepend=-1))
             packed = np.bitwise_or.reduceat(packed, firsts)
         return packed >> size, packed & ((1 << size) - 1)

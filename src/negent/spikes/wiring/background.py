@@ -8,6 +8,7 @@ their noise is 1.
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -18,8 +19,12 @@ from negent.spikes.wiring.lags import Lags
 _SMOOTHNESS = (2.5, 4.0, 6.5, 10.0, 16.0, 40.0)
 _LOPSIDEDNESS = (0.01, 1.0)
 _RHYTHM_STEPS = (6.0, 11.0, 22.0)
-# Size of the changes, as a share of the mean count.
-_DEPTHS = 2.5 ** np.arange(-4, 3)
+# The changes are 2.5^depth times the mean count.
+_DEPTHS = np.arange(-4, 3)
+_FLAT = -99
+_LEVELS_PER_DEPTH = 4
+_LEVEL_RATIO = 2.5 ** (2 / _LEVELS_PER_DEPTH)
+_LEVELS = np.append(0, _LEVEL_RATIO ** np.arange(-24, 41))
 _PILOT_STEPS = 3.0
 _MEDIAN_SQUARE = 0.455  # of a standard normal
 _SLACK = (0.004, 0.06)
@@ -33,7 +38,7 @@ def stabilise(counts: Floats, lags: Lags) -> Floats:
     from it. Unlike a plain root, this keeps the surprise of a few spikes where none are expected.
     """
     means = counts.mean(axis=-1, keepdims=True)
-    level = counts @ _smoother(lags)
+    level = counts @ smoother(lags)
     level += (means - level) / (2 + 2 * means) + 1e-9
     deviance = counts * np.log(np.maximum(counts, 1e-9) / level) - counts + level
     signed = np.copysign(np.sqrt(2 * np.abs(deviance)), counts - level)
@@ -42,15 +47,22 @@ def stabilise(counts: Floats, lags: Lags) -> Floats:
 
 @dataclass(frozen=True)
 class Modes:
-    """A covariance as orthonormal vectors [lag, mode] and their variances."""
+    """A covariance as orthonormal vectors [lag, mode], with the share of each that is put down to
+    the background [level, mode].
+    """
 
     vectors: Floats
-    variances: Floats
+    shares: Floats
 
-    def absorbed(self, means: Floats, depth: float | Floats) -> Floats:
-        """The share of each mode that is put down to the background, as [pair, mode]."""
-        signal = (means * depth**2)[:, None] * self.variances
-        return np.asarray(signal / (1 + signal))
+
+def levels(means: Floats, depths: Ints | int) -> Ints:
+    """Where the background's variance, mean count x depth^2, falls among `_LEVELS`.
+
+    Rounding it lets all pairs share a few tables.
+    """
+    nearest = np.searchsorted(_LEVELS, means / np.sqrt(_LEVEL_RATIO))
+    shifted = np.clip(nearest + _LEVELS_PER_DEPTH * depths, 0, len(_LEVELS) - 1)
+    return np.asarray(np.where(depths == _FLAT, 0, shifted))
 
 
 class Backgrounds:
@@ -67,37 +79,38 @@ class Backgrounds:
         for covariance in covariances:
             variances, vectors = np.linalg.eigh(self.blind @ covariance @ self.blind)
             kept = variances > _NEGLIGIBLE * variances[-1] + 1e-12
-            self.modes.append(Modes(np.ascontiguousarray(vectors[:, kept]), variances[kept]))
-        self.kinds = [(0, 0.0)] + [
-            (index, float(depth)) for index in range(len(covariances)) for depth in _DEPTHS
-        ]
-        self._kind_table = np.array(self.kinds)
+            signal = np.outer(_LEVELS, variances[kept])
+            self.modes.append(Modes(np.ascontiguousarray(vectors[:, kept]), signal / (1 + signal)))
+        # Rows of (covariance, depth).
+        self.kinds = np.array([(0, _FLAT), *product(range(len(covariances)), _DEPTHS)])
 
     def evidence(self, curves: Floats, means: Floats) -> Floats:
         """Log likelihood of each kind against the flat one, as [pair, kind]."""
-        energies = [(curves @ modes.vectors) ** 2 for modes in self.modes]
-        columns = []
-        for index, depth in self.kinds:
-            share = self.modes[index].absorbed(means, depth)
-            columns.append((share * energies[index] + np.log1p(-share)).sum(axis=1) / 2)
-        return np.column_stack(columns)
+        used, at = np.unique(levels(means[:, None], _DEPTHS), return_inverse=True)
+        columns = [np.zeros((len(curves), 1))]
+        for modes in self.modes:
+            shares = modes.shares[used]
+            table = (curves @ modes.vectors) ** 2 @ shares.T + np.log1p(-shares).sum(axis=1)
+            columns.append(np.take_along_axis(table, at, axis=1) / 2)
+        return np.hstack(columns)
 
     def whiten(self, curves: Floats, means: Floats, kinds: Ints) -> Floats:
         """Each curve less its likeliest background, which is the inverse covariance times it."""
-        indices, depths = self._kind_table[kinds].T
-        rest = curves @ self.blind
+        indices, depths = self.kinds[kinds].T
+        rest, at = curves @ self.blind, levels(means, depths)
         for index in np.unique(indices):
-            rows, modes = indices == index, self.modes[int(index)]
-            absorbed = modes.absorbed(means[rows], depths[rows]) * (curves[rows] @ modes.vectors)
-            rest[rows] -= absorbed @ modes.vectors.T
+            rows, modes = indices == index, self.modes[index]
+            rest[rows] -= (
+                modes.shares[at[rows]] * (curves[rows] @ modes.vectors)
+            ) @ modes.vectors.T
         return rest
 
     def baseline(self, counts: Floats, kind: int, hidden: Bools) -> Floats:
         """The background of one correlogram in counts, predicted from the lags not hidden."""
         index, depth = self.kinds[kind]
         seen = self.seen & ~hidden
-        covariance = counts.mean() * depth**2 * self.covariances[index][:, seen] + 1e3
-        # On the scale of roots, as the covariances are; a quarter is what a root's square lacks.
+        covariance = _LEVELS[levels(counts.mean(), depth)] * self.covariances[index][:, seen] + 1e3
+        # On the scale of roots, as the covariances are.
         roots = 2 * np.sqrt(counts[seen] + 0.375)
         weights = np.linalg.solve(covariance[seen] + np.eye(seen.sum()), roots - roots.mean())
         fitted = (roots.mean() + covariance @ weights) ** 2 / 4
@@ -187,7 +200,8 @@ def _kinked(lags: Lags) -> Floats:
 
 
 @lru_cache(maxsize=4)
-def _smoother(lags: Lags) -> Floats:
+def smoother(lags: Lags) -> Floats:
+    """Curves times this matrix are their local means."""
     bell = _bell(np.subtract.outer(lags.axis, lags.axis), _PILOT_STEPS * lags.step)
     return np.asarray(bell / bell.sum(axis=0))
 

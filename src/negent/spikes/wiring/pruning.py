@@ -14,7 +14,6 @@ import numpy as np
 from negent.core.arrays import Bools, Floats, Ints
 from negent.spikes.transfer.timeline import Timeline
 from negent.spikes.wiring.artefacts import dip_bins, is_split, is_synchrony
-from negent.spikes.wiring.background import stabilise
 from negent.spikes.wiring.candidates import Tests
 from negent.spikes.wiring.correlograms import Correlograms
 from negent.spikes.wiring.scan import Fit, Scanner
@@ -101,10 +100,11 @@ class Pruner:
         direct edge in the bins that are left. None if nothing may explain it.
         """
         tests, scanner, pair = self.tests, self.scanner, (source, target)
+        rows = np.array([source]), np.array([target])
         lags, sign = scanner.lags, np.sign(tests.z[pair])
         counts = self.correlograms.between(source, target)
         family = scanner.blind_to((int(tests.blind_from[pair]), int(tests.blind_to[pair])))
-        fit = Fit(*(column[[source], [target]] for column in (tests.z, tests.response, tests.kind)))
+        fit = Fit(*(column[rows] for column in (tests.z, tests.response, tests.kind)))
         contrast = scanner.contrasts(family, counts.mean(keepdims=True), fit)[0]
         held = []
         for parent in self._suspects(source, target, parents, contrast, counts):
@@ -120,10 +120,10 @@ class Pruner:
         exposure = np.maximum(exposure / level, 1e-3)
         contrast = scanner.contrasts(family, quiet.mean(keepdims=True), fit)
         added = np.sum(contrast[0] ** 2 * (1 / exposure - 1))
-        noise = np.sqrt(1 + max(added, 0)) * scanner.dispersion([source], [target], contrast)[0]
+        noise = np.sqrt(1 + max(added, 0)) * scanner.dispersion(*rows, contrast)[0]
         near = np.abs(lags.axis) <= lags.longest // 2
         kept = (quiet / exposure)[near & family.seen].sum() / (counts[near & family.seen].sum() + 1)
-        left = sign * contrast[0] @ stabilise(quiet / exposure, lags) / noise
+        left = sign * contrast[0] @ scanner.curves((quiet / exposure)[None], *rows)[0] / noise
         return float(left), float(abs(tests.z[pair]) * np.sqrt(min(kept, 1) / (1 + max(added, 0))))
 
     def _suspects(

@@ -1,7 +1,7 @@
 """The first test: does a correlogram hold a response that no likely background explains?"""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,13 @@ from negent.spikes.wiring.background import (
     fit_prior,
     fixed_backgrounds,
     learned_covariances,
+    levels,
     stabilise,
 )
 from negent.spikes.wiring.correlograms import Correlograms
 from negent.spikes.wiring.discovery import discovery_threshold
 from negent.spikes.wiring.lags import Lags
+from negent.spikes.wiring.latencies import Latencies, find_latencies
 
 Blind = tuple[int, int]
 
@@ -44,6 +46,7 @@ class Scanner:
     prior: Floats
     weights: Floats
     spectra: Floats
+    latencies: Latencies | None
     _blinded: dict[Blind, Backgrounds] = field(default_factory=dict)
 
     @property
@@ -57,11 +60,18 @@ class Scanner:
             self._blinded[blind] = Backgrounds(self.lags, self.backgrounds.covariances, *blind)
         return self._blinded[blind]
 
+    def curves(self, counts: Floats, sources: Array, targets: Array) -> Floats:
+        """Correlograms as the backgrounds describe them."""
+        curves = stabilise(counts, self.lags)
+        if self.latencies is None:
+            return curves
+        return self.latencies.remove_kinks(curves, counts, sources, targets)
+
     def scan(self, counts: Floats, sources: Array, targets: Array, blind: Blind = (0, 0)) -> Fit:
         """Test source -> target in each correlogram, without a look at the `blind` lags."""
         family = self.blind_to(blind)
         means = counts.mean(axis=1)
-        fit = _fit(family, self.prior, self.weights, stabilise(counts, self.lags), means)
+        fit = _fit(family, self.prior, self.weights, self.curves(counts, sources, targets), means)
         spread = self.dispersion(sources, targets, self.contrasts(family, means, fit))
         return fit._replace(z=fit.z / spread)
 
@@ -83,32 +93,35 @@ class Scanner:
 
 
 def learn_scanner(correlograms: Correlograms, lags: Lags) -> Scanner:
-    """Learn from a spread of pairs which backgrounds this recording has."""
+    """Learn from a spread of pairs which backgrounds and responses this recording has."""
     firsts, seconds = np.nonzero(np.triu(correlograms.later[:, :, 1:].any(axis=2), 1))
     stride = -(-len(firsts) // _PRIOR_PAIRS) or 1
-    sources = np.append(firsts[::stride], seconds[::stride])
-    targets = np.roll(sources, len(sources) // 2)
+    firsts, seconds = firsts[::stride], seconds[::stride]
+    sources, targets = np.append(firsts, seconds), np.append(seconds, firsts)
     both = correlograms.between(sources, targets)
-    counts = both[: len(both) // 2]
-    curves, means = stabilise(counts, lags), counts.mean(axis=1)
-    family = fixed = fixed_backgrounds(lags)
-    size = 1 << (2 * lags.reach).bit_length()
-    spectra = np.abs(np.fft.rfft(correlograms.clustering(), size))
-    weights = default = np.tile(lags.responses.weights / 2, (2, 1))
-    prior = fit_prior(family.evidence(curves, means))
+    fixed, default = fixed_backgrounds(lags), np.tile(lags.responses.weights / 2, (2, 1))
+    spectra = np.abs(np.fft.rfft(correlograms.clustering(), 1 << (2 * lags.reach).bit_length()))
+    scanner = Scanner(fixed, np.empty(0), default, spectra, find_latencies(correlograms, lags))
+    curves, means = scanner.curves(both[: len(firsts)], firsts, seconds), both.mean(axis=1)
+    means = means[: len(firsts)]
+    scanner = replace(scanner, prior=fit_prior(fixed.evidence(curves, means)))
     # Connected pairs would pass their synapses off as backgrounds, so they are weeded out.
     for learns in (False, True, True):
-        fit = Scanner(family, prior, weights, spectra).scan(both, sources, targets)
-        clean = _surprises(fit.z, fit.response, weights).reshape(2, -1).max(axis=0) < _CLEAR
+        z, responses, _ = scanner.scan(both, sources, targets)
+        clean = scanner.surprises(z, responses).reshape(2, -1).max(axis=0) < _CLEAR
         # Judged by the default weights, so that weights cannot talk themselves into an edge.
-        p = np.exp(-_surprises(fit.z, fit.response, default))
-        strength = np.abs(fit.z)
-        found = (p <= discovery_threshold(p, 0.01)) & (strength >= np.roll(strength, len(means)))
-        weights = lags.responses.adapted(fit.response[found], np.sign(fit.z[found]))
+        p = np.exp(-_surprises(z, responses, default))
+        found = (p <= discovery_threshold(p, 0.01)) & (abs(z) >= np.roll(abs(z), len(firsts)))
         learned = learned_covariances(curves[clean], means[clean], fixed) if learns else []
         family = Backgrounds(lags, fixed.covariances + learned) if learned else fixed
-        prior = fit_prior(family.evidence(curves[clean], means[clean]))
-    return Scanner(family, prior, weights, spectra)
+        scanner = replace(
+            scanner,
+            backgrounds=family,
+            prior=fit_prior(family.evidence(curves[clean], means[clean])),
+            weights=lags.responses.adapted(responses[found], np.sign(z[found])),
+            _blinded={},
+        )
+    return scanner
 
 
 def _surprises(z: Floats, responses: Ints, weights: Floats) -> Floats:
@@ -141,7 +154,6 @@ def _best_responses(
     options = family.lags.responses
     shapes = family.blind @ options.shapes
     plain, norms = curves @ shapes, (shapes**2).sum(axis=0) + 1e-6
-    overlaps = [modes.vectors.T @ shapes for modes in family.modes]
     bonus = np.where(family.seen[options.starts + family.lags.reach], np.log(weights), -1e9)
     count = len(curves)
     best = np.full(count, -1e8)
@@ -150,9 +162,11 @@ def _best_responses(
         rows = np.flatnonzero(tried[:, kind])
         index, depth = family.kinds[kind]
         modes = family.modes[index]
-        share = modes.absorbed(means[rows], depth)
-        sizes = plain[rows] - (share * (curves[rows] @ modes.vectors)) @ overlaps[index]
-        gains = sizes * sizes / (2 * (norms - share @ overlaps[index] ** 2))
+        overlaps = modes.vectors.T @ shapes
+        used, level = np.unique(levels(means[rows], depth), return_inverse=True)
+        shares = modes.shares[used]
+        sizes = plain[rows] - (shares[level] * (curves[rows] @ modes.vectors)) @ overlaps
+        gains = sizes * sizes * (0.5 / (norms - shares @ overlaps**2))[level]
         ranks = gains + np.where(sizes < 0, bonus[1], bonus[0])
         chosen = np.argmax(ranks, axis=1)
         at = np.arange(len(rows)), chosen
