@@ -1,4 +1,4 @@
-"""Generated logs in the manner of ten common systems, with their true templates.
+"""Generated logs in the manner of common systems, with their true templates.
 
 A message's number is its weight. `{name}` draws a value; `{a|b}` draws one of the words.
 """
@@ -7,7 +7,7 @@ import random
 import re
 from datetime import datetime, timedelta
 
-SYSTEMS = {
+TUNED_ON = {
     "web access": (
         "{ip} - {-|-|-|alice|bob} [%d/%b/%Y:%H:%M:%S +0000] ",
         """
@@ -161,6 +161,166 @@ SYSTEMS = {
         4 Feature {word} disabled
         """,
     ),
+    "HAProxy": (
+        "%b %d %H:%M:%S {atlas|boreas} haproxy[{n}]: ",
+        """
+        60 {ip}:{n} [14/Mar/2024:10:00:{x}] http-in {word}/srv{n} {n}/{n}/{n} 200 {n} "GET {path}"
+        8 Server {word}/srv{n} is DOWN, reason: Layer4 timeout, check duration: {n}ms.
+        8 Server {word}/srv{n} is UP, reason: Layer7 check passed, code: 200, check duration: {n}ms.
+        5 backend {word} has no server available!
+        5 Proxy {word} started.
+        5 Proxy {word} stopped (cumulated conns: FE: {n}, BE: {n}).
+        6 {ip}:{n} [14/Mar/2024:10:00:{x}] https-in/1: SSL handshake failure
+        """,
+    ),
+    "MySQL": (
+        "%Y-%m-%dT%H:%M:%S.%fZ {n} [{Note|Warning|ERROR}] [MY-0{n}] [{Server|InnoDB}] ",
+        """
+        20 Access denied for user '{user}'@'{host}' (using password: {YES|NO})
+        20 Aborted connection {n} to db: '{word}' user: '{user}' host: '{host}' (Got timeout)
+        10 IP address '{ip}' could not be resolved: Name or service not known
+        8 Table './shop/{word}' is marked as crashed and should be repaired
+        8 page_cleaner: {n}ms intended loop took {n}ms. The settings might not be optimal.
+        3 Buffer pool(s) load completed at 240314 10:00:{n}
+        3 Buffer pool(s) dump completed at 240314 10:00:{n}
+        2 Shutdown complete
+        """,
+    ),
+    "Redis": (
+        "{n}:{M|C|S} %d %b %Y %H:%M:%S.123 {*|*|#} ",
+        """
+        15 {n} changes in {n} seconds. Saving...
+        15 Background saving started by pid {n}
+        15 Background saving terminated with success
+        15 DB saved on disk
+        10 RDB: {size} of memory used by copy-on-write
+        5 Replica {ip}:{n} asks for synchronization
+        5 Connection with replica {ip}:{n} lost.
+        3 Ready to accept connections {tcp|unix}
+        2 DB loaded from disk: {x} seconds
+        """,
+    ),
+    "OpenStack": (
+        "%Y-%m-%d %H:%M:%S.123 {n} {INFO|WARNING} nova.{compute.manager|virt} [req-{hex} - - -] ",
+        """
+        40 {ip} "GET /v2/{hex}/servers/detail HTTP/1.1" status: 200 len: {n} time: {x}
+        6 {ip} "DELETE /v2/{hex}/servers/{hex} HTTP/1.1" status: 204 len: {n} time: {x}
+        8 [instance: {hex}] VM Started (Lifecycle Event)
+        8 [instance: {hex}] VM Paused (Lifecycle Event)
+        8 [instance: {hex}] VM Resumed (Lifecycle Event)
+        6 [instance: {hex}] Took {x} seconds to spawn the instance on the hypervisor.
+        6 [instance: {hex}] Took {x} seconds to destroy the instance on the hypervisor.
+        6 [instance: {hex}] Total memory: {size}, used: {size}
+        6 [instance: {hex}] Total disk: {size}, used: {size}
+        6 Auditing locally available compute resources for node {host}
+        5 Active base files: {path}
+        """,
+    ),
+    "Rails": (
+        "{I|W}, [%Y-%m-%dT%H:%M:%S.%f #{n}]  {INFO|WARN} -- : [{hex}] ",
+        """
+        20 Started GET "{path}" for {ip} at 2024-03-14 10:00:00 +0000
+        5 Started POST "{path}" for {ip} at 2024-03-14 10:00:00 +0000
+        25 Processing by {Users|Orders|Carts}Controller#{index|show|create} as HTML
+        20 Rendered {word}/_{word}.html.erb (Duration: {x}ms | Allocations: {n})
+        20 Completed 200 OK in {n}ms (Views: {x}ms | ActiveRecord: {x}ms)
+        4 Completed 404 Not Found in {n}ms (ActiveRecord: {x}ms)
+        5 Redirected to https://example.org{path}
+        5 Enqueued MailJob (Job ID: {hex}) to Sidekiq({word}) with arguments: "{user}"
+        """,
+    ),
+    "Kafka": (
+        "[%Y-%m-%d %H:%M:%S,123] {INFO|WARN} ",
+        """
+        15 [Log partition={word}-{n}, dir={path}] Rolled new log segment at offset {n} in {n} ms.
+        10 [Log partition={word}-{n}, dir={path}] Deleting segment {n}
+        15 [GroupCoordinator {n}]: Stabilized group {word} generation {n} with {n} members
+        15 [GroupCoordinator {n}]: Member {user}-{hex} in group {word} has failed, removing it
+        10 [GroupCoordinator {n}]: Assignment received from leader for group {word}
+        8 [Partition {word}-{n} broker={n}] Shrinking ISR from {n},{n} to {n}
+        8 [Partition {word}-{n} broker={n}] Expanding ISR from {n} to {n},{n}
+        6 Creating topic {word} with configuration [] and initial partition assignment {n}
+        4 Connection to node {n} ({host}/{ip}:9092) could not be established.
+        """,
+    ),
+}
+# Never change a setting for the sake of these; move the set above if you do.
+HELD_OUT = {
+    "Elasticsearch": (
+        "[%Y-%m-%dT%H:%M:%S,123][{INFO |WARN }][o.e.c.{Metadata|Routing}Service  ] [{host}] ",
+        """
+        15 [{word}-{n}] creating index, cause [auto(bulk api)], templates [], shards [{n}]/[{n}]
+        15 [{word}-{n}/{hex}] update_mapping [_doc]
+        10 [gc][{n}] overhead, spent [{n}ms] collecting in the last [{x}s]
+        8 Cluster health status changed from [{YELLOW|RED}] to [GREEN] (reason: [shards started])
+        6 loaded module [{word}]
+        6 loaded plugin [{word}]
+        5 high disk watermark [90%] exceeded on [{hex}][{host}][{path}] free: {x}gb[{x}%]
+        3 started
+        3 stopping ...
+        """,
+    ),
+    "Tomcat": (
+        "%d-%b-%Y %H:%M:%S.123 {INFO|WARNING|SEVERE} [{main|exec-1}] org.apache.Host.deploy ",
+        """
+        12 Deploying web application directory [{path}]
+        12 Deployment of web application directory [{path}] has finished in [{n}] ms
+        8 Starting ProtocolHandler ["http-nio-{n}"]
+        8 Stopping ProtocolHandler ["http-nio-{n}"]
+        10 The web application [{word}] appears to have started a thread named [{word}-{n}]
+        8 Servlet.service() for servlet [{word}] in context with path [{path}] threw exception
+        4 Server startup in [{n}] milliseconds
+        """,
+    ),
+    "dnsmasq": (
+        "%b %d %H:%M:%S dnsmasq[{n}]: ",
+        """
+        40 query[{A|AAAA|PTR}] {word}.{word}.{com|de|org} from {ip}
+        20 forwarded {word}.{word}.{com|de|org} to {ip}
+        20 reply {word}.{word}.{com|de|org} is {ip}
+        15 cached {word}.{word}.{com|de|org} is {ip}
+        3 read /etc/hosts - {n} names
+        3 using nameserver {ip}#53
+        """,
+    ),
+    "firewall": (
+        "%Y-%m-%dT%H:%M:%S.%f+01:00 {atlas|boreas} {kernel|fail2ban.actions[9]}: ",
+        """
+        40 [UFW BLOCK] IN=eth0 OUT= MAC={mac} SRC={ip} DST={ip} LEN={n} PROTO={TCP|UDP} DPT={n}
+        10 [UFW ALLOW] IN= OUT=eth0 SRC={ip} DST={ip} LEN={n} PROTO={TCP|UDP} DPT={n}
+        10 [{sshd|nginx}] Ban {ip}
+        10 [{sshd|nginx}] Unban {ip}
+        5 TCP: request_sock_TCP: Possible SYN flooding on port {n}. Sending cookies.
+        5 eth{n}: link up, {n}Mbps, full-duplex
+        5 eth{n}: link down
+        """,
+    ),
+    "Airflow": (
+        "[%Y-%m-%d, %H:%M:%S UTC] <{taskinstance|scheduler}.py:{n}> {INFO|WARNING} - ",
+        """
+        15 Dependencies all met for <TaskInstance: {word}.{word} manual__{n} [queued]>
+        15 Starting attempt {n} of {n}
+        15 Marking task as SUCCESS. dag_id={word}, task_id={word}, execution_date={n}
+        4 Marking task as FAILED. dag_id={word}, task_id={word}, execution_date={n}
+        15 Task exited with return code {n}
+        10 Running on host: {host}
+        8 Done. Returned value was: {phrase}
+        8 {n} downstream tasks scheduled from follow-on schedule check
+        """,
+    ),
+    "game server": (
+        "[%H:%M:%S] [{Server thread|Worker-1}/{INFO|WARN}]: ",
+        """
+        20 {user} joined the game
+        20 {user} left the game
+        20 <{user}> {phrase}
+        10 {user}[/{ip}:{n}] logged in with entity id {n} at ({x}, {x}, {x})
+        10 {user} lost connection: {reason}
+        8 {user} has made the advancement [{phrase}]
+        6 Can't keep up! Is the server overloaded? Running {n}ms or {n} ticks behind
+        4 Preparing spawn area: {n}%
+        """,
+    ),
 }
 _WORDS = "apple basket candle drum engine fabric garden hammer island jacket kettle ladder"
 _NAMES = "ada bo carmen dmitri efua farid greta hiro imani jonas kavya lars mei nuno root"
@@ -204,7 +364,7 @@ def _draw(name, draws):
 def generate(system, lines=2000, seed=0):
     """Raw lines, their messages, and their true templates."""
     draws = random.Random(seed)
-    header, table = SYSTEMS[system]
+    header, table = (TUNED_ON | HELD_OUT)[system]
     weights, patterns = zip(
         *(r.strip().split(" ", 1) for r in table.strip().splitlines()), strict=True
     )

@@ -118,6 +118,7 @@ def test_old_counts_fade_with_a_half_life():
         "signed by AKIASWORDFISHSWORDFI",
         "got eyJswordfishswordfish.abc.def",
         "session QzXswordfishKpLmRtYvBn began",
+        "MIIEvQzBADANbGkq/sword/hkiG9wBAQeFAaSC/fish/BKcwggSjAgEAAoIB",
         "session 12swordfish34567890 began",
     ],
 )

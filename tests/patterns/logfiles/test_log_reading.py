@@ -45,6 +45,7 @@ def times(result):
         ("web-1  | 2024-03-01 10:00:00 DEBUG ", "DEBUG", ""),
         ("20240301-10:0:0:12|Steps|71|", None, "Steps"),
         ('time="2024-03-01T10:00:00Z" level=warning ', "WARN", ""),
+        ("W, [2024-03-01T10:00:00.5 #71]  WARN -- : ", "WARN", ""),
         ("[10:00:00 INF] ", "INFO", ""),
         ("WARNING:app.db:", "WARN", "app.db"),
         ("[ERROR] ", "ERROR", ""),
@@ -143,6 +144,11 @@ def test_lines_without_a_header_join_their_record():
     assert len(patterns.logs(TRACES, multiline=False).records().line) == 9
 
 
+def test_messages_that_hold_a_time_do_not_swallow_the_others():
+    lines = ["10.0.0.1 [01/Mar/2024:10:00:00] served 3"] * 3 + ["backend is down"]
+    assert len(patterns.logs(lines).templates) == 2
+
+
 def test_stack_frames_join_even_without_headers():
     result = patterns.logs(["job 1 failed", "\tat a.B.run(B.java:3)", "  indented", "job 2 failed"])
     assert result.records().line.tolist() == [1, 4]
@@ -181,7 +187,7 @@ def test_the_order_of_a_date(dates, options, first):
 
 
 def test_a_guessed_order_is_said_and_never_kept_against_evidence(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 200)
     lines = ["12/01/2024 10:00:00 ready"] * 9 + ["13/01/2024 10:00:00 ready"]
     with caplog.at_level("INFO", "negent"), pytest.raises(InputError, match="--dates"):
         patterns.logs(write(tmp_path / "a.log", lines))

@@ -10,12 +10,12 @@ from negent.patterns.logfiles.clock import Clock, seconds_of, time_text
 from negent.patterns.logfiles.scanning import scan
 
 CLOCK = Clock(year=2024, day_floor=int(datetime(2024, 3, 1, tzinfo=UTC).timestamp()))
-WORD = re.compile(rb"""(?:[^\x04-\x20\x80-\xff"'(),:;<=>\[\]{|}.]|(?<!\.)\.(?!\.))+""")
+WORD = re.compile(rb"""(?:[^\x05-\x20\x80-\xff"'(),:;<=>\[\]{|}.]|(?<!\.)\.(?!\.))+""")
 
 
 def plain_shape(line):
     def fold(word):
-        return b"\1" if re.search(rb"^/|[0-9\1-\3]", word[0]) else word[0]
+        return b"\1" if re.search(rb"^/|[0-9\1-\4]", word[0]) else word[0]
 
     kept, cut, _ = line.partition(b"\x1e")
     return WORD.sub(fold, kept) + b"\3" if cut else WORD.sub(fold, kept.removesuffix(b"\r"))

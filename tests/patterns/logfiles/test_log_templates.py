@@ -114,7 +114,7 @@ def test_the_order_of_lines_changes_nothing():
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_any_lines_are_rebuilt_exactly(seed):
+def test_any_lines_are_rebuilt_exactly(seed, monkeypatch):
     draws = random.Random(seed)
     pieces = [*string.punctuation, "<*>", "..", "é", "語", "\1", "\x1b", "\t", "12:00:01", "INFO"]
     pieces += ["password=", "ms", "(7 KB)", "2024-03-01 10:00:00", "bob", "open", "7", "/a"] * 2
@@ -132,6 +132,8 @@ def test_any_lines_are_rebuilt_exactly(seed):
     first = patterns.logs(lines[::2], surprising=5)
     assert rebuilt(first) == lines[::2]
     assert rebuilt(patterns.logs(lines, model=first.model, surprising=5)) == lines
+    monkeypatch.setattr(shapes, "MAX_SHAPES", 20)
+    assert rebuilt(patterns.logs(lines[::2], lines[1::2], surprising=5)) == lines[::2] + lines[1::2]
 
 
 def test_counts_and_rows_agree_when_shapes_outgrow_their_table(monkeypatch):
@@ -141,6 +143,23 @@ def test_counts_and_rows_agree_when_shapes_outgrow_their_table(monkeypatch):
     assert rebuilt(result) == log.lines
     ids, counts = np.unique(result.records().template, return_counts=True)
     assert dict(zip(ids, counts, strict=True)) == {t.id: t.count for t in result.templates}
+
+
+def test_distinct_names_are_sieved_and_a_late_message_is_still_learned(monkeypatch):
+    monkeypatch.setattr(shapes, "MAX_SHAPES", 100)
+    draws = random.Random(0)
+    lines = [
+        f"10:00:00 INFO [{word(draws)}] user {word(draws)}é asked {word(draws)}.org... in {n} ms"
+        for n in range(3000)
+    ]
+    lines[2500] = "10:00:00 WARN [main] the disk is nearly full"
+    result = patterns.logs(*(lines[at : at + 200] for at in range(0, 3000, 200)), surprising=2)
+    assert [template[1:4] for template in result.templates] == [
+        ("user <*> asked <*>... in <*> ms", 2999, "INFO"),
+        ("the disk is nearly full", 1, "WARN"),
+    ]
+    assert result.surprising[0].span == "the disk is nearly full"
+    assert rebuilt(result) == lines
 
 
 def test_past_the_limit_messages_share_one_template(monkeypatch):

@@ -12,8 +12,8 @@ from negent.core.arrays import Bytes, Floats, Ints, Ints32
 from negent.core.jit import kernel
 from negent.patterns.logfiles._stamps import inner_kernel, read_stamp
 
-VALUE, STAMP, REST = 1, 2, 3
-"""The marker bytes. In a log they count as digits, so they never stand for themselves."""
+VALUE, STAMP, REST, UNKNOWN = 1, 2, 3, 4
+"""The marker bytes, the last of them the sieve's. In a log they count as digits."""
 BREAK = 0x1E
 """Stands for a line break inside a JSON message. It starts the REST."""
 SHAPE_BYTES = 4096
@@ -43,7 +43,7 @@ def is_separator(byte: int) -> bool:
     Bytes past ASCII stay in the shape, or one digit would fold a whole sentence of Chinese.
     """
     return bool(
-        (np.uint8(byte - 4) <= 28) | (byte >= 128) | (byte == 34) | (np.uint8(byte - 39) <= 2)
+        (np.uint8(byte - 5) <= 27) | (byte >= 128) | (byte == 34) | (np.uint8(byte - 39) <= 2)
         | (byte == 44) | (np.uint8(byte - 58) <= 4) | (byte == 91) | (byte == 93)
         | (np.uint8(byte - 123) <= 2)
     )  # fmt: skip
@@ -66,7 +66,7 @@ def flag_bytes(text: Bytes, separators: Bytes, triggers: Bytes) -> int:
         separators[1] |= triggers[0]
     for at in range(size):
         byte = text[at]
-        digit = (np.uint8(byte - 48) <= 9) | (np.uint8(byte - VALUE) <= REST - VALUE)
+        digit = (np.uint8(byte - 48) <= 9) | (np.uint8(byte - VALUE) <= UNKNOWN - VALUE)
         triggers[at + 1] = digit | (byte == 10) | (byte == BREAK) | (byte == 47) & separators[at]
     for at in range(size):
         lines += text[at] == 10
@@ -96,7 +96,7 @@ def _next_bit(bits: Words, at: int) -> int:
     while True:
         window = bits[_U(at + MARGIN) >> _U(3)] >> _U(at & 7)
         if window:
-            return int(at + np.int64(trailing_zeros(window)))
+            return int(at + np.int64(trailing_zeros(window)))  # type: ignore[call-arg]
         at += _WINDOW
 
 
@@ -106,7 +106,7 @@ def _after_last_bit(bits: Words, at: int) -> int:
     while True:
         window = bits[_U(at + MARGIN - _WINDOW) >> _U(3)] << _U(8 - (at & 7))
         if window:
-            return int(at - np.int64(leading_zeros(window)))
+            return int(at - np.int64(leading_zeros(window)))  # type: ignore[call-arg]
         at -= _WINDOW
 
 
@@ -160,7 +160,7 @@ def fold_block(
     shape_starts[0] = 0
     while at < len(text):
         starts[lines] = at
-        first = np.int64(shape_starts[count])
+        first: int = shape_starts[count] + 0
         seconds, stamp, stamp_end, stamp_flags = _find_stamp(text, at, clock)
         put, limit = first, at + SHAPE_BYTES
         if stamp_end > stamp:

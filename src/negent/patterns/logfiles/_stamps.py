@@ -76,7 +76,7 @@ def _fraction(text: Bytes, at: int) -> tuple[float, int]:
 
 
 @inner_kernel
-def _time_of_day(text: Bytes, at: int, dated: bool) -> tuple[float, int]:
+def _time_of_day(text: Bytes, at: int, dated: np.bool_) -> tuple[float, int]:
     """Seconds since midnight in UTC and where they end, which is -1 if there are none."""
     hour, end = _number(text, at)
     mark = text[end]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from negent.patterns.logfiles._roles import tally_records
 from negent.patterns.logfiles.header_fields import LEVELS
 from negent.patterns.logfiles.reader import Lines, Reader
 from negent.patterns.logfiles.shapes import Placement
+from negent.patterns.logfiles.sieve import Sieve
 from negent.patterns.logfiles.surprise import Fillers, template_costs
 
 _EXAMPLES = 3
@@ -27,6 +29,7 @@ class Sighting(NamedTuple):
     file: int
     line: int
     text: bytes
+    shape: bytes
 
 
 class Candidate(NamedTuple):
@@ -34,7 +37,7 @@ class Candidate(NamedTuple):
 
     sighting: Sighting
     placement: Placement
-    count: int
+    records: int
 
 
 @dataclass
@@ -67,14 +70,14 @@ class Census:
         self._surprising, self._side, self._on_new = surprising, side, on_new
         self._announced = set(self.model.templates)
         self.complete = True
-        self._start_again()
-
-    def _start_again(self) -> None:
+        self.lines, self.has_times = 0, False
         self.tallies: dict[int, Tally] = {}
         self.fillers = Fillers()
         self.candidates: list[Candidate] = []
-        self.lines = self.bytes = self._blocks = self._spills = 0
-        self.has_times = False
+        self._blocks = 0
+        self._early_blocks = 0
+        self._early_tallies: dict[int, Tally] = {}
+        self._framing_words: set[bytes] = set()
         self._forget_shapes()
 
     def _forget_shapes(self) -> None:
@@ -85,40 +88,64 @@ class Census:
 
     def take(self, progress: Progress, keep_scans: bool = False) -> None:
         """Read everything. After Ctrl-C, what was read so far is the result."""
-        sources = self.reader.sources
         try:
-            self._count(self.reader.first_pass(keep_scans), "reading", sources.size(), progress)
+            self._read(progress, keep_scans)
         except KeyboardInterrupt:
             self.complete = False
-            sources.stop_after(self._blocks)
+            self.reader.sources.stop_after(self._blocks)
             note(f"interrupted; the result covers the first {self.lines:,} lines")
         progress("learning templates", 0, None)
         self._settle()
-        if self._spills and sources.can_replay and self.complete:
-            # Early shapes were added to templates that may have changed since.
-            total = self.bytes
-            self.table.clear()
-            self._start_again()
-            self._count(self.reader.later_pass(), "counting", total, progress)
-            self._settle()
+        if not self.complete:
+            self._add(self.tallies, self._early_tallies.items())
+        elif self._early_blocks:
+            self._recount(progress)
 
     def counts(self) -> dict[int, int]:
         return {id: int(tally.counts.sum()) for id, tally in self.tallies.items()}
 
-    def _count(
-        self, blocks: Iterable[Lines], stage: str, total: int | None, progress: Progress
-    ) -> None:
-        for lines in blocks:
+    def _read(self, progress: Progress, keep_scans: bool) -> None:
+        done, total = 0, self.reader.sources.size()
+        for lines in self.reader.first_pass(keep_scans):
             self._tally(lines)
-            progress(stage, self.bytes, total)
+            self._blocks, self.lines = self._blocks + 1, self.lines + len(lines.roles)
+            self.has_times |= not np.isnan(lines.moments[-1])
+            progress("reading", done := done + len(lines.block.chunk), total)
             if self.table.is_full:
-                self._settle()
-                self.table.clear()
-                self._spills += 1
+                self._make_room()
             elif lines.block.pause and self._on_new:
                 shapes = self._unlearned
                 self._learn()
                 self._announce(self.table.place(shapes))
+
+    def _make_room(self) -> None:
+        """Empty the shape table, and from now on let shapes that differ only in fillers be one."""
+        self._settle()
+        self._framing_words |= self.table.framing_words()
+        fillers = [word.encode() for word in self.fillers.common_words()]
+        self.reader.sieve = Sieve(self.model, [*self._framing_words, *fillers])
+        self.table.clear()
+        if self.reader.sources.can_replay:
+            # These records went to templates that may still change, so they are counted again.
+            self._add(self._early_tallies, self.tallies.items())
+            self.tallies, self.fillers, self.candidates = {}, Fillers(), []
+            self._early_blocks = self._blocks
+
+    def _recount(self, progress: Progress) -> None:
+        for done, lines in enumerate(islice(self.reader.later_pass(), self._early_blocks), 1):
+            self._tally(lines)
+            progress("counting", done, self._early_blocks)
+            if self.table.is_full:
+                self._settle()
+                self.table.clear()
+        self._settle()
+
+    def _add(self, tallies: dict[int, Tally], more: Iterable[tuple[int, Tally]]) -> None:
+        """Add tallies up under their templates' current ids."""
+        additions = [*tallies.items(), *more]
+        tallies.clear()
+        for id, tally in additions:
+            tallies.setdefault(self.model.current_id(id), Tally()).add(tally)
 
     def _tally(self, lines: Lines) -> None:
         if (more := len(self.table) - len(self._counts)) > 0:
@@ -130,14 +157,12 @@ class Census:
             lines.shapes, lines.roles, lines.times, lines.levels, sides,
             self._counts, self._spans, first_lines,
         )  # fmt: skip
-        self._blocks, self.lines = self._blocks + 1, self.lines + len(lines.roles)
-        self.bytes += len(lines.block.chunk)
-        self.has_times |= not np.isnan(lines.moments[-1])
         for shape in np.flatnonzero(first_lines >= 0).tolist():
             if shape not in self._sightings:
                 at = int(first_lines[shape])
                 text = lines.line(at)[: 2 * SHAPE_BYTES]
-                self._sightings[shape] = Sighting(lines.block.file, lines.first_number + at, text)
+                place = lines.block.file, lines.first_number + at
+                self._sightings[shape] = Sighting(*place, text, self.table.shapes[shape])
                 self._unlearned.append(shape)
 
     def _learn(self) -> None:
@@ -166,14 +191,13 @@ class Census:
         for index, (_, placement, count) in enumerate(seen):
             members.setdefault(placement.template, []).append(index)
             self.fillers.add(placement, count)
-        additions, self.tallies = list(self.tallies.items()), {}
+        additions = []
         for id, indices in members.items():
             rows = [shapes[index] for index in indices]
             first, last = self._spans[rows, 0].min(), self._spans[rows, 1].max()
-            examples = [(seen[index].count, seen[index].sighting) for index in indices]
+            examples = [(seen[index].records, seen[index].sighting) for index in indices]
             additions.append((id, Tally(self._counts[rows].sum(0), first, last, examples)))
-        for id, tally in additions:
-            self.tallies.setdefault(self.model.current_id(id), Tally()).add(tally)
+        self._add(self.tallies, additions)
         if self._surprising:
             self.candidates = self._most_surprising(self.candidates + seen)
         self._forget_shapes()
@@ -184,8 +208,8 @@ class Census:
         distinct: dict[object, Candidate] = {}
         for each in sorted(candidates, key=lambda each: each.sighting):
             key = each.placement.template, *each.placement.fillers
-            first = distinct.get(key, each._replace(count=0))
-            distinct[key] = first._replace(count=first.count + each.count)
+            first = distinct.get(key, each._replace(records=0))
+            distinct[key] = first._replace(records=first.records + each.records)
 
         def rank(each: Candidate) -> tuple[float, int]:
             id = self.model.current_id(each.placement.template)

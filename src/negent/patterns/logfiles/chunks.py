@@ -6,7 +6,7 @@ import select
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -57,31 +57,36 @@ class LineCutter:
         return rest.replace(b"\r", b"\n")
 
 
+def _sizes() -> Iterator[int]:
+    """The first chunks are smaller: until templates exist, every distinct line is dear."""
+    return chain([CHUNK_BYTES // 4] * 4, repeat(CHUNK_BYTES))
+
+
 def file_chunks(path: PathLike) -> Iterator[Chunk]:
     cutter = LineCutter(path)
     with open_binary(path) as stream:
-        while piece := stream.read(CHUNK_BYTES):
-            lines = cutter.feed(piece)
-            yield lines + cutter.rest() if len(piece) < CHUNK_BYTES else lines, False
-            if len(piece) < CHUNK_BYTES:
+        for size in _sizes():
+            if len(piece := stream.read(size)) < size:
+                yield cutter.feed(piece) + cutter.rest(), False
                 return
-    yield cutter.rest(), False
+            yield cutter.feed(piece), False
 
 
 def pipe_chunks(path: PathLike) -> Iterator[Chunk]:
     cutter = LineCutter(path)
     pieces: list[bytes] = []
-    size, last_pause = 0, time.monotonic()
+    size, last_pause, sizes = 0, time.monotonic(), _sizes()
+    wanted = next(sizes)
     with open_binary(path) as stream:
-        while piece := stream.read1(CHUNK_BYTES):  # type: ignore[attr-defined]
+        while piece := stream.read1(wanted - size):  # type: ignore[attr-defined]
             if not pieces and time.monotonic() - last_pause > 2 * _PAUSE_SECONDS:
                 last_pause = time.monotonic()
             pieces.append(piece)
             size += len(piece)
             pause = time.monotonic() - last_pause > _PAUSE_SECONDS or _is_quiet(stream)
-            if pause or size >= CHUNK_BYTES:
+            if pause or size >= wanted:
                 yield cutter.feed(b"".join(pieces)), pause
-                pieces, size = [], 0
+                pieces, size, wanted = [], 0, next(sizes)
                 last_pause = time.monotonic() if pause else last_pause
     yield cutter.feed(b"".join(pieces)) + cutter.rest(), False
 

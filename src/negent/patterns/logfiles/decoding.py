@@ -10,6 +10,7 @@ import orjson
 from negent.core.arrays import Bytes
 from negent.core.errors import InputError
 from negent.core.files import PathLike
+from negent.core.progress import note
 from negent.patterns.logfiles.chunks import one_line
 from negent.patterns.logfiles.clock import Clock
 from negent.patterns.logfiles.header_fields import LEVEL_OF
@@ -68,12 +69,17 @@ def decode(chunk: bytes, fields: JsonFields | None) -> Decoded:
     return decoded
 
 
-def refuse_binary(chunk: bytes, name: PathLike) -> None:
+def check_text(chunk: bytes, name: PathLike) -> None:
+    """Refuse a log that starts as a binary file does, and say if it is not UTF-8."""
     # A log that was truncated while open starts with a run of zero bytes.
     sample = chunk.lstrip(b"\0")[: 1 << 16] or chunk[: 1 << 16]
     controls = len(sample) - len(sample.translate(None, _CONTROLS))
     if controls > max(8, len(sample) / 16):
         raise InputError("is binary, not a text log (UTF-16 needs its byte-order mark)", name)
+    try:
+        chunk.decode()
+    except UnicodeDecodeError:
+        note(f"{name} holds bytes that are not UTF-8; words with them are taken for parameters")
 
 
 def find_json_fields(chunk: bytes, field: str | None, name: PathLike) -> JsonFields | None:

@@ -71,7 +71,7 @@ def describe_surprise(
     model, (sighting, placement, count) = census.model, candidate
     id, filler_costs = model.current_id(placement.template), census.fillers.costs(placement)
     found = scan(sighting.text + b"\n", Clock().array())
-    shape = found.shapes[0]
+    shape = sighting.shape
     offset, text = message_of(shape, model.split_headers([shape])[0])
     if max(filler_costs) > costs[id]:
         reason, (start, end) = "rare parameter", placement.regions[int(np.argmax(filler_costs))]

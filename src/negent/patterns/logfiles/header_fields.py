@@ -27,13 +27,15 @@ TIME, WORDY_TIME, LEVEL, GROUP, NAME, DASH, BAR, KEYED = FIELD_KINDS = (
 _NESTED = rb"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
 _PIECE = re.compile(
     rb"\s*+(?:(?P<group>" + _NESTED + rb"|\([^()]*+\)|<[^<>]*+>)(?:\s?:(?=\s)|:|(?=[\s\[(<|]|$))"
-    rb"|(?P<bar>\||,(?=\S))|(?P<dash>(?:-+|[*#])(?=\s))"
+    rb"|(?P<bar>\||,(?=\S))|(?P<dash>(?:-+(?: :)?|[*#])(?=\s))"
     rb"|(?P<keyed>(?P<key>level|lvl|severity|caller|source|logger|component|module|pid|thread)="
     rb'"?(?P<setting>[^\s"]*+)"?)'
     rb"|(?P<tagged>(?P<tag>[A-Z]{4,8}(?=:[^\s:]+:\S)|[VDIWEF](?=/))[:/](?P<logger>[^:(]+)[^:]*:)"
     rb"|(?P<word>[^\s|,]++)(?P<spaced_colon>\s+:(?=\s))?)"
 )
-_CLOSES_TIME = re.compile(rb'[\])"]?(?:[:,;](?=\s)|:(?=[A-Z]))?(?: std(?:out|err) [FP](?= ))?')
+_CLOSES_TIME = re.compile(
+    rb'(?: \x01\]|[\])"])?(?:[:,;](?=\s)|:(?=[A-Z]))?(?: std(?:out|err) [FP](?= ))?'
+)
 _TIME_KEY = re.compile(rb'(?<![\w.])(?:t|ts|time|timestamp|date|datetime)="?$')
 _LABEL = re.compile(rb"\S+ \S+ \S+ \[|\S+\s+\| ?\[?|(?:\[[^\]]*\]\s*)+\[?")
 _LEADING_WORD = re.compile(rb"[A-Za-z][\w.-]*")
@@ -62,8 +64,6 @@ def header_fields(shape: bytes) -> list[Field]:
     """The fields with which a shape starts. Each takes in a few loose words before it."""
     time = _time_field(shape)
     fields = [time] if time else []
-    if shape[1:2] == b"\x02" and time:  # glog's letter
-        fields[0] = time._replace(level=LEVEL_OF.get(shape[:1].lower(), 0))
     if time and shape[time.end : time.end + 1] == b",":
         shape = shape[: time.end] + shape[time.end :].replace(b",", b"|")
     while len(fields) < _MAX_FIELDS and (field := _next_field(shape, fields)):
@@ -82,7 +82,8 @@ def _time_field(shape: bytes) -> Field | None:
     before = shape[:at]
     end = _CLOSES_TIME.match(shape, at + 1).end()  # type: ignore[union-attr]
     words = _LEADING_WORD.findall(_TIME_KEY.sub(b"", before))
-    levels = [LEVEL_OF.get(word.lower(), 0) for word in words]
+    # A lone letter is a level only when the time follows at once, as in glog.
+    levels = [LEVEL_OF.get(word.lower(), 0) * (len(word) > 1 or at == 1) for word in words]
     plain = sum(not (word.isupper() or level) for word, level in zip(words, levels, strict=True))
     if not plain or _LABEL.fullmatch(before):
         return Field(TIME, end, max(levels, default=0))

@@ -146,7 +146,8 @@ class LogModel:
             if waiting := waiting[size:]:
                 found = TemplateNeurons((1, "", draft) for draft in drafts).match(waiting)
                 waiting = [m for m, match in zip(waiting, found, strict=True) if not match]
-            size = max(size, len(drafts))
+            size = min(max(size, len(drafts)), MAX_TEMPLATES - len(drafts))
+            size = max(size, _LEARNED_AT_ONCE // 4)
         if waiting:
             note(f"more than {MAX_TEMPLATES:,} templates; other messages share {PLACEHOLDER}")
             drafts.append(Draft((VALUE,), len(waiting), [WORDS | MANY | EMPTY, 0]))

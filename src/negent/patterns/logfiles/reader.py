@@ -17,11 +17,11 @@ from negent.patterns.logfiles.clock import Clock, Moment, seconds_of
 from negent.patterns.logfiles.decoding import Folded, JsonFields, fold_chunk
 from negent.patterns.logfiles.scanning import Scan
 from negent.patterns.logfiles.shapes import ShapeTable
+from negent.patterns.logfiles.sieve import Sieve
 from negent.patterns.logfiles.sources import Block, Sources
 
 _MOST_AHEAD = 16
-_KEPT_LINES = 2_000_000
-_HEADED_SHARE = 1 / 3
+_KEPT_BYTES = 1 << 26
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ class Lines(NamedTuple):
 @dataclass
 class _FileState:
     lines: int = 0
-    votes: int = 0
-    headed: int = 0
+    balance: float = 0.0
+    """Positive if the file has headers, so that a line without one continues a record."""
     carried: Floats = field(default_factory=lambda: np.array([BLANK, EMPTY, np.nan]))
 
 
@@ -67,17 +67,18 @@ class Reader:
 
     def __init__(self, sources: Sources, table: ShapeTable, settings: Settings) -> None:
         self.sources, self.table, self.settings = sources, table, settings
+        self.sieve: Sieve | None = None
         self._kept: list[Folded] = []
-        self._kept_lines = 0
+        self._kept_bytes = 0
         thread_count(settings.threads)
 
     def first_pass(self, keep: bool) -> Iterator[Lines]:
         """With `keep`, the first scans stay in memory, which spares later passes the folding."""
         states: dict[int, _FileState] = {}
         for block, folded in self._fold(self.sources.blocks()):
-            # A chunk's own text can be read again; text that was decoded from it counts here.
-            self._kept_lines += len(folded.scan.times) + len(folded.text or b"") // 20
-            if keep and self._kept_lines <= _KEPT_LINES:
+            scan, text = folded.scan, folded.text or b""
+            self._kept_bytes += 32 * len(scan.times) + 150 * len(scan.shapes) + len(text)
+            if keep and self._kept_bytes <= _KEPT_BYTES:
                 self._kept.append(folded)
             yield self._lines(block, folded, states.setdefault(block.file, _FileState()), True)
 
@@ -105,13 +106,12 @@ class Reader:
                 yield block, future.result()
 
     def _lines(self, block: Block, folded: Folded, state: _FileState, learn: bool) -> Lines:
-        scan, table = folded.scan, self.table
+        scan, table = self.sieve(folded.scan) if self.sieve else folded.scan, self.table
         self._refuse_misfits(block, folded, state)
         numbers = table.number(scan.shapes, learn)
         counts = np.bincount(scan.shape_of, minlength=len(numbers))
         kinds = table.kinds[numbers]
-        state.votes += counts[table.votes[numbers]].sum()
-        state.headed += counts[kinds == HEADED].sum()
+        state.balance += counts @ table.votes[numbers]
         # A timestamp inside a message is a parameter, not the record's time.
         times = np.where((kinds == HEADED).take(scan.shape_of), scan.times, np.nan)
         levels = table.levels[numbers].take(scan.shape_of)
@@ -124,7 +124,7 @@ class Reader:
             kinds = np.where((kinds > HEADED) & (kinds < INDENTED), OWN, kinds)
         roles, moments = np.empty(len(times), np.uint8), np.empty(len(times))
         assign_roles(
-            scan.shape_of, kinds, times, bool(state.headed >= _HEADED_SHARE * state.votes),
+            scan.shape_of, kinds, times, bool(state.balance > 0),
             *self._window(block), state.carried, roles, moments,
         )  # fmt: skip
         state.lines += len(roles)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
-from negent.patterns.logfiles._folding import BREAK
+from negent.patterns.logfiles._folding import BREAK, UNKNOWN, VALUE
 from negent.patterns.logfiles._roles import CONTINUATION, RECORD, SKIPPED
 from negent.patterns.logfiles._spans import CUT, find_cuts, gather
 from negent.patterns.logfiles.header_fields import LEVELS
@@ -115,6 +115,7 @@ def byte_places(start: int, message: str, places: Sequence[int]) -> list[int]:
 
 def events_of(shape: bytes, cuts: Sequence[int]) -> list[int]:
     """The walk along a line of this shape that `find_cuts` takes to reach rising `cuts`."""
+    shape = shape.replace(bytes([UNKNOWN]), bytes([VALUE]))  # both stand for a word
     markers = [
         (found.start(), shape[found.start()]) for found in _MARKER.finditer(shape, 0, cuts[-1])
     ]

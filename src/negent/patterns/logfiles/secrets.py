@@ -45,6 +45,7 @@ _HINT = re.compile(
     r"pass|pw|pin|key|secret|token|credential|authoriz|cookie|signature|session_?id|bearer|@"
     r"|identified|\x01[=\"']|:\x01:|k[_-]|gh._|github_|glpat|xox|hf_|npm_|a[ks]ia|aiza|eyj"
 )
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+]{16,}", re.ASCII)
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
 
@@ -53,8 +54,8 @@ def looks_random(word: str) -> bool:
     """Whether a run of letters has capitals as often as a generated key has."""
     if len(word) < 16:
         return False
-    capitals = sum(map(str.isupper, word)) / len(word)
-    return 0.3 < capitals < 0.85 and len(_CASE_CHANGE.findall(word)) >= len(word) // 8
+    capitals = sum(map(str.isupper, word)) / max(sum(map(str.isalpha, word)), 1)
+    return 0.3 < capitals < 0.85 and len(_CASE_CHANGE.findall(word)) >= len(word) // 12 + 1
 
 
 def replace_secrets(text: str, replacement: Callable[[str], str]) -> str:
@@ -76,7 +77,9 @@ def mask_secrets(line: str, start: int = 0, end: int | None = None) -> str:
         return _blank(word) if mixed or looks_random(word) else word
 
     # A part is cut out afterwards, since only the whole line shows what is secret in it.
-    blanked = _LONG_WORD.sub(mask_key, replace_secrets(line, _blank))
+    blanked = replace_secrets(line, _blank)
+    blanked = _BASE64.sub(lambda run: _blank(run[0]) if looks_random(run[0]) else run[0], blanked)
+    blanked = _LONG_WORD.sub(mask_key, blanked)
     return re.sub("\0+", MASK, blanked[start:end])
 
 

@@ -1,6 +1,7 @@
 """The distinct shapes met so far. All work but folding is done once for each of them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -13,13 +14,15 @@ from negent.patterns.logfiles._roles import BLANK, FRAME, HEADED, INDENTED, LOOS
 from negent.patterns.logfiles.header_fields import Field
 from negent.patterns.logfiles.layout import Span, form_of, widen
 from negent.patterns.logfiles.model import LogModel, message_of
-from negent.patterns.logfiles.tokens import Message
+from negent.patterns.logfiles.tokens import UNIT, Message
 from negent.patterns.logfiles.wiring import Match
 
-MAX_SHAPES = 50_000
+MAX_SHAPES = 20_000
 MAX_SHAPE_BYTES = 1 << 23
 """Past either, the table is emptied into the templates' tallies, which bounds the memory."""
 
+_HEADER_WORDS = 2000
+_UNIT = re.compile(rf"\x01 +({UNIT}\b\.?)".encode())
 _FRAME = re.compile(
     rb'\s+(?:at \S.*[(:]|File ".*", line |\.\.\. \x01 (?:more|common)|from \S+:in |Suppressed: )'
     rb"|Caused by: \S+(?:Exception|Error|Throwable)\b"
@@ -51,7 +54,7 @@ class ShapeTable:
         self.headers: list[Field] = []
         self.kinds: Bytes = np.zeros(0, np.uint8)
         self.levels: Bytes = np.zeros(0, np.uint8)
-        self.votes = np.zeros(0, np.bool_)
+        self.votes = np.zeros(0)
         self._texts: list[str] = []
         self._messages: dict[str, Message] = {}
         self._placements: dict[str, Placement] = {}
@@ -80,12 +83,19 @@ class ShapeTable:
             self._texts += [message_of(*pair)[1] for pair in zip(new, headers, strict=True)]
             self.kinds = _extended(self.kinds, np.where(has_header, HEADED, kinds))
             self.levels = _extended(self.levels, [header.level for header in headers])
-            self.votes = np.concatenate([self.votes, has_header | votes])
+            self.votes = np.concatenate([self.votes, list(map(_vote, new, headers, votes))])
             self.headers += headers
             self.numbers |= {shape: number for number, shape in enumerate(new, len(self))}
             self.shapes += new
             self._bytes += sum(map(len, new))
         return np.fromiter(map(self.numbers.__getitem__, shapes), np.int32, len(shapes))
+
+    def framing_words(self) -> set[bytes]:
+        """The units, and the words of headers but for those so rare that they may be ids."""
+        headers = (shape[: h.end] for shape, h in zip(self.shapes, self.headers, strict=True))
+        counts = Counter(word for header in headers for word in header.split())
+        units = _UNIT.findall(b"\n".join(self.shapes))
+        return {*units, *(word for word, _ in counts.most_common(_HEADER_WORDS))}
 
     def message(self, shape: int) -> Message:
         text = self._texts[shape]
@@ -136,6 +146,13 @@ def _kind(shape: bytes) -> int:
     if _FRAME.match(shape):
         return FRAME
     return INDENTED if shape[:1].isspace() else OWN if _STARTS_WITH_VALUE.match(shape) else LOOSE
+
+
+def _vote(shape: bytes, header: Field, could_have_one: bool) -> float:
+    """A line's say in whether its file has headers. A time after a value may be a message's own."""
+    if not header.end:
+        return -1.0 * could_have_one
+    return 0.1 if b"\1" in shape[: header.end].partition(b"\2")[0] else 2.0
 
 
 def _extended(array: Bytes, more: Sequence[int] | np.ndarray) -> Bytes:

@@ -21,7 +21,7 @@ from negent.patterns.logfiles.chunks import (
     pipe_chunks,
 )
 from negent.patterns.logfiles.clock import DATE_ORDERS, Clock, infer_clock
-from negent.patterns.logfiles.decoding import JsonFields, decode, find_json_fields, refuse_binary
+from negent.patterns.logfiles.decoding import JsonFields, check_text, decode, find_json_fields
 
 Source = PathLike | Iterable[Any]
 """A path, `-` for standard input, a list of paths, or the lines themselves."""
@@ -87,6 +87,7 @@ class Sources:
         ]
         self.can_replay = keep_lines or all(self._paths)
         self._dialects: dict[int, Dialect] = {}
+        self._decided: set[int] = set()
         self._entries: list[_Entry] = []
         self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._spool.close)
@@ -102,7 +103,7 @@ class Sources:
     def blocks(self) -> Iterator[Block]:
         for file, (chunk, pause) in self._chunks():
             if chunk:
-                block = Block(file, chunk, self._dialect(file, chunk), pause)
+                block = Block(file, chunk, self._dialect(file, chunk, pause), pause)
                 if self.can_replay:
                     self._remember(block)
                 yield block
@@ -149,15 +150,16 @@ class Sources:
         size, checksum = len(block.chunk), _checksum(block.chunk)
         self._entries.append(_Entry(block.file, size, checksum, block.dialect, spooled_at))
 
-    def _dialect(self, file: int, chunk: bytes) -> Dialect:
+    def _dialect(self, file: int, chunk: bytes, pause: bool) -> Dialect:
         name, path = self.names[file], self._paths[file]
         if file not in self._dialects:
-            if chunk.isspace():
-                return Dialect(None)
-            refuse_binary(chunk, name)
-            fields = find_json_fields(chunk, self._field, name)
-            has_breaks = fields is not None or not _is_path(self._sources[file])
-            self._dialects[file] = Dialect(fields, has_breaks=has_breaks)
+            check_text(chunk, name)
+            self._dialects[file] = Dialect(None, has_breaks=not _is_path(self._sources[file]))
+        # A stream may print a banner and pause before its first JSON line.
+        if file not in self._decided and (b"{" in chunk or not (pause or chunk.isspace())):
+            self._decided.add(file)
+            if fields := find_json_fields(chunk, self._field, name):
+                self._dialects[file] = Dialect(fields, has_breaks=True)
         dialect = self._dialects[file]
         if dialect.clock is None:
             sample = chunk[: chunk.find(b"\n", 1 << 16) + 1] if dialect.fields else chunk

@@ -12,6 +12,7 @@ from negent.patterns.logfiles.model import LogModel
 from negent.patterns.logfiles.shapes import Placement
 
 _FILLERS_PER_REGION = 512
+_NARROW = 20
 _AS_RARE = 3
 _OTHERS = ("",)
 _NEIGHBOURS_TRIED = 500
@@ -37,6 +38,11 @@ class Fillers:
                     counts[filler] += count
                 else:
                     counts[_OTHERS] += count
+
+    def common_words(self) -> set[str]:
+        """The words of the regions that take few different fillers."""
+        narrow = (counts for counts in self._counts.values() if len(counts) <= _NARROW)
+        return {word for counts in narrow for filler in counts for word in filler}
 
     def costs(self, placement: Placement) -> list[float]:
         """For each region, -ln of the share of records whose filler is about as rare as this one.

@@ -14,7 +14,7 @@ MAX_TOKENS = 200
 
 VALUE_RULES = (
     r".*[\x01-\x03].*",  # folded while scanning: it held a digit, or started with a slash
-    r".*[\x00-\x08\x0e-\x1f\udc80-\udcff].*",  # control characters and invalid bytes
+    r".*[\x00\x05-\x08\x0e-\x1f\udc80-\udcff].*",  # control characters and invalid bytes
     r"[a-f]{8,}|[A-F]{8,}",
     r"Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec",
     r"[Tt]rue|[Ff]alse|null|None|nil",
