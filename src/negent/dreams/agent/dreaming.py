@@ -5,14 +5,22 @@ from typing import Any
 import numpy as np
 
 from negent.core.arrays import Floats32, Ints
-from negent.dreams.agent.imagination import Steps, advance, choose, judge, novelty, value_of
+from negent.dreams.agent.imagination import (
+    Steps,
+    advance,
+    by_member,
+    choose,
+    judge,
+    novelty,
+    value_of,
+)
 from negent.dreams.agent.mind import Layout, Mind
-from negent.dreams.world.family import MEMBERS
+from negent.dreams.world.family import MEMBERS, Weights
 from negent.dreams.world.networks import Adam, Layers, forward, rates
 from negent.dreams.world.runtime import Tensor, compiled, jax, jnp
 
-_UPDATES = 80
-_ROWS = 10
+_UPDATES = 60
+_ROWS = 32
 _HORIZON = 16
 _LAMBDA = 0.95
 _LUCID_LAMBDA = 0.8
@@ -65,15 +73,15 @@ def _choice_loss(layout: Layout, mind: Mind, policy: Layers, steps: Steps, alive
     """Try every other choice for one step, and move the policy towards the better ones."""
     stride = min(2 ** int(np.log2(layout.actions)), _HORIZON)
     context, latent, alive = (
-        jnp.moveaxis(part[:_HORIZON:stride], 1, 0).reshape(MEMBERS, -1, part.shape[-1])
+        by_member(part[:_HORIZON:stride])
         for part in (steps.context, steps.latent, alive[..., None])
     )
     state, action = context[..., : layout.states], context[..., layout.states :]
-    group = np.repeat(*zip(*((start, stop - start) for start, stop in layout.action_groups)))
+    group = np.array([start for start, stop in layout.action_groups for _ in range(start, stop)])
     others = np.float32(group[:, None] != group)
     options = action[:, :, None] * others + np.eye(layout.actions, dtype=np.float32)
     state_each, latent_each = (jnp.repeat(part, layout.actions, 1) for part in (state, latent))
-    tried = advance(layout, mind, state_each, options.reshape(MEMBERS, -1, len(group)), latent_each)
+    tried = advance(layout, mind, state_each, options.reshape(1, -1, len(group)), latent_each)
     later = mind.rules.discount * tried.going * value_of(mind, mind.value, tried.state)
     worths = (tried.reward + later).reshape(action.shape)
     scores, loss = forward(policy, state), 0.0
@@ -89,15 +97,19 @@ def _choice_loss(layout: Layout, mind: Mind, policy: Layers, steps: Steps, alive
     return loss
 
 
+def _member(model: Weights, index: Tensor) -> Weights:
+    return {name: [layer[index][None] for layer in layers] for name, layers in model.items()}
+
+
 @compiled
 def _dream(layout: Layout, mind: Mind, batches: Any, schedule: Tensor) -> Any:
     adam, held = Adam(), jax.lax.stop_gradient
 
-    def loss(learned: Any, mind: Mind, start: Tensor, noise: Tensor) -> Any:
+    def loss(learned: Any, mind: Mind, other: Weights, start: Tensor, noise: Tensor) -> Any:
         policy, value = learned
         acting = mind._replace(policy=held(policy) if layout.action_groups else policy)
         steps, scores = _roll_out(layout, acting, start, noise)
-        e_world, e_dream, _ = judge(layout, mind, steps)
+        e_world, e_dream, _ = judge(layout, mind, other, steps)
         values = value_of(mind, mind.value, steps.state)
         values += held(jnp.clip(values, *mind.rules.values) - values)
         returns, alive = _returns(mind, steps, e_world, e_dream, values)
@@ -119,10 +131,12 @@ def _dream(layout: Layout, mind: Mind, batches: Any, schedule: Tensor) -> Any:
 
     def update(carry: Any, work: Any) -> Any:
         learned, target, moments, last, alive = carry
-        (start, lot, noise), rate = work
+        (start, lot, noise, turn), rate = work
+        # The members take turns: one large product is far quicker than three small ones.
+        dreamer, other = (_member(mind.model, (turn + at) % MEMBERS) for at in (1, 0))
         start = jnp.where((lot < alive)[..., None], last, start)
         (policy, value), (last, alive, phases) = jax.grad(loss, has_aux=True)(
-            learned, mind._replace(value=target), start, noise
+            learned, mind._replace(model=dreamer, value=target), other, start, noise
         )
         # Unstable dynamics now and then give a huge gradient, which would blind Adam for long.
         size = jax.lax.rsqrt(1 + sum(jnp.sum(layer * layer) for layer in policy))
@@ -132,7 +146,7 @@ def _dream(layout: Layout, mind: Mind, batches: Any, schedule: Tensor) -> Any:
         return (learned, target, moments, last, alive), phases
 
     learned = mind.policy, mind.value
-    first = learned, mind.value, adam.start(learned), batches[0][0], jnp.zeros((MEMBERS, _ROWS))
+    first = learned, mind.value, adam.start(learned), batches[0][0], jnp.zeros((1, _ROWS))
     (learned, *_), phases = jax.lax.scan(update, first, (batches, schedule))
     return learned, phases.sum(0)
 
@@ -146,13 +160,18 @@ def dream_bout(
     pace: float = 1.0,
 ) -> tuple[Mind, Ints]:
     """A mind with a better policy, and how many imagined steps fell in each phase."""
-    rows = (_UPDATES, MEMBERS, _ROWS)
+    rows = (_UPDATES, 1, _ROWS)
     starts = states.take(rng.integers(len(states), size=rows), 0)
     jitter = rng.standard_normal(starts.shape, np.float32) * layout.measured
     lots = rng.random(rows, np.float32) / _CARRIED_ON
     lots[..., : _ROWS // 2] = 2
     columns = layout.actions + layout.states + 1
-    noise = rng.standard_normal((_UPDATES, _HORIZON, MEMBERS, _ROWS, columns), np.float32)
-    batches = starts + _JITTER * temperature * jitter, lots, noise * temperature
+    noise = rng.standard_normal((_UPDATES, _HORIZON, 1, _ROWS, columns), np.float32)
+    batches = (
+        starts + _JITTER * temperature * jitter,
+        lots,
+        noise * temperature,
+        np.arange(_UPDATES),
+    )
     (policy, value), phases = _dream(layout, mind, batches, rates(pace * _RATE, _UPDATES))
     return mind._replace(policy=policy, value=value), phases

@@ -7,8 +7,8 @@ import numpy as np
 from negent.dreams.agent.mind import Layout, Mind
 from negent.dreams.agent.spaces import Groups
 from negent.dreams.world.energies import energy, world_evidence
-from negent.dreams.world.ensemble import FAMILIES, second_encoding
-from negent.dreams.world.family import MEMBERS
+from negent.dreams.world.ensemble import FAMILIES, next_members, second_encoding
+from negent.dreams.world.family import MEMBERS, Weights
 from negent.dreams.world.networks import Layers, forward
 from negent.dreams.world.runtime import Tensor, compiled, jax, jnp
 
@@ -72,15 +72,18 @@ def advance(layout: Layout, mind: Mind, state: Tensor, action: Tensor, noise: Te
     return Steps(context, latent, outcome, state, reward, jnp.prod(1 - chances, -1))
 
 
-def judge(layout: Layout, mind: Mind, steps: Steps) -> tuple[Tensor, Tensor, Tensor]:
+def by_member(tensor: Tensor) -> Tensor:
+    """A tensor with time in front, as more rows for each member."""
+    return jnp.moveaxis(tensor, 1, 0).reshape(tensor.shape[1], -1, tensor.shape[-1])
+
+
+def judge(
+    layout: Layout, mind: Mind, others: Weights, steps: Steps
+) -> tuple[Tensor, Tensor, Tensor]:
     """E_world, E_dream and the latter's evidence, for steps with time in front."""
-
-    def by_member(tensor: Tensor) -> Tensor:
-        return jnp.moveaxis(tensor, 1, 0).reshape(MEMBERS, -1, tensor.shape[-1])
-
     dreamed = jax.lax.stop_gradient([by_member(part) for part in steps[:3]])
-    lost = second_encoding(layout.shape, mind.model, *reversed(dreamed))
-    lost = jnp.moveaxis(lost.reshape(MEMBERS, len(steps.state), -1, lost.shape[-1]), 0, 1)
+    lost = second_encoding(layout.shape, others, *reversed(dreamed))
+    lost = jnp.moveaxis(lost.reshape(len(lost), len(steps.state), -1, lost.shape[-1]), 0, 1)
     e_world = energy(mind.energies.world, world_evidence(steps.state, steps.latent))
     return e_world, energy(mind.energies.dream, lost), lost
 
@@ -112,7 +115,8 @@ def _imagine(
     last, steps = jax.lax.scan(step, state, (pushes, noise))
     value = jnp.clip(value_of(mind, mind.value, last), *mind.rules.values)
     actions = steps.context[..., layout.states :]
-    return Dream(steps.state, actions, *steps[-2:], *judge(layout, mind, steps), value[None])
+    energies = judge(layout, mind, next_members(mind.model), steps)
+    return Dream(steps.state, actions, steps.reward, steps.going, *energies, value[None])
 
 
 def imagine(

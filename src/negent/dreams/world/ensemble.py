@@ -34,16 +34,20 @@ class Reading(NamedTuple):
     free_energy: Tensor
 
 
+def next_members(weights: Weights) -> Weights:
+    """The ensemble, moved on by one place."""
+    return {name: [jnp.roll(layer, 1, 0) for layer in layers] for name, layers in weights.items()}
+
+
 def second_encoding(
-    shape: Shape, weights: Weights, dream: Tensor, latent: Tensor, context: Tensor
+    shape: Shape, others: Weights, dream: Tensor, latent: Tensor, context: Tensor
 ) -> Tensor:
-    """What is lost when the next member encodes the dream G(z, c) again.
+    """What is lost when `others` encode the dreamers' G(z, c) again.
 
     The columns are the change in z, the log of its mean square, and the log of the mean squared
     gap between the two members' dreams. The same member would give z back, and tell nothing.
     """
     family = FAMILIES[shape.kind]
-    others = jax.tree.map(lambda layer: jnp.roll(layer, 1, 0), weights)
     change = family.encode(others, dream, context) - latent
     gap = family.generate(others, latent, context)[0] - dream
     sizes = [jnp.log(jnp.mean(part * part, -1, keepdims=True) + 1e-8) for part in (change, gap)]
@@ -85,7 +89,7 @@ def _read(shape: Shape, weights: Weights, context: Tensor, outcome: Tensor) -> R
         mean=means.mean(0),
         deviation=jnp.sqrt(jnp.mean(deviations**2, 0) + means.var(0)),
         latent=latent[0],
-        lost=second_encoding(shape, weights, means, jnp.zeros_like(latent), context)[0],
+        lost=second_encoding(shape, next_members(weights), means, 0 * latent, context)[0],
         free_energy=family.free_energy(weights, outcome, context).mean(0),
     )
 

@@ -1,0 +1,148 @@
+"""Checkpoints, logs, callbacks, and environments that misbehave."""
+
+import gymnasium
+import numpy as np
+import pandas as pd
+import pytest
+from gymnasium import spaces
+
+from negent import dreams
+from negent.core.errors import InputError
+from negent.dreams.agent.logs import read_transitions
+from negent.dreams.agent.spaces import describe
+
+
+class Failing(gymnasium.Wrapper):
+    def __init__(self, how, at=130):
+        super().__init__(gymnasium.make("Pendulum-v1"))
+        self.how, self.left = how, at
+
+    def step(self, action):
+        observation, reward, *rest = self.env.step(action)
+        self.left -= 1
+        if self.left:
+            return observation, reward, *rest
+        if isinstance(self.how, BaseException):
+            raise self.how
+        return {
+            "observation": (observation * np.nan, reward, *rest),
+            "reward": (observation, np.nan, *rest),
+            "size": (observation[:2], reward, *rest),
+            "old gym": (observation, reward, False, {}),
+        }[self.how]
+
+
+@pytest.mark.parametrize(
+    ("how", "at", "message"),
+    [
+        (RuntimeError("motor on fire"), 130, "raised RuntimeError at step 130: motor on fire"),
+        ("observation", 130, r"NaN or infinity\) at step 130"),
+        ("reward", 20, "a reward of NaN at step 20"),
+        ("size", 20, "2 values where 3 belong"),
+        ("old gym", 20, "4 values"),
+    ],
+)
+def test_a_failing_environment_leaves_its_checkpoint(how, at, message, tmp_path):
+    path = tmp_path / "agent.negent"
+    with pytest.raises(dreams.TaskError, match=message) as caught:
+        dreams.train(Failing(how, at), steps=400, save=path)
+    kept = dreams.Agent.load(path)
+    assert (
+        kept.steps == caught.value.agent.steps == len(kept.arrays["experience.rewards"]) == at - 1
+    )
+    assert str(path) in str(caught.value)
+
+
+def test_an_interrupt_keeps_the_agent_so_far():
+    assert dreams.train(Failing(KeyboardInterrupt(), 60), steps=400).steps == 59
+
+
+def test_a_callback_stops_training():
+    assert dreams.train("Pendulum-v1", 400, callback=lambda agent: agent.steps > 0).steps == 50
+
+
+def test_resuming_keeps_what_was_learned(saved):
+    result = dreams.train("Pendulum-v1", steps=10, model=saved)
+    assert result.steps == 410 and len(result.episodes) == 2
+    assert dreams.eval(result.agent, seed=1000).mean_return > -200
+
+
+def test_a_single_step_is_enough_to_run():
+    result = dreams.train("Pendulum-v1", steps=1)
+    assert result.to_dict()["steps"] == 1 and result.figures()
+
+
+@pytest.fixture(scope="module")
+def log():
+    env, rng, rows = gymnasium.make("Pendulum-v1"), np.random.default_rng(0), []
+    for episode in range(40):
+        before, _ = env.reset(seed=episode)
+        for action in rng.uniform(-2, 2, (15, 1)):
+            after, reward, terminated, *_ = env.step(action)
+            rows.append((before, action, reward, after, terminated))
+            before = after
+    names = "observations", "actions", "rewards", "next_observations", "terminations"
+    return {
+        name: np.array(column) for name, column in zip(names, zip(*rows, strict=True), strict=True)
+    }
+
+
+def test_a_log_alone_teaches(log):
+    agent = dreams.train("Pendulum-v1", steps=0, transitions=log).agent
+    assert agent.steps == 0
+    assert dreams.eval(agent, seed=1000).mean_return > -300
+
+
+def test_logs_read_alike_in_every_form(log, tmp_path):
+    described = describe(gymnasium.make("Pendulum-v1"))
+    columns = {"Terminated": log["terminations"], "Reward": log["rewards"], "note": "x"}
+    for name, field in ("Obs", "observations"), ("next obs", "next_observations"):
+        columns |= {f"{name} {index}": log[field][:, index].astype(float) for index in (2, 0, 1)}
+    frame = pd.DataFrame({**columns, "action": log["actions"][:, 0]})
+    frame.to_csv(tmp_path / "log.csv", sep=";", decimal=",")
+    np.savez(tmp_path / "log.npz", **log)
+    clean = read_transitions(log, described)
+    assert clean.first.sum() == 40
+    np.testing.assert_allclose(clean.actions, log["actions"] / 2, atol=1e-6)
+    for source in frame, tmp_path / "log.csv", tmp_path / "log.npz":
+        for ours, theirs in zip(read_transitions(source, described), clean, strict=True):
+            np.testing.assert_allclose(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda log: {**log, "rewards": log["rewards"][1:]}, "599 rewards"),
+        (lambda log: {**log, "actions": log["observations"]}, "3 values where 1 belong"),
+        (lambda log: {**log, "rewards": log["rewards"] * np.nan}, "transition 1: .*NaN"),
+        (lambda log: {"observations": log["observations"]}, "no actions"),
+        (lambda log: {**log, "obs": log["observations"]}, "observations twice"),
+        (lambda log: {name: rows[:0] for name, rows in log.items()}, "not one row"),
+    ],
+)
+def test_a_bad_log_is_refused(log, change, message):
+    with pytest.raises(InputError, match=message):
+        dreams.train("Pendulum-v1", transitions=change(log))
+
+
+def test_a_pickled_log_is_not_opened(log, tmp_path):
+    np.savez(tmp_path / "log.npz", **{**log, "rewards": np.array([{}])})
+    with pytest.raises(InputError, match=r"log\.npz: cannot be read as NumPy arrays"):
+        dreams.train("Pendulum-v1", transitions=tmp_path / "log.npz")
+
+
+@pytest.mark.parametrize(
+    ("observations", "actions", "message"),
+    [
+        (spaces.Box(0, 255, (64, 64, 3), np.uint8), spaces.Discrete(2), "pixels"),
+        (spaces.Dict(eye=spaces.Box(0, 1, (84, 84))), spaces.Discrete(2), "pixels"),
+        (spaces.Text(5), spaces.Discrete(2), "Text"),
+        (spaces.Discrete(10**12), spaces.Discrete(2), "1,024"),
+        (spaces.Discrete(2), spaces.Dict(a=spaces.Discrete(2)), "Dict"),
+    ],
+)
+def test_spaces_that_cannot_be_used(observations, actions, message):
+    env = gymnasium.Env()
+    env.observation_space, env.action_space = observations, actions
+    with pytest.raises(InputError, match=message):
+        dreams.train(env)
