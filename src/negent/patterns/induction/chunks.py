@@ -92,9 +92,11 @@ def learn_chunks(
 
     Examples
     --------
-    >>> days = ["wake eat work", "wake eat rest", "rest wake eat", "work rest wake eat"]
-    >>> learn_chunks(day.split() for day in days * 3).chunks[0].symbols
-    ('wake', 'eat')
+    >>> import random
+    >>> habits = [["wake", "eat"], ["drive", "work", "drive"], ["read"], ["wash", "sleep"]]
+    >>> day = [act for habit in random.Random(0).choices(habits, k=200) for act in habit]
+    >>> learn_chunks([day]).chunks[0].symbols
+    ('drive', 'work', 'drive')
     """
     if not 1 <= longest <= MAX_LONGEST:
         raise InputError(f"longest must be from 1 to {MAX_LONGEST}, not {longest}")
@@ -117,8 +119,12 @@ def learn_chunks(
 def _encode(sequences: Iterable[Iterable[Hashable]], names: dict[Hashable, str]) -> Sequences:
     """Number the symbols. Those not yet in `names` are added to it."""
     rows = [row.tolist() if isinstance(row, np.ndarray) else list(row) for row in sequences]
+    taken = set(names.values())
     for symbol in dict.fromkeys(chain.from_iterable(rows)):
-        names.setdefault(symbol, repr(symbol))
+        if symbol not in names:
+            name = repr(symbol)
+            names[symbol] = f"{name}#{len(names)}" if not name or name in taken else name
+            taken.add(names[symbol])
     numbers = {symbol: index for index, symbol in enumerate(names)}
     offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
     symbols = np.fromiter(

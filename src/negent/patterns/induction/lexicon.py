@@ -237,7 +237,7 @@ def _commit(estimate: Estimate, names: list[str], recipe: Recipe, joiner: str) -
     costs = [np.zeros((1, 3)), unknown, -np.stack(columns, axis=1)]
     costs[2][EDGE, _SPELLED] = 0
     network.set_gain(UNKNOWN, _unseen_weights(estimate, recipe)[ALONE, EDGE] + alone)
-    if recipe.templates.grows("unknown chunk"):
+    if recipe.templates.grows("unseen chunk"):
         costs.append(_add_unseen_chunk(network, estimate, recipe, first))
     return Lexicon(network, np.vstack(costs))
 

@@ -97,7 +97,7 @@ LOGS = _templates(
 )
 WORDS = _templates(
     "symbol",
-    patterns={"chunk": ("symbol",), "unknown chunk": ("place",)},
+    patterns={"chunk": ("symbol",), "unseen chunk": ("place",)},
     categories={"place": "symbol"},
     contexts=("chunk",),
 )
