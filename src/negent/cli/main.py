@@ -1,5 +1,6 @@
 """The entry point: finds the commands, and turns errors into exit statuses."""
 
+import gc
 import logging
 import os
 import pkgutil
@@ -75,4 +76,9 @@ def main(arguments: Sequence[str]) -> int:
 
 def run() -> None:
     """The `negent` program."""
-    sys.exit(main(sys.argv[1:]))
+    # Numba's and JAX's imports make so many lasting objects that collecting them, on the way
+    # and again at exit, would be a quarter of a short run.
+    gc.set_threshold(100_000, 20, 100)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
