@@ -96,7 +96,7 @@ def skab(data):
 @case
 def steady(data):
     rows = []
-    for kind in measures.STEADY_KINDS:
+    for kind in (*measures.STEADY_KINDS, "drifting"):
         counts = []
         for train_rows in (400, 2000):
             plants = [measures.steady_plant(kind, 1000 + seed) for seed in range(20)]
@@ -107,7 +107,8 @@ def steady(data):
         "Watch: false alarms on steady data",
         """Runs with any alarm, out of 20 simulated runs of 10,000 rows and 8 channels, after 400
         or 2,000 rows of training. Red noise keeps 0.9 of each value, coupled channels share three
-        red sources, heavy tails are Student's t with 5 degrees, and gappy data lack a tenth.""",
+        red sources, heavy tails are Student's t with 5 degrees, and gappy data lack a tenth.
+        The last row is not steady: noise on a random walk with steps a tenth its size.""",
         ["noise", "negent, 400", "VAR, 400", "negent, 2,000", "VAR, 2,000"],
         rows,
     )

@@ -91,6 +91,7 @@ def steady_plant(kind, seed, rows=10_000, channels=8):
         ),
         "quantised": lambda: np.round(generator.random(channels) + 0.5 * red(0.5)),
         "heavy-tailed": lambda: generator.standard_t(5, size=(rows, channels)),
+        "drifting": lambda: white + 0.1 * generator.normal(size=white.shape).cumsum(axis=0),
         "gappy": lambda: np.where(generator.random(white.shape) < 0.1, np.nan, red(0.8)),
     }[kind]()
 

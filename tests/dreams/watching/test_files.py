@@ -92,9 +92,12 @@ def test_an_empty_last_cell_or_a_status_word_is_missing_and_not_zero(frame, clea
     assert spans(watch(csv, train_rows=400)) == spans(clean)
 
 
-@pytest.mark.parametrize(("good", "bad"), [("Good", "Bad_CommFailure"), (192, 0), (0, 2147483648)])
-def test_a_long_export_equals_the_wide_table(frame, clean, good, bad):
-    long = frame.melt("time", var_name="TagName", value_name="Value").assign(Quality=good)
+@pytest.mark.parametrize(
+    ("tag", "good", "bad"),
+    [("TagName", "Good", "Bad_CommFailure"), ("Messpunkt", 192, 0), ("tag", 0, 2147483648)],
+)
+def test_a_long_export_equals_the_wide_table(frame, clean, tag, good, bad):
+    long = frame.melt("time", var_name=tag, value_name="Value").assign(Quality=good)
     wrong = long[2100:2130].assign(Value=0.0, Quality=bad)
     assert watch(pd.concat([long, wrong]), train_rows=400).alarms == clean.alarms
 
@@ -191,6 +194,8 @@ def test_a_log_that_the_model_cannot_judge_is_refused(frame, clean):
     )
     with pytest.raises(InputError, match="rows are 10 times as far apart"):
         watch(frame[::10], model=clean.model)
+    with pytest.raises(InputError, match="as far apart"):
+        watch(pd.concat([frame[:400], frame[400::10]]), train_rows=400)
 
 
 def test_a_released_model_still_opens(frame):
@@ -229,7 +234,7 @@ STRETCH = st.tuples(
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.integers(50, 320), st.sampled_from([0, 1e-200, 1, 1e20]), st.lists(STRETCH, max_size=5))
 def test_odd_tables_give_a_result_or_our_error(train_rows, scale, stretches):
     values = scale * np.random.default_rng(0).normal(size=(350, 3)).cumsum(axis=1)

@@ -74,7 +74,7 @@ def machine_trace(
         visits.append([(step, generator.integers(dwell[0], dwell[1] + 1)) for step in steps])
         plan.append((cycle, fault))
     bounds = np.cumsum([0, *(sum(rows for _, rows in run) for run in visits)]).tolist()
-    targets = np.array(levels)[np.repeat(*np.concatenate(visits).T)]
+    targets = np.array(levels)[[step for run in visits for step, rows in run for _ in range(rows)]]
     lag = 0.5 ** np.arange(1, 21)
     padded = np.concatenate([targets[:1].repeat(len(lag) - 1, axis=0), targets])
     columns = {

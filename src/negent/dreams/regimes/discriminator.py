@@ -35,8 +35,6 @@ class WindowDiscriminator:
     context_deviation: Floats
     centre: Floats
     whitening: Floats
-    calibration: Floats
-    """The sorted energies of normal windows, each scored by a fit that had not seen it."""
     threshold: float
     """An energy that normal windows practically never pass."""
 
@@ -49,7 +47,7 @@ class WindowDiscriminator:
         mean, deviation = contexts.mean(axis=0), contexts.std(axis=0)
         deviation = np.where(deviation > 1e-9 * np.abs(mean), deviation, 1.0)
         empty = np.zeros(0)
-        draft = cls(window, mean, deviation, empty, empty, empty, np.inf)
+        draft = cls(window, mean, deviation, empty, empty, np.inf)
         step = 1 + len(latents) // _MAX_WINDOWS
         moments = draft._moments(latents, contexts, step)
         overlap = max(window // step, 1)
@@ -72,7 +70,6 @@ class WindowDiscriminator:
             draft,
             centre=centre,
             whitening=whitening / np.sqrt(usual),
-            calibration=np.sort(energies[::overlap]),
             threshold=float(threshold),
         )
 
@@ -81,19 +78,6 @@ class WindowDiscriminator:
         moments = self._moments(latents, contexts, step or self.window)
         code = self.whitening.T @ (moments - self.centre).T
         return np.asarray(np.einsum("ij,ij->j", code, code))
-
-    def p_values(self, energies: Floats) -> Floats:
-        """The conformal chance that a normal window scores as high."""
-        higher = len(self.calibration) - np.searchsorted(self.calibration, energies)
-        return np.asarray((higher + 1) / (len(self.calibration) + 1))
-
-    def blame(self, latents: Array, contexts: Array) -> tuple[int, int]:
-        """The output that changed most in the last window, and with which input (-1: a bias)."""
-        moments = self._moments(latents[-self.window :], contexts[-self.window :], 1)[0]
-        deviations = np.linalg.norm(np.linalg.inv(self.whitening), axis=0)
-        worst = int(np.argmax(np.abs(moments - self.centre) / deviations))
-        output, term = divmod(worst, len(self.context_mean) + 1)
-        return output, term - 1
 
     def to_arrays(self) -> dict[str, Array]:
         """The fields, for a model file."""
@@ -112,7 +96,6 @@ class WindowDiscriminator:
             arrays["context_deviation"].reshape(inputs),
             arrays["centre"].reshape(size),
             arrays["whitening"].reshape(size, size),
-            arrays["calibration"],
             threshold,
         )
 

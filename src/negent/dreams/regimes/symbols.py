@@ -1,7 +1,6 @@
 """Symbols: a linear autoencoder's code, cut into regimes that persist and stand apart."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -73,17 +72,6 @@ class Partition:
     def symbols(self, features: Array) -> Ints:
         """The likeliest symbols for a whole sequence."""
         return decode(self.costs(features))
-
-    def to_arrays(self) -> dict[str, Array]:
-        """The fields, for a model file."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        """The inverse of `to_arrays`."""
-        if not len(arrays["centres"]):
-            raise ValueError("a partition needs a symbol")
-        return cls(*(arrays[field.name] for field in fields(cls)))
 
 
 def _autoencoder(features: Floats) -> tuple[Floats, Floats]:

@@ -127,7 +127,7 @@ class Moved(Check):
     centre: float
 
     def ratios(self, samples: Samples, state: Floats) -> Floats:
-        return 2.0 * (np.abs(samples.series[samples.old :] - self.centre) > self.limit)
+        return np.where(np.abs(samples.series[samples.old :] - self.centre) > self.limit, 2.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,8 @@ class Stepped(Moved):
         moved = offsets[np.abs(offsets) > self.limit]
         if state[1] == 0 and len(moved):
             state[1] = abs(moved[0])
-        return 2.0 * (np.abs(mean_of_last(offsets, 20)[samples.old :]) > (0.9 * state[1] or np.inf))
+        lasting = np.abs(mean_of_last(offsets, 20)[samples.old :])
+        return np.where(lasting > (0.9 * state[1] or np.inf), 2.0, 0.0)
 
 
 def new_state() -> Floats:

@@ -15,11 +15,30 @@ from negent.core.tables import Table
 from negent.core.tables.cells import is_missing, is_number
 from negent.dreams.watching.log import SensorLog
 
-TAG = ("tag", "tagname", "tag id", "tagpath", "point", "pointname", "sensor", "sensor id")
-TAG += ("sensor name", "signal", "channel", "variable", "metric", "item", "name")
-VALUE = ("value", "val", "reading", "tagvalue")
+_TAG: tuple[str, ...] = (
+    "tag",
+    "tagname",
+    "tag id",
+    "tagpath",
+    "point",
+    "pointname",
+    "sensor",
+    "sensor id",
+)
+_TAG += ("sensor name", "signal", "channel", "variable", "metric", "item", "name")
+_VALUE = ("value", "val", "reading", "tagvalue")
 _QUALITY = ("quality", "qual", "status", "statuscode", "opcquality", "good", "isgood")
-_TIME = ("timestamp", "datetime", "time", "date", "ts", "time s", "time ms", "unixtime", "epoch")
+_TIME: tuple[str, ...] = (
+    "timestamp",
+    "datetime",
+    "time",
+    "date",
+    "ts",
+    "time s",
+    "time ms",
+    "unixtime",
+    "epoch",
+)
 _TIME += ("zeit", "zeitstempel", "elapsed", "seconds", "step", "timestep")
 _LABEL = re.compile(
     r"(is)?(anomal(y|ies|ous)|changepoint|outlier|attack|faulty?|label(s|led)?)(label|flag)?"
@@ -96,6 +115,17 @@ def find_clock(table: Table, name: str | None, day_first: bool | None) -> Clock 
         stamps = pa.array(times, mask=~known)
     latest = np.maximum.accumulate(np.where(known, np.arange(len(times)), known.argmax()))
     return Clock(tuple(used), times[latest], stamps)
+
+
+def find_tag_and_value(table: Table, times: tuple[int, ...]) -> tuple[int, int] | None:
+    """The two columns of a long export. Beside a lone value, any column of text is the tag."""
+    tag, value = table.find(*_TAG), table.find(*_VALUE)
+    if value is None:
+        return None
+    others = [i for i in range(len(table.names)) if i not in (*times, value, table.find(*_QUALITY))]
+    if tag is None and others and not any(map(table.is_numeric, others)):
+        tag = others[0]
+    return None if tag is None else (tag, value)
 
 
 def _is_date_and_clock(table: Table, dated: list[int]) -> bool:

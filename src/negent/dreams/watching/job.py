@@ -16,7 +16,8 @@ from negent.core.workers import workers
 from negent.dreams.watching import columns
 from negent.dreams.watching.alarms import Alarm, Span, gather
 from negent.dreams.watching.live import is_pipe, read_pieces
-from negent.dreams.watching.log import SensorLog, Series, join
+from negent.dreams.watching.log import SensorLog, join
+from negent.dreams.watching.matching import check_fit, matched
 from negent.dreams.watching.monitor import Monitor, Scanner
 from negent.dreams.watching.periods import Normal, Period
 from negent.dreams.watching.reading import Reader, Source, as_names
@@ -24,8 +25,6 @@ from negent.dreams.watching.result import WatchResult
 
 _ROWS_AT_ONCE = 1 << 14
 _PIECES_APART = 256
-_ROWS_OF_A_START = 1000
-"""A pipe's slower tags may not have reported in so few rows."""
 
 
 def watch(
@@ -121,12 +120,14 @@ def watch(
 
     with workers(threads) as pool:
         run = _Run(Scanner(monitor, pool), learned, on_alarm)
-        logs = [_matched(log, monitor)]
-        if not learned.any() and (log.length > _ROWS_OF_A_START or not is_pipe(source)):
-            _check_fit(logs[0], monitor, reader.ignore)
+        logs = [matched(log, monitor)]
+        # In a pipe, a long export's slower tags may not have reported yet.
+        if not (reader.long and is_pipe(source)):
+            last = max(log.length - _ROWS_AT_ONCE, 0)
+            check_fit(logs[0].part(last, log.length).only(~learned[last:]), monitor, reader.ignore)
         with suppress(KeyboardInterrupt):  # the usual end of a live watch
             for piece in chain([scored], _kept(pieces, monitor, logs)):
-                run.score(_matched(piece, monitor), progress)
+                run.score(matched(piece, monitor), progress)
     energy = np.concatenate(run.energies)
     log = join(logs).part(0, len(energy)) if len(logs) > 1 or len(energy) < log.length else logs[0]
     learned = np.append(learned, np.zeros(max(len(energy) - len(learned), 0), np.bool_))
@@ -179,7 +180,7 @@ def _kept(
 ) -> Iterator[SensorLog]:
     """Pass pieces on, and keep them in `logs`, joined now and then to save memory."""
     for count, piece in enumerate(pieces, 1):
-        logs.append(_matched(piece, monitor))
+        logs.append(matched(piece, monitor))
         if count % _PIECES_APART == 0:
             logs[-_PIECES_APART:] = [join(logs[-_PIECES_APART:])]
         yield piece
@@ -193,36 +194,6 @@ def _without_dirt(log: SensorLog, normal: Bools, clean: SensorLog) -> SensorLog:
         keep[clean.channels[name].rows] = True
         channels[name] = series.where(keep[series.rows])
     return replace(log, channels=channels)
-
-
-def _matched(log: SensorLog, monitor: Monitor) -> SensorLog:
-    """The log's channels under the monitor's names for them."""
-    names = list(log.channels)
-    lookup = columns.named(names)
-    channels: dict[str, Series] = {}
-    for name in monitor.paces:
-        if name in log.channels:
-            channels[name] = log.channels[name]
-        elif (index := lookup.find(name)) is not None and names[index] not in monitor.paces:
-            channels[name] = log.channels[names[index]]
-    return replace(log, channels=channels)
-
-
-def _check_fit(log: SensorLog, monitor: Monitor, ignore: Sequence[str]) -> None:
-    """Refuse a log of other channels, or at a slower rate: it would pass without an alarm."""
-    ignored = columns.named(list(ignore))
-    absent = [n for n in monitor.paces if n not in log.channels and ignored.find(n) is None]
-    if absent:
-        names = ", ".join(absent[:30])
-        raise InputError(f"lacks channels that the model knows: {names}; or ignore them", log.file)
-    slowness = [
-        np.median(np.diff(monitor.paces[name].ticks(series.rows, log, 0)))
-        for name, series in log.channels.items()
-        if len(series.rows) > 2
-    ]
-    if slowness and min(slowness) >= 1.5:
-        cause = f"its rows are {min(slowness):.3g} times as far apart as those of the normal data"
-        raise InputError(cause, log.file)
 
 
 def _check_coverage(log: SensorLog, energy: Floats, learned: Bools) -> None:

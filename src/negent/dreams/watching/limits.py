@@ -1,8 +1,4 @@
-"""Chooses the checks on a series, and sets their limits from its normal samples.
-
-A limit has two parts. White noise is known well, and gets a fixed number of deviations. Slow
-wander is seen only a few times in a short training, so it gets Student's t for that few.
-"""
+"""Chooses the checks on a series, and sets their limits from its normal samples."""
 
 from dataclasses import replace
 
@@ -22,11 +18,10 @@ from negent.dreams.watching.checks import (
     Spike,
     new_state,
 )
+from negent.dreams.watching.margins import DEVIATIONS, allowing_for_skew, beyond, margin, student
 from negent.dreams.watching.signals import Encoder, has_trend, present, quantile
 
 WINDOWS = (4, 12, 36)
-_DEVIATIONS = 6.5
-"""A bell passes this once in 10^10 tries, which leaves room for errors in the estimates."""
 _UNSEEN_WANDER = 0.2
 """Beyond what 400 samples show, a real channel wanders by this many deviations of its noise."""
 _MIN_SAMPLES = 10
@@ -39,22 +34,22 @@ def calibrate(series: Floats, encoder: Encoder) -> list[Check]:
     noise = min(encoder.innovation, np.sqrt(np.square(steps).sum() / max(2 * len(steps), 1)))
     noise = max(noise, 0.29 * encoder.resolution, 0.3 * encoder.innovation)
     trend = not encoder.drifts and has_trend(present(series))
+
+    def enough(signal: str, window: int, windows: int = 3) -> bool:
+        return len(present(samples.means(signal, window))) >= windows * window
+
     checks: list[Check] = []
     for window in WINDOWS:
-        if len(present(samples.means("level", window))) >= max(3 * window, _MIN_SAMPLES):
-            if encoder.drifts:
-                checks += _jump(samples, window, noise, encoder.resolution)
-            else:
-                checks.append(_level(samples, window, noise, encoder, trend))
-        if len(present(samples.means("bias", window))) >= max(3 * window, _MIN_SAMPLES):
+        if enough("level", window) and encoder.drifts:
+            checks += _jump(samples, window, noise, encoder.resolution)
+        elif enough("level", window):
+            checks.append(level := _level(samples, window, noise, encoder, trend))
+            if window == WINDOWS[-1] and len(encoder.filter) > 1:
+                checks.append(_lasting(samples, level, noise))
+        if enough("bias", window):
             checks.append(_bias(samples, window, encoder, trend))
-    if not trend and len(present(samples.means("bias", MAX_WINDOW))) >= 6 * MAX_WINDOW:
+    if not trend and enough("bias", MAX_WINDOW, 6):
         checks.append(_bias(samples, MAX_WINDOW, encoder, trend))
-    levels = present(samples.means("level", WINDOWS[-1]))
-    if not encoder.drifts and len(encoder.filter) > 1 and len(levels) >= 3 * WINDOWS[-1]:
-        level = _level(samples, WINDOWS[-1], noise, encoder, trend)
-        limit = min(level.limit, _DEVIATIONS * max(levels.std(), noise / np.sqrt(level.window)))
-        checks.append(Lasting(**vars(replace(level, limit=float(limit)))))
     spikes = ("spike",) if trend else ("spike", "jolt")  # z leans as the level leaves its mean
     return checks + _variation(samples, encoder) + _spikes(samples, encoder, spikes)
 
@@ -63,46 +58,10 @@ def frozen(series: Floats, encoder: Encoder) -> Frozen:
     """The check for a run of one value, far longer than any in training or than chance allows."""
     counts = np.diff(np.flatnonzero(np.diff(present(series), prepend=np.nan, append=np.nan))) - 1
     repeating = max(counts.sum() / (counts.sum() + len(counts)), 1e-3)
-    margin = 4 / min(1, 5 * (1 - repeating))
+    factor = 4 / min(1, 5 * (1 - repeating))
     if encoder.coarse and len(np.unique(present(series))) > 4:
-        margin = 1000  # a deadband as wide as the noise holds a central value almost for ever
-    return Frozen(float(max(8, margin * counts.max(), -25 / np.log(repeating))))
-
-
-def _student(freedom: float) -> float:
-    """Student's t that is as rare as `_DEVIATIONS` of a bell, by Wallace's approximation."""
-    return float(np.sqrt(freedom * np.expm1(min(_DEVIATIONS**2 / max(freedom - 0.5, 0.5), 50))))
-
-
-def _correlation_time(values: Floats) -> float:
-    values = values[-16384:]
-    spectrum = np.fft.rfft(values - values.mean(), 2 * len(values))
-    covariances = np.fft.irfft(np.abs(spectrum) ** 2)[: len(values)]
-    correlations = covariances / (covariances[0] or 1)
-    return float(2 * correlations[: np.argmax(correlations < 0.05)].sum() - 1)
-
-
-def _limit(means: Floats, window: int, white: float, unseen: float, most: float = 10) -> float:
-    """How far window means may stray, if white noise alone would give a deviation of `white`."""
-    wander = np.sqrt(max(means.var() - white**2, 0) + unseen**2)
-    freedom = 1.5 * len(means) / max(_correlation_time(means), window)
-    fast = _DEVIATIONS * white * np.sqrt(1 + window / len(means))
-    limit = np.hypot(fast, min(_student(freedom), most) * wander)
-    return max(float(limit), _beyond(np.abs(means - means.mean())))
-
-
-def _beyond(distances: Floats) -> float:
-    """A limit that allows for heavy tails, and for the jumps of normal running."""
-    return float(max(2.2 * np.quantile(distances, 0.995), 1.3 * distances.max()))
-
-
-def _allowing_for_skew(limit: float, values: Floats, window: int, encoder: Encoder) -> float:
-    """Adds half the second term of Cornish and Fisher's expansion, if the skew is beyond doubt."""
-    if encoder.resolution > encoder.innovation:  # a few steps have no tail
-        return limit
-    values = present(values)
-    skewness = np.mean((values - values.mean()) ** 3) / (values.std() ** 3 or 1)
-    return float(limit * (1 + np.clip(abs(skewness) - 0.5, 0, 3) / (2 * np.sqrt(window))))
+        factor = 1000  # a deadband as wide as the noise holds a central value almost for ever
+    return Frozen(float(max(8, factor * counts.max(), -25 / np.log(repeating))))
 
 
 def _level(samples: Samples, window: int, noise: float, encoder: Encoder, trend: bool) -> Shift:
@@ -110,13 +69,19 @@ def _level(samples: Samples, window: int, noise: float, encoder: Encoder, trend:
     means = present(samples.means("level", window))
     centre, count = float(means.mean()), len(means)
     unseen = _UNSEEN_WANDER * noise * np.sqrt(np.clip(400 / count, 0.1, 1))
-    limit = _limit(means, window, noise / np.sqrt(window), unseen, 14 if trend else 10)
-    limit = _allowing_for_skew(limit, samples.signals.level, window, encoder)
+    limit = margin(means, window, noise / np.sqrt(window), unseen, 14 if trend else 10)
+    limit = allowing_for_skew(limit, samples.signals.level, window, encoder)
     if encoder.coarse:  # a held value is within a step of the truth
         limit = min(limit, float(np.abs(means - centre).max()) + (1.1 + trend) * encoder.resolution)
     if trend:
         return Shift(limit, "level", window, centre, _gain(count, trend), _drift(means))
     return Shift(limit, "level", window, centre)
+
+
+def _lasting(samples: Samples, level: Shift, noise: float) -> Lasting:
+    """A level check with no room for doubt, since it only keeps an alarm up."""
+    deviation = max(np.nanstd(samples.means("level", level.window)), noise / np.sqrt(level.window))
+    return Lasting(**vars(level) | {"limit": float(min(level.limit, DEVIATIONS * deviation))})
 
 
 def _bias(samples: Samples, window: int, encoder: Encoder, trend: bool) -> Shift:
@@ -129,8 +94,8 @@ def _bias(samples: Samples, window: int, encoder: Encoder, trend: bool) -> Shift
     doubt = 4 * explained**2 * (1 if trend else np.sqrt(min(400 / len(means), 1)))
     unseen = (window == MAX_WINDOW) * (1 - explained) * (_UNSEEN_WANDER / 2) ** 2
     deviation = np.sqrt(max(np.square(distances).mean(), 1 / window) + unseen)
-    limit = max((5.5 + 7 / window + doubt) * deviation, _beyond(distances))
-    limit = _allowing_for_skew(limit, samples.signals.bias, window, encoder)
+    limit = max((5.5 + 7 / window + doubt) * deviation, beyond(distances))
+    limit = allowing_for_skew(limit, samples.signals.bias, window, encoder)
     return Shift(limit, "bias", window, centre, gain, _drift(means) / 3 if trend else 0.0)
 
 
@@ -159,18 +124,10 @@ def _jump(samples: Samples, window: int, noise: float, step: float) -> list[Chec
     memory = max(m for m, square in squares.items() if square <= 1.25 * min(squares.values()))
     white = noise / np.sqrt(window)
     wander = np.sqrt(max(squares[memory] - white**2, 0))
-    slow = min(_student(1.5 * count / (window + memory)), 3 * _DEVIATIONS) * wander
-    limit = max(np.hypot(_DEVIATIONS * white, slow), 1.3 * errors[memory].max(), 2.5 * step)
-    return [
-        Shift(
-            float(limit),
-            "level",
-            window,
-            None,
-            1 / memory,
-            float(2 * _drift(means) + 8 * limit / count),
-        )
-    ]
+    slow = min(student(1.5 * count / (window + memory)), 3 * DEVIATIONS) * wander
+    limit = max(np.hypot(DEVIATIONS * white, slow), 1.3 * errors[memory].max(), 2.5 * step)
+    speed = float(2 * _drift(means) + 8 * limit / count)
+    return [Shift(float(limit), "level", window, None, 1 / memory, speed)]
 
 
 def _drift(means: Floats) -> float:
@@ -185,11 +142,11 @@ def _variation(samples: Samples, encoder: Encoder) -> list[Check]:
     if len(roots) < NOISE_WINDOW:
         return []
     centre = float(roots.mean())
-    limit = _limit(roots, NOISE_WINDOW, 0.095, 0.1)
+    limit = margin(roots, NOISE_WINDOW, 0.095, 0.03)
     flicker = np.cbrt(2 * (encoder.resolution / encoder.innovation) ** 2)
     usual = centre**1.5
     checks: list[Check] = [Noisy(float(max(centre + limit, flicker) ** 1.5 - usual), usual)]
-    quiet = max(_limit(roots, NOISE_WINDOW, 0.1, 0.0), 1.3 * (centre - roots.min()))
+    quiet = max(margin(roots, NOISE_WINDOW, 0.1, 0.0), 1.3 * (centre - roots.min()))
     if encoder.resolution < encoder.innovation and quiet < centre:
         checks.append(Quiet(float(usual - (centre - quiet) ** 1.5), usual))
     return checks

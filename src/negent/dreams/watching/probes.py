@@ -117,8 +117,10 @@ class Track:
         checks = np.nan_to_num(each[:, over]).argmax(axis=0)
         excess = Excess(self._probe, rows[over], ratios[over], np.array(self._causes)[checks])
         flags, all_rows = np.empty(len(rows), np.bool_), np.arange(log.length)
-        self._peak = latch(ratios, self._peak, flags)
-        raised = self._flags.hold(log, first_row, rows, flags.astype(np.float64), all_rows) > 0
+        was_raised, self._peak = self._peak > 0, latch(ratios, self._peak, flags)
+        raised = np.zeros(log.length, np.bool_)
+        if was_raised or len(over):
+            raised = self._flags.hold(log, first_row, rows, flags.astype(np.float64), all_rows) > 0
         return self._ratios.hold(log, first_row, rows, ratios, all_rows), raised, excess
 
     def _check(self, new: Floats) -> Floats:

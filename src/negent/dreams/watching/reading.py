@@ -36,6 +36,8 @@ class Reader:
     running: str | None = None
     time: str | None = None
     day_first: bool | None = None
+    long: bool = False
+    """Whether the last table was a long export."""
     _said: set[str] = field(default_factory=set)
     _met: set[str] = field(default_factory=set)
 
@@ -56,9 +58,10 @@ class Reader:
         if not len(table):
             raise table.error("holds no rows")
         clock = columns.find_clock(table, self.time, self.day_first)
-        tag, value = table.find(*columns.TAG), table.find(*columns.VALUE)
-        if clock and tag is not None and value is not None and tag != value:
-            log, running = self._long(table, clock, tag, value)
+        tagged = columns.find_tag_and_value(table, clock.columns) if clock else None
+        self.long = tagged is not None
+        if clock and tagged:
+            log, running = self._long(table, clock, *tagged)
         else:
             log, running = self._wide(table, clock)
         return log if running is None else log.only(running)
@@ -113,7 +116,9 @@ class Reader:
         switch = None
         if self.running is not None:
             switch = columns.require(columns.named(tags, table.file), self.running)
-        wanted = self._wanted(table, {i: name for i, name in enumerate(tags) if i != switch})
+        wanted = self._wanted(
+            table, {i: name for i, name in enumerate(tags) if name and i != switch}
+        )
         channels = {}
         for code, name in wanted.items():
             own_rows, cells = samples(code)

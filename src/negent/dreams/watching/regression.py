@@ -67,7 +67,7 @@ def autoregress(series: Floats) -> tuple[Floats, float]:
 
     Its order is the lowest that comes within 4% of the best on held-back rows.
     """
-    count = np.count_nonzero(np.isfinite(series))
+    count = int(np.count_nonzero(np.isfinite(series)))
     for most in reversed(_ORDERS):
         if most <= count / 12:
             lagged = sliding_window_view(series, most + 1)[:, ::-1]

@@ -102,6 +102,8 @@ class Relation:
             ratios[self.discriminator.window - 1 :] = energies / self.discriminator.threshold
         # A slight change shows as an energy that stays raised, and is still raised now.
         sustained = np.fmin(4 * mean_of_last(ratios, _SUSTAINED), 12 * ratios)
+        if (plain := ratios > 3).any():  # which needs no help, and must not linger in the mean
+            sustained[mean_of_last(plain.astype(np.float64), _SUSTAINED) > 0] = 0
         # The root puts a normal window's ratio on a level with those of the other checks.
         return np.asarray(np.fmax(ratios, sustained).astype(np.float32) ** 0.4, np.float64)
 

@@ -11,8 +11,6 @@ from negent.dreams.watching.regression import autoregress
 
 _DRIFTING = 0.6
 """A series drifts if means over a tenth of the training hold this share of its variance."""
-_TREND = 5.0
-"""It has a trend if its two slowest cosines have this many times the power of the next twenty."""
 
 
 def mean_of_last(values: Floats, window: int) -> Floats:
@@ -110,9 +108,11 @@ def _slow_share(values: Floats) -> float:
 
 def has_trend(values: Floats) -> bool:
     """Whether slow change stands out in a series, even if it is small so far."""
-    mirrored = np.concatenate([values, values[::-1]])
-    power = np.square(np.abs(np.fft.rfft(mirrored, max(len(mirrored), 50))[1:25]))
-    return bool(_slow_share(values) > _DRIFTING / 2 or power[:2].mean() > _TREND * power[3:].mean())
+    mirrored = np.concatenate([values, values[::-1]]) - values.mean()
+    power = np.square(np.abs(np.fft.rfft(mirrored, max(len(mirrored), 122))[1:61]))
+    # The slowest cosines against faster ones. In white noise all have the same power.
+    steep = power[:2].mean() > 5 * power[3:24].mean() or power[:6].mean() > 10 * power[20:].mean()
+    return bool(steep or _slow_share(values) > _DRIFTING / 2)
 
 
 def _medians(values: Floats) -> Floats:

@@ -92,7 +92,7 @@ def _sample(rows: Ints, window: int) -> Ints:
         return rows
     length = _FIT_WINDOWS // _STRETCHES * window
     starts = np.linspace(0, len(rows) - length, _STRETCHES).astype(np.int64)
-    return rows[(starts[:, None] + np.arange(length)).ravel()]
+    return np.concatenate([rows[start : start + length] for start in starts])
 
 
 def _clarity(partition: Partition, features: Floats) -> float:
