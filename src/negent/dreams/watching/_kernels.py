@@ -90,7 +90,9 @@ def follow(
         distance = agreed if agreed < abs(offset) else abs(offset)
         ratio = distance / (limit + speed * held)
         if means[t] != means[t]:
-            if afresh and held == 0 and earlier != earlier:
+            if held > 0:
+                ratio = 2 * CLEAR  # a gap is no recovery
+            elif afresh and earlier != earlier:
                 rest = window
         elif rest > 0 or reference != reference:
             reference, rest, ratio = means[t], rest - 1, np.nan
