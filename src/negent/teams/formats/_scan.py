@@ -52,14 +52,14 @@ def _parse(raw: Bytes, at: int, end: int) -> float:
             power = min(power * 10 + (raw[at] - 48), 100_000)
             at += 1
         exponent += sign * power
-    value = float(mantissa)
+    value: float = float(mantissa)
     while exponent < -308:
         value /= 1e308
         exponent += 308
     while exponent > 308:
         value *= 1e308
         exponent -= 308
-    value = value / _POWERS[-exponent] if exponent < 0 else value * _POWERS[exponent]
+    value = float(value / _POWERS[-exponent] if exponent < 0 else value * _POWERS[exponent])
     return -value if negative else value
 
 

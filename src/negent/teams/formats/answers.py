@@ -24,7 +24,9 @@ def marginals_task(path: PathLike) -> str:
     return task
 
 
-def write_marginals(path: PathLike, sizes: Array, probabilities: Floats, log_z: float | None) -> None:
+def write_marginals(
+    path: PathLike, sizes: Array, probabilities: Floats, log_z: float | None
+) -> None:
     """Write each variable's probabilities (.MAR), or the base-10 logarithm of Z (.PR)."""
     if marginals_task(path) == "PR":
         if log_z is None:

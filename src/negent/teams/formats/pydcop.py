@@ -36,7 +36,7 @@ def _expect(node: Any, kind: type, what: str) -> Any:
             raise InputError(f"{what} is missing")
         return kind()
     if not isinstance(node, kind):
-        names = {dict: "a map", list: "a list", str: "a single value"}
+        names: dict[type, str] = {dict: "a map", list: "a list", str: "a single value"}
         raise InputError(f"{what} must be {names[kind]}")
     return node
 

@@ -114,7 +114,7 @@ class _Reader:
         entries = scopes.entries(self.sizes)
         small = entries <= np.maximum(DENSE_ENTRIES, 4 * counts * arity)
 
-        for index in np.flatnonzero(~small):
+        for index in np.flatnonzero(~small).tolist():
             name, scope = f"factor {functions[index]}", scopes.scope_of(index)
             first = heads[origin[index]] + arity[index] + 3
             with blaming(tokens.file, name):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Floats, Ints
+from negent.core.arrays import Array, Floats, Ints
 from negent.core.errors import InputError
 from negent.core.files import PathLike, atomic_write
 from negent.core.progress import note
@@ -53,16 +53,16 @@ class _Row(NamedTuple):
     """One sum of a problem, with what each value of each variable adds to it."""
 
     problem: Problem
-    index: int
+    number: int
     adds: dict[int, Floats]
 
     @property
     def name(self) -> str:
-        factor = len(self.problem.tables) + self.problem.sums.constraint[self.index]
+        factor = len(self.problem.tables) + self.problem.sums.constraint[self.number]
         return self.problem.factor_name(int(factor))
 
     def costs(self, totals: Floats) -> Floats:
-        sums, one = self.problem.sums, slice(self.index, self.index + 1)
+        sums, one = self.problem.sums, slice(self.number, self.number + 1)
         fields = {name: getattr(sums, name)[one] for name in ("low", "high", "weight", "shape")}
         return replace(sums, **fields).penalties(totals)
 
@@ -79,19 +79,19 @@ class _Row(NamedTuple):
     def only_tuple(self) -> tuple[list[int], float] | None:
         """For a clause, the one tuple that falsifies it, and its cost."""
         sums = self.problem.sums
-        if (sums.low[self.index], sums.high[self.index]) != (1, np.inf):
+        if (sums.low[self.number], sums.high[self.number]) != (1, np.inf):
             return None
         if any(sorted(adds) != [0, 1] for adds in self.adds.values()):
             return None
-        return [int(adds.argmin()) for adds in self.adds.values()], sums.weight[self.index]
+        return [int(adds.argmin()) for adds in self.adds.values()], sums.weight[self.number]
 
     def knapsacks(self) -> list[bytes] | None:
         """For a hard sum of whole numbers, a WCSP function for each of its limits."""
         sums, rows = self.problem.sums, self.adds.values()
-        if sums.weight[self.index] < np.inf or len(rows) < 4 or any((r % 1).any() for r in rows):
+        if sums.weight[self.number] < np.inf or len(rows) < 4 or any((r % 1).any() for r in rows):
             return None
         functions = []
-        for sign, least in (1, sums.low[self.index]), (-1, -sums.high[self.index]):
+        for sign, least in (1, sums.low[self.number]), (-1, -sums.high[self.number]):
             if least > -np.inf:
                 terms = [np.append(len(r), np.c_[np.arange(len(r)), sign * r]) for r in rows]
                 head = line(np.array([len(rows), *self.adds, -1]))[:-1] + b" knapsackp "
@@ -208,7 +208,7 @@ def _tuple_lists(tables: Tables, start: Ints, problem: Problem) -> bytes:
         sizes = problem.sizes[tables.scope[tables.scope_start[table[live] + 1] - back]]
         rest[live], items[ends[live + 1] - 1 - back] = np.divmod(rest[live], sizes)
     counts = np.bincount(table, minlength=len(tables))
-    columns = [
+    columns: list[tuple[Array, Array | int]] = [
         (tables.arity, 1),
         (tables.scope, tables.arity),
         (np.zeros(len(tables)), 1),

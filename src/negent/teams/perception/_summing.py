@@ -34,7 +34,7 @@ class Space(NamedTuple):
 
     table: Floats
     message: Floats
-    index: Ints32
+    places: Ints32
     stride: Ints  # by variable; all 0 between uses
 
 
@@ -55,8 +55,8 @@ def _include(buckets: Buckets, bucket: int, end: int, variable: int) -> int:
 
 
 @entry
-def arrange(graph: Graph, order: Ints, buckets: Buckets, limit: int) -> bool:
-    """Fill in `buckets`, given its `rank`. False if the tables have over `limit` entries in all."""
+def arrange(graph: Graph, order: Ints, count: int, buckets: Buckets, limit: int) -> bool:
+    """Fill in the first `count` buckets, given `rank`. False if they have over `limit` entries."""
     rank, tables = buckets.rank, len(graph.table_start)
     for factor in range(tables):
         earliest, latest = len(order), -1
@@ -68,7 +68,7 @@ def arrange(graph: Graph, order: Ints, buckets: Buckets, limit: int) -> bool:
             buckets.last_member[factor] = order[latest]
             buckets.next_input[factor] = buckets.first_input[earliest]
             buckets.first_input[earliest] = factor
-    for bucket in range(len(order)):
+    for bucket in range(count):
         begin = buckets.member_start[bucket]
         buckets.members[begin], end, source = order[bucket], begin + 1, buckets.first_input[bucket]
         while source >= 0:
@@ -112,7 +112,7 @@ def _map_rows(graph: Graph, buckets: Buckets, space: Space, begin: int, end: int
 
     Clears the strides, and returns that of the first member.
     """
-    index, filled = space.index, 1
+    index, filled = space.places, 1
     index[0] = base
     for k in range(begin + 1, end):
         variable = at(buckets.members[at(k)])
@@ -161,7 +161,7 @@ def _gather(
                 step = _map_rows(graph, buckets, space, begin, k + 1, start)
                 for value in range(size):
                     for row in range(rows):
-                        cost = costs[at(space.index[at(row)] + value * step)]
+                        cost = costs[at(space.places[at(row)] + value * step)]
                         table[at(base + row * size + value)] += weight * cost
             source = buckets.next_input[at(source)]
 
@@ -246,7 +246,7 @@ def add_marginals(graph: Graph, buckets: Buckets, space: Space, tally: Floats) -
                 step = _map_rows(graph, buckets, space, begin, end, start)
                 for row in range(rows):
                     for value in range(size):
-                        place = at(space.index[at(row)] + value * step)
+                        place = at(space.places[at(row)] + value * step)
                         message[place] += table[at(base + row * size + value)]
             source = buckets.next_input[source]
 
@@ -269,9 +269,9 @@ def redraw(
     stream: Array,
 ) -> None:
     """A block Gibbs step on each row of `states`. The last one's tables stay in `space`."""
+    end = len(buckets.first_input)
+    begin = end - end  # a literal 0 would compile `eliminate` a second time
     for row in range(len(states)):
-        eliminate(
-            graph, buckets, space, states[row], betas[row], np.int64(0), len(buckets.first_input)
-        )  # type: ignore[arg-type]
+        eliminate(graph, buckets, space, states[row], betas[row], begin, end)
         _draw_back(graph, buckets, space, states[row], stream)
         costs[row] = table_cost(graph, states[row])

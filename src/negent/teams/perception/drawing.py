@@ -10,7 +10,8 @@ from negent.core.progress import Progress, silent
 from negent.teams.model.lowering import Lowered
 from negent.teams.model.problem import Problem
 from negent.teams.perception.summing import ExactSum, can_reach
-from negent.teams.perception.tempering import Ladder, Target
+from negent.teams.perception.target import Target
+from negent.teams.perception.tempering import Ladder
 
 # Table entries to visit before the first tempered draw, and rounds in a row that may be infeasible.
 _WARM_UP_ENTRIES = 2**28
@@ -28,7 +29,7 @@ def impossible(problem: Problem | None = None) -> InputError:
     """The error for a distribution whose Z has been shown to be 0."""
     if problem is not None and problem.evidence:
         return InputError("the evidence is impossible: it has probability 0", problem.source)
-    return InputError("no decision is feasible", problem and problem.source)
+    return InputError("no decision is feasible", None if problem is None else problem.source)
 
 
 def nothing_found() -> NegentError:
@@ -69,12 +70,12 @@ def draw(
 def _tempered(target: Target, count: int, rng: np.random.Generator, progress: Progress) -> Ints32:
     ladder = Ladder(target, rng)
     warm_up = min(max(_WARM_UP_ENTRIES // (target.step_entries * target.most_rungs), 32), 512)
-    states, drawn, last = np.empty((count, len(target.graph.size)), np.int32), 0, warm_up
+    states, drawn, last = np.empty((count, len(target.whole.graph.size)), np.int32), 0, warm_up
     while drawn < count:
         progress("tempering", min(ladder.rounds, warm_up) + drawn, warm_up + count)
         ladder.advance(1)
         if ladder.rounds > warm_up and ladder.feasible:
-            states[drawn], drawn, last = ladder.states[-1], drawn + 1, ladder.rounds
+            states[drawn], drawn, last = ladder.decision(), drawn + 1, ladder.rounds
         elif ladder.rounds > last + _PATIENCE:
             raise nothing_found()
     return states

@@ -15,11 +15,13 @@ from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.lowering import lower
 from negent.teams.model.ragged import reduce_rows
 from negent.teams.perception.drawing import impossible, inverse_temperature, nothing_found
+from negent.teams.perception.minsum import table_sizes
 from negent.teams.perception.propagation import settle
 from negent.teams.perception.results import Marginals
 from negent.teams.perception.sum_product import SumProduct, normalised
 from negent.teams.perception.summing import ExactSum
-from negent.teams.perception.tempering import Ladder, Target
+from negent.teams.perception.target import Target
+from negent.teams.perception.tempering import Ladder
 from negent.teams.perception.unrolling import spread
 
 LADDERS = 4
@@ -132,12 +134,14 @@ def _settled(ladders: list[Ladder]) -> bool:
 
 
 def _mean_error(estimate: _Estimate, ladder: Ladder) -> float:
-    return float(reduce_rows(np.maximum, estimate.errors, ladder.target.graph.first, 0).mean())
+    return float(
+        reduce_rows(np.maximum, estimate.errors, ladder.target.whole.graph.first, 0).mean()
+    )
 
 
 def _pooled(ladders: list[Ladder]) -> _Estimate:
     """The mean of the ladders, and its standard error. What too few have seen is unknown."""
-    graph = ladders[0].target.graph
+    graph = ladders[0].target.whole.graph
     if not any(stage.feasible for ladder in ladders for stage in ladder.stages):
         raise nothing_found()
     shares = np.ma.masked_invalid([normalised(ladder.tally(), graph.first) for ladder in ladders])
@@ -158,8 +162,12 @@ def _loopy(target: Target) -> tuple[Floats, float] | None:
     """Loopy beliefs and Bethe's ln Z, if they settle soon."""
     if target.counts_states:
         return None
-    messages = SumProduct(target.lowered.graph, target.beta)
-    _, settled = settle(messages, min(max(_LOOPY_ENTRIES // target.step_entries, 20), 300), 0.2)
+    messages = SumProduct(target.whole.graph, target.beta)
+    _, settled = settle(
+        messages,
+        min(max(int(_LOOPY_ENTRIES / (1 + table_sizes(target.whole.graph).sum())), 20), 300),
+        0.2,
+    )
     return (messages.beliefs(), -messages.free_energy()) if settled else None
 
 
@@ -171,6 +179,6 @@ def _blend(sampled: _Estimate, loopy: tuple[Floats, float] | None) -> _Estimate:
     if loopy is None:
         return sampled
     gap = loopy[0] - sampled.probabilities
-    share = min((sampled.errors @ sampled.errors) / max(gap @ gap, 1e-300), 1.0)
+    share = min(float(sampled.errors @ sampled.errors) / max(float(gap @ gap), 1e-300), 1.0)
     log_z = loopy[1] if sampled.log_z is None else sampled.log_z
     return sampled._replace(probabilities=sampled.probabilities + share * gap, log_z=log_z)

@@ -5,7 +5,7 @@ import numpy as np
 from negent.core.arrays import Floats, Ints
 from negent.teams.control.annealing import softened
 from negent.teams.model.graph import Graph
-from negent.teams.model.ragged import reduce_rows, spans
+from negent.teams.model.ragged import offsets, reduce_rows, spans
 from negent.teams.perception import _sum_product
 from negent.teams.perception.minsum import table_sizes
 
@@ -15,13 +15,15 @@ _SAFE_EXPONENT = 300
 
 def normalised(weights: Floats, first: Ints) -> Floats:
     """Each variable's weights as shares of their sum; NaN where that is 0."""
+    totals: Floats = reduce_rows(np.add, weights, first, 0)
     with np.errstate(invalid="ignore"):
-        return weights / np.repeat(reduce_rows(np.add, weights, first, 0), np.diff(first))
+        return weights / np.repeat(totals, np.diff(first))
 
 
 def regrets(costs: Floats, first: Ints) -> Floats:
     """Each variable's costs less the least of them."""
-    return costs - np.repeat(reduce_rows(np.minimum, costs, first, 0), np.diff(first))
+    floors: Floats = reduce_rows(np.minimum, costs, first, 0)
+    return costs - np.repeat(floors, np.diff(first))
 
 
 class SumProduct:
@@ -79,9 +81,14 @@ class SumProduct:
         return float(tables + shift.sum() - (np.diff(graph.link_start) - 1) @ own)
 
 
+def table_peaks(graph: Graph) -> Floats:
+    """The largest entry of each table."""
+    starts, first, table = np.unique(graph.table_start, return_index=True, return_inverse=True)
+    entries = table_sizes(graph)[first].astype(np.int64)
+    return reduce_rows(np.maximum, graph.table[spans(starts, entries)], offsets(entries), 0)[table]
+
+
 def _reach(graph: Graph) -> float:
     """A bound on how far apart the costs in any one belief can be."""
-    starts, table = np.unique(graph.table_start, return_inverse=True)
-    peaks = reduce_rows(np.maximum, graph.table, np.append(starts, len(graph.table)), 0)[table]
-    around = np.bincount(graph.scope, np.repeat(peaks, 2), len(graph.size))
+    around = np.bincount(graph.scope, np.repeat(table_peaks(graph), 2), len(graph.size))
     return float((around + reduce_rows(np.maximum, graph.unary, graph.first, 0)).max(initial=0))

@@ -21,8 +21,11 @@ MAX_ENTRIES = 2**27
 _SLICE = 2**23
 
 
-def arrange(graph: Graph, order: Array) -> Buckets | None:
-    """The buckets that eliminate `order` with all else held, unless they are too large."""
+def arrange(graph: Graph, order: Array, first: int | None = None) -> Buckets | None:
+    """The buckets that eliminate `order` with all else held, unless they are too large.
+
+    With `first`, only so many buckets are laid out, and their messages may go to the later ones.
+    """
     count, inputs = len(order), len(order) + len(graph.table_start)
     rank = np.full(len(graph.size), -1)
     rank[order] = np.arange(count)
@@ -36,17 +39,18 @@ def arrange(graph: Graph, order: Array) -> Buckets | None:
         next_input=np.empty(inputs, np.int64),
         last_member=np.empty(inputs, np.int64),
     )
-    if not _summing.arrange(graph, order.astype(np.int64), buckets, MAX_ENTRIES):
+    count = count if first is None else first
+    if not _summing.arrange(graph, order.astype(np.int64), count, buckets, MAX_ENTRIES):
         return None
-    return buckets._replace(members=buckets.members[: buckets.member_start[-1]].copy())
+    return buckets._replace(members=buckets.members[: buckets.member_start[count]].copy())
 
 
 def new_space(graph: Graph, plans: list[Buckets]) -> Space:
     """Work space that is large enough for any of the eliminations."""
     return Space(
-        table=np.empty(max(plan.table_start[-1] for plan in plans)),
-        message=np.empty(max(plan.message_start[-1] for plan in plans)),
-        index=np.empty(max(np.diff(p.message_start).max(initial=1) for p in plans), np.int32),
+        table=np.empty(max(plan.table_start.max() for plan in plans)),
+        message=np.empty(max(plan.message_start.max() for plan in plans)),
+        places=np.empty(max(np.diff(p.message_start).max(initial=1) for p in plans), np.int32),
         stride=np.zeros(len(graph.size), np.int64),
     )
 

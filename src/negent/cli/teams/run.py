@@ -1,0 +1,88 @@
+"""`negent teams run`."""
+
+from pathlib import Path
+
+from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.core.errors import InputError
+
+
+def command(
+    files: list[Path],
+    /,
+    *,
+    agents: int | None = None,
+    rounds: int = 300,
+    then: list[Path] | None = None,
+    fixed: bool = False,
+    budget: int | None = None,
+    beliefs: bool = True,
+    drop: list[str] | None = None,
+    ignore_owners: bool = False,
+    evidence: str | None = None,
+    colors: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    cluster: str | None = None,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Let a team of agents decide by messages, and reorganise itself.
+
+    Parameters
+    ----------
+    files
+        The problem, in any format that `solve` reads.
+    agents
+        How many. By default those that the file names, or else 8.
+    rounds
+        Rounds of messages for each problem.
+    then
+        A changed version of the problem, which takes over next. May be repeated.
+    fixed
+        Keep the first division of the variables.
+    budget
+        The most messages of beliefs or values that an agent may send in a round.
+    beliefs
+        With --no-beliefs the agents only search locally.
+    drop
+        AGENT@ROUND, such as agent3@60: that agent drops out then. May be repeated.
+    ignore_owners
+        Disregard the agents, owners and capacities that the file names.
+    evidence
+        A file of observed values, or pairs such as smoke=yes,xray=no.
+    colors
+        The number of colours, for a .col graph.
+    seed
+        Seed of the random numbers.
+    threads
+        All cores by default. The result does not depend on it.
+    cluster
+        The address of a Dask scheduler, to run the agents as actors on its workers.
+    """
+    from negent.teams.team.running import run
+
+    with output.working(inputs=[*files, *(then or ()), evidence]) as progress:
+        result = run(
+            files,
+            agents=agents,
+            rounds=rounds,
+            then=then or (),
+            fixed=fixed,
+            budget=budget,
+            beliefs=beliefs,
+            drop=dict(map(_dropout, drop or ())),
+            ignore_owners=ignore_owners,
+            evidence=evidence,
+            colors=colors,
+            seed=seed,
+            threads=threads,
+            cluster=cluster,
+            progress=progress,
+        )
+    output.emit(result)
+
+
+def _dropout(text: str) -> tuple[str, int]:
+    agent, _, when = text.rpartition("@")
+    if not (agent and when.isdecimal()):
+        raise InputError(f"--drop takes AGENT@ROUND, such as agent3@60, not {text!r}")
+    return agent, int(when)

@@ -1,0 +1,61 @@
+"""Figures of a team's run."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from negent.core.figures import PALETTE, new_figure
+from negent.teams.team.result import Network, TeamRun
+
+_NAMED_AGENTS = 20
+
+
+def networks_figure(run: TeamRun) -> Figure:
+    """Who talked to whom in the first episode and in the last, on one scale."""
+    figure, panels = new_figure(1, 2, height=4.4)
+    shown = run.networks[0], run.networks[-1]
+    busiest = max([1, *(count for network in shown for count in network.letters.values())])
+    for axes, network, when in zip(panels, shown, ("First", "Last"), strict=True):
+        _draw_network(axes, run, network, busiest)
+        axes.set_title(f"{when} episode: {sum(network.letters.values()):,} messages")
+    figure.supxlabel("line width: messages; circle area: variables owned", fontsize=9)
+    return figure
+
+
+def _draw_network(axes: Any, run: TeamRun, network: Network, busiest: int) -> None:
+    angles = 2 * np.pi * np.arange(len(run.agents)) / len(run.agents)
+    places, loads = np.c_[np.sin(angles), np.cos(angles)], np.array(network.loads)
+    both_ways: dict[tuple[int, int], int] = {}
+    for (sender, recipient), count in network.letters.items():
+        pair = min(sender, recipient), max(sender, recipient)
+        both_ways[pair] = both_ways.get(pair, 0) + count
+    widths = [4 * count / busiest for count in both_ways.values()]
+    lines = [places[list(pair)] for pair in both_ways]
+    axes.add_collection(LineCollection(lines, linewidths=widths, color=PALETTE[0], alpha=0.55))
+    area = min(500, 8000 / len(loads)) * loads / max(loads.max(), 1)
+    axes.scatter(*places.T, s=area, color=PALETTE[1], zorder=3)
+    for name, place in zip(run.agents[:_NAMED_AGENTS], places, strict=False):
+        if len(run.agents) <= _NAMED_AGENTS:
+            axes.text(*(place * [1.36, 1.24]), name[:12], ha="center", va="center", fontsize=8)
+    axes.set(xlim=(-1.6, 1.6), ylim=(-1.4, 1.4), aspect="equal")
+    axes.set_axis_off()
+
+
+def episodes_figure(run: TeamRun) -> Figure:
+    """The objective after each round, and the messages of each episode."""
+    figure, (costs, traffic) = new_figure(2, 1, height=4.6, sharex=True)
+    numbers, ends, kept, messages, _ = np.array(run.episodes, dtype=float).T
+    at_hand = np.array(run.costs, dtype=float)
+    costs.plot(np.arange(1, len(at_hand) + 1), at_hand, lw=1, label="decision at hand")
+    costs.plot(ends, kept, "o", ms=4, label="kept after fusion")
+    for end in ends[:-1][np.diff(numbers) > 0]:
+        costs.axvline(end + 0.5, color="0.85", lw=0.8, zorder=0)
+    changes = "; grey lines mark a change of problem" * bool(numbers[-1])
+    costs.set(ylabel="value" if run.problem.maximize else "cost", title=f"Objective{changes}")
+    costs.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.98), fontsize=9)
+    lengths = np.diff(ends, prepend=0)
+    traffic.bar(ends - lengths / 2, messages, 0.9 * lengths)
+    traffic.set(xlabel="round", ylabel="messages", title="Traffic of each episode")
+    return figure

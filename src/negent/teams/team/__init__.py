@@ -1,0 +1,1 @@
+"""Agents that share a problem, pass messages and hand variables to one another."""

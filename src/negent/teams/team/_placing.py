@@ -1,0 +1,89 @@
+"""Kernels that give the nodes of a weighted graph to agents."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Array, Bools, Floats, Ints
+from negent.teams.model._compile import at, entry, uniform
+
+
+class Web(NamedTuple):
+    """Nodes with a mass, and their weighted neighbours."""
+
+    start: Ints
+    other: Ints
+    weight: Floats
+    mass: Ints
+
+
+class Terms(NamedTuple):
+    """The structure's free energy is ``cut weight + stiffness / 2 * sum(load^2) + toll * moves``.
+
+    A *move* is a node that is not with `home`. No agent takes a node that it has no `room` for.
+    """
+
+    room: Ints
+    stiffness: float
+    toll: float
+    home: int
+
+
+@entry
+def relabel(
+    web: Web,
+    terms: Terms,
+    movable: Ints,
+    label: Ints,
+    load: Ints,
+    temperatures: Floats,
+    pull: Floats,
+    stream: Array,
+) -> float:
+    """Heat-bath sweeps in which a node goes only to the agent of a neighbour.
+
+    `pull` is all 0, by agent. Returns the change of the free energy.
+    """
+    total = 0.0
+    for temperature in temperatures:
+        for node in movable:
+            old, mass, inside = label[node], web.mass[node], True
+            for tie in range(web.start[node], web.start[node + 1]):
+                inside &= label[at(web.other[at(tie)])] == old
+            if inside:
+                continue
+            for tie in range(web.start[node], web.start[node + 1]):
+                pull[at(label[at(web.other[at(tie)])])] += web.weight[at(tie)]
+            load[old] -= mass
+            stay = terms.stiffness * mass * load[old] + terms.toll * (old != terms.home) - pull[old]
+            best, gain, pull[old] = old, 0.0, 0.0
+            least = stay + temperature * np.log(-np.log(uniform(stream) + 1e-300))
+            if load[old] + mass > terms.room[old]:
+                least = np.inf
+            for tie in range(web.start[node], web.start[node + 1]):
+                agent = label[at(web.other[at(tie)])]
+                if pull[agent] > 0 and load[agent] + mass <= terms.room[agent]:
+                    energy = terms.stiffness * mass * load[agent] - pull[agent]
+                    energy += terms.toll * (agent != terms.home)
+                    noisy = energy + temperature * np.log(-np.log(uniform(stream) + 1e-300))
+                    if noisy < least:
+                        best, least, gain = agent, noisy, energy - stay
+                pull[agent] = 0.0
+            label[node], total = best, total + gain
+            load[best] += mass
+    return total
+
+
+@entry
+def match(web: Web, order: Ints, free: Bools, heaviest: int, mate: Ints) -> None:
+    """Pair each free node, in order, with the free neighbour that it is most tied to."""
+    for node in order:
+        if free[node]:
+            best, strongest = node, 0.0
+            for tie in range(web.start[node], web.start[node + 1]):
+                other = web.other[tie]
+                fits = free[other] and web.mass[node] + web.mass[other] <= heaviest
+                if fits and web.weight[tie] > strongest * web.mass[other]:
+                    best, strongest = other, web.weight[tie] / web.mass[other]
+            free[node] = free[best] = False
+            mate[node] = mate[best] = min(node, best)

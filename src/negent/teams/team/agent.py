@@ -1,0 +1,207 @@
+"""One agent through one episode: it perceives, draws, improves, and fuses."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Bools, Floats, Ints, Ints32
+from negent.teams.control.annealing import Walk, softened
+from negent.teams.control.blocks import Blocks
+from negent.teams.model.ragged import reduce_rows, spans
+from negent.teams.perception.minsum import MinSum
+from negent.teams.perception.sum_product import table_peaks
+from negent.teams.team.boundary import Boundary
+from negent.teams.team.islands import Islands, Report
+from negent.teams.team.mail import Letters
+from negent.teams.team.negotiation import Negotiator, Titles, ties_of
+from negent.teams.team.parts import Part
+
+NEW, KEPT = 0, 1
+
+_PERCEIVING_SHARE = 0.55
+_MESSAGE_SWEEPS, _DAMPING, _FINAL_GAIN = 4, 0.5, 0.3
+# The share of the improving rounds that anneal, and the sweeps in each; the rest polish.
+_ANNEALING_SHARE, _ANNEALING_SWEEPS = 0.7, 20
+_BLOCK_LIMIT = 256
+# In the last rounds every changed value is sent, however little it matters.
+_CLOSING_ROUNDS = 4
+
+
+class Briefing(NamedTuple):
+    """What the whole team agrees on for an episode.
+
+    `number` counts the episodes on this problem. `largest`, `hot` and `cold` give the scale of its
+    costs, as in `Landscape`.
+    """
+
+    seed: tuple[int, ...]
+    number: int
+    rounds: int
+    budget: int | None
+    beliefs: bool
+    largest: float
+    hot: float
+    cold: float
+
+    @property
+    def scale(self) -> float:
+        """The size of cost that this episode attends to: `hot` at first, then all to `cold`."""
+        return float(self.hot * (self.cold / self.hot) ** (0.382 * self.number % 1))
+
+    @property
+    def tolerance(self) -> float:
+        """News that is smaller than this is not worth a message."""
+        return 0.3 * self.scale
+
+    @property
+    def noise(self) -> float:
+        """The temperature of the draw. The first one aims at the best decision."""
+        return self.scale * (0.3 if self.number else 0.03)
+
+    @property
+    def perceiving(self) -> int:
+        """The rounds in which agents exchange beliefs; in the rest they exchange values."""
+        return round(_PERCEIVING_SHARE * self.rounds) if self.beliefs else 0
+
+
+class Agent:
+    """It holds one `Part`, and learns of the rest only from letters.
+
+    Parameters
+    ----------
+    kept
+        Its own variables' values in the decision that the team keeps.
+    heard, sent
+        The last values on its incoming and outgoing routes.
+    """
+
+    def __init__(
+        self, part: Part, briefing: Briefing, kept: Ints32, heard: Ints32, sent: Ints32
+    ) -> None:
+        self.part, self.briefing, self.own = part, briefing, part.own
+        self.rng = np.random.default_rng([*briefing.seed, part.agent])
+        self.ghosts = np.flatnonzero(~self.own)
+        self.values = np.empty((len(self.own), 2), np.int32)
+        self.values[self.own], self.values[self.ghosts] = kept[:, None], heard
+        lowered = part.lowered
+        self.graph = graph = softened(lowered.graph, 2 * briefing.largest)
+        rows = np.minimum(lowered.sums.weight, 2 * briefing.largest)
+        self.strengths = np.append(table_peaks(graph), rows)
+        self.boundary = Boundary(part, graph, self.strengths, sent)
+        # By factor: about how many messages it would cause, were it cut.
+        self.activity = np.zeros(len(self.strengths))
+
+        # The least of a max-marginal with Gumbel noise is a draw from it.
+        self.messages, self._own_literal = MinSum(graph), np.repeat(self.own, graph.size)
+        gumbel = self.rng.gumbel(size=len(graph.unary))
+        self.messages.belief -= briefing.noise * gumbel * self._own_literal
+        self._heard_beliefs = np.zeros(len(graph.unary))
+
+        self._pinned = graph._replace(unary=graph.unary.copy())
+        self.walk = Walk(lowered, self._pinned, self.rng)
+        self.walk.limit_pressures(briefing.cold, 2 * briefing.largest)
+        self.blocks = Blocks(lowered.graph, lowered.rows, self.rng)
+        self._negotiator: Negotiator | None = None
+
+    def step(self, turn: int, ranks: Ints, inbox: Letters) -> tuple[Letters, Ints32]:
+        """One round. Returns the letters, and the own variables' values for the observer."""
+        self._read(inbox)
+        outbox = (
+            self._perceive(turn) if turn < self.briefing.perceiving else self._improve(turn, ranks)
+        )
+        return outbox, self.values[self.own, NEW]
+
+    def report(self, inbox: Letters) -> Report:
+        """Fuse the inner variables exactly, and report the islands that reach other agents."""
+        self._read(inbox)
+        inner = self.own.copy()
+        inner[self.part.sources] = False
+        new, kept = self.values.T.copy()
+        self.blocks.fuse(new, np.where(inner, kept, new), _BLOCK_LIMIT)
+        self.values[:, NEW], self._islands = new, Islands(self.part, new, kept)
+        return self._islands.report
+
+    def conclude(self, verdicts: Bools | None) -> Ints32:
+        """The own variables' values to keep. With no verdicts there was nothing kept before."""
+        new, kept = self.values.T
+        return (new if verdicts is None else np.where(self._islands.taken(verdicts), new, kept))[
+            self.own
+        ]
+
+    def negotiate(
+        self, received: Titles, owners: Ints, pinned: Bools, room: Ints, heat: float
+    ) -> Titles:
+        """Take the titles that others handed over, and give away those that are better elsewhere."""
+        if self._negotiator is None:
+            ties = ties_of(self.part.lowered, self.activity)
+            self._negotiator = Negotiator(self.part.agent, ties, owners, self.rng)
+        return self._negotiator.offer(received, owners, pinned, room, heat)
+
+    def _read(self, inbox: Letters) -> None:
+        ghosts = self.ghosts[inbox.routes]
+        self.values[ghosts] = inbox.values
+        if len(inbox.beliefs):
+            literals = spans(self.graph.first[ghosts], self.graph.size[ghosts])
+            self.messages.belief[literals] += inbox.beliefs - self._heard_beliefs[literals]
+            self._heard_beliefs[literals] = inbox.beliefs
+
+    def _perceive(self, turn: int) -> Letters:
+        """Min-sum. Own beliefs are fed back more and more, so that they settle."""
+        briefing, messages, before = self.briefing, self.messages, self.messages.message.copy()
+        messages.sweep(_MESSAGE_SWEEPS, _DAMPING)
+        ghost_beliefs = messages.belief[~self._own_literal]
+        drawn = messages.decide(_FINAL_GAIN * turn / briefing.perceiving)
+        messages.belief[~self._own_literal] = ghost_beliefs
+        self.values[self.own, NEW] = drawn[self.own]
+        self._note_activity(messages.message - before)
+
+        cavities = self.boundary.cavities(messages.belief, messages.message)
+        news = self.boundary.belief_news(cavities)
+        news *= news > briefing.tolerance
+        if turn == briefing.perceiving - 1:
+            news = np.maximum(news, self._value_news(turn))
+        return self.boundary.post(news, briefing.budget, self.values, cavities)
+
+    def _note_activity(self, change: Floats) -> None:
+        edges = self.graph.message_start
+        moved = reduce_rows(np.maximum, change, edges, 0) - reduce_rows(
+            np.minimum, change, edges, 0
+        )
+        letters = np.minimum(moved / self.briefing.tolerance, 1)
+        by_table = reduce_rows(np.add, letters, self.graph.scope_start, 0)
+        self.activity[: len(by_table)] += by_table
+
+    def _improve(self, turn: int, ranks: Ints) -> Letters:
+        """Anneal, then polish, the variables whose neighbours in other agents hold still."""
+        briefing, part = self.briefing, self.part
+        movable = self.own.copy()
+        movable[part.sources[ranks[part.recipients] > ranks[part.agent]]] = False
+        decision = self.values[:, NEW].copy()
+        steps = turn - briefing.perceiving + np.arange(_ANNEALING_SWEEPS) / _ANNEALING_SWEEPS
+        stages = steps / (_ANNEALING_SHARE * (briefing.rounds - briefing.perceiving))
+        if stages[0] >= 1:
+            self.walk.limit_pressures(2 * briefing.largest, 2 * briefing.largest, strict=True)
+        if stages[0] < 1 or part.lowered.rows is not None:
+            warm = max(briefing.scale / 2, briefing.cold)
+            decision = self._anneal(decision, movable, warm * (briefing.cold / warm) ** stages)
+        if stages[0] >= 1:
+            self.blocks.polish(decision, np.flatnonzero(movable).astype(np.int32), _BLOCK_LIMIT)
+        self.values[:, NEW] = decision
+        self.activity += 0.1 * np.minimum(self.strengths / briefing.hot, 1)
+        return self.boundary.post(self._value_news(turn), briefing.budget, self.values, None)
+
+    def _anneal(self, decision: Ints32, movable: Bools, temperatures: Floats) -> Ints32:
+        graph, unary = self.graph, self._pinned.unary
+        barred = np.repeat(~movable, graph.size)
+        barred[graph.first[:-1] + decision] = False
+        unary[:] = np.where(barred, 1e12 * graph.forbidden, graph.unary)
+        self.walk.start(decision)
+        self.walk.sweep(temperatures, rise=1.1, fall=0.97)
+        return np.where(movable, self.walk.decision, decision)
+
+    def _value_news(self, turn: int) -> Floats:
+        briefing, news = self.briefing, self.boundary.value_news(self.values, NEW)
+        # The kept values are needed only for fusion, but a budget may not let them all go at once.
+        if turn == briefing.rounds - 1 or briefing.budget is not None:
+            return news + 0.5 * self.boundary.value_news(self.values, KEPT)
+        return news * (turn >= briefing.rounds - _CLOSING_ROUNDS or news > briefing.tolerance)
