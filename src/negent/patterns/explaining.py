@@ -185,7 +185,7 @@ def _input(
         texts = [tokens.names[index] for index in tokens.types]
         return model.network, texts, model.records(tokens), "" if model.characters else " "
     if isinstance(model, TextModel):
-        symbols, offsets, names = model.top_input(line).sequences
+        symbols, offsets, names = model.first(-1).next_input(line).sequences
         shown = np.insert(np.array(names, object)[symbols], offsets, "").tolist()
         texts = [name or _EDGE_SIGN for name in shown]
         return model.network, texts, model.network.records([shown]), " " * model.has_phrases

@@ -11,6 +11,7 @@ from negent.core.errors import InputError
 from negent.patterns import TextModel, phrases, words
 from negent.patterns.datasets import phrased_text, unspaced_text
 from negent.patterns.induction import lexicon
+from negent.patterns.text import passages
 from negent.patterns.text.tokens import rule_role, tokenise, word_role
 from tests.patterns.text.scoring import word_f1
 
@@ -39,16 +40,24 @@ def test_a_saved_model_cuts_unseen_text_and_keeps_new_words_whole(learned, tmp_p
     assert found.surprise > 1.5 * learned.surprise
 
 
-def test_order_of_lines_and_threads_change_nothing(learned, monkeypatch):
+def test_order_of_lines_passages_and_threads_change_nothing(learned, monkeypatch):
     monkeypatch.setattr(lexicon, "_BLOCK", 500)
-    assert words(TEXT.lines[::-1], threads=2).lines[::-1] == learned.lines
+    monkeypatch.setattr(passages, "_PASSAGE", 4000)
+    found = words(TEXT.lines[::-1], threads=2)
+    assert (found.lines[::-1], found.words) == (learned.lines, learned.words)
+    assert found.to_frame()["line"].tolist() == list(range(1, 601))
 
 
 def test_a_long_text_is_learned_from_a_sample_and_read_whole(monkeypatch):
-    monkeypatch.setattr(lexicon, "MAX_CANDIDATES", 12 * 12_000)
+    monkeypatch.setattr(passages, "MAX_SAMPLE", 12_000)
+    monkeypatch.setattr(passages, "_SAMPLE_PIECES", 10)
     monkeypatch.setattr(lexicon, "_LONGEST_RECORD", 2000)
     truth = [[word for line in TEXT.words for word in line]]
     assert word_f1(words(["".join(truth[0])]).lines, truth) > 95
+    monkeypatch.setattr(passages, "MAX_LINE", 1000)
+    monkeypatch.setattr(passages, "_PASSAGE", 100)
+    with pytest.raises(InputError, match="line 2: a line may have at most 1,000"):
+        words(["ab", "a" * 1100, "ab"])
 
 
 def test_punctuation_numbers_spaces_and_blank_lines(learned):

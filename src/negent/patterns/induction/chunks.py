@@ -13,11 +13,12 @@ from negent.core.arrays import Floats
 from negent.core.errors import InputError
 from negent.core.progress import Progress, silent
 from negent.patterns.induction.chunk import WORD_RECIPE
-from negent.patterns.induction.lexicon import Lexicon, Pieces, Sequences
+from negent.patterns.induction.lexicon import Lexicon, Sequences
 from negent.patterns.induction.templates import WORDS, TemplateNetwork
 from negent.patterns.network.builder import Network
 
 MAX_LONGEST = 64
+MAX_CANDIDATES = 48_000_000
 
 
 class Chunk(NamedTuple):
@@ -58,7 +59,7 @@ class ChunkModel:
     def read(self, sequences: Iterable[Iterable[Hashable]]) -> list[ChunkReading]:
         """Cut sequences, seen or new, into chunks."""
         encoded = _encode(sequences, dict(self._names))
-        pieces: Pieces = self._lexicon.cut(encoded)
+        pieces = self._lexicon.cut(encoded)
         lengths = pieces.end - pieces.start
         surprise = np.repeat(pieces.surprise / lengths, lengths)
         rows = [self._rows.get(neuron, -1) for neuron in pieces.neuron.tolist()]
@@ -102,7 +103,14 @@ def learn_chunks(
         raise InputError(f"longest must be from 1 to {MAX_LONGEST}, not {longest}")
     names: dict[Hashable, str] = {}
     recipe = WORD_RECIPE._replace(templates=templates, longest=longest, shape=0.0)
-    lexicon, _ = Lexicon.learn(_encode(sequences, names), recipe, progress=progress)
+    encoded = _encode(sequences, names)
+    if len(encoded.symbols) * longest > MAX_CANDIDATES:
+        raise InputError(
+            f"with longest={longest}, learn from at most {MAX_CANDIDATES // longest:,} symbols; "
+            "the model can then read any number"
+        )
+    lexicon = Lexicon.grow(encoded, recipe, " ", progress)
+    lexicon.observe(lexicon.cut(encoded))
     symbol_of = {lexicon.network.symbols.get(name): symbol for symbol, name in names.items()}
     (saved, pays), spellings = lexicon.information(), lexicon.spellings()
     counts = lexicon.network.statistics.frequency

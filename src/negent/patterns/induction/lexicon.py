@@ -11,7 +11,7 @@ import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Ints, Ints32
 from negent.core.errors import InputError
-from negent.core.progress import Progress, note, silent
+from negent.core.progress import Progress
 from negent.core.workers import workers
 from negent.patterns.induction.candidates import EDGE
 from negent.patterns.induction.chunk import Estimate, Recipe, estimate_chunks
@@ -23,8 +23,6 @@ from negent.patterns.network.storage import pack_network, unpack_network
 
 EDGE_TEXT = ""
 UNSEEN_CHUNK = "unseen chunk"
-MAX_CANDIDATES = 24_000_000
-"""Symbols times longest chunk. A longer text is learned from evenly spread pieces of it."""
 _BLOCK = 1 << 16
 _LONGEST_RECORD = 1 << 15
 # Columns of `Lexicon.costs`, in nats: a neuron as a chunk where the one before gives no hint;
@@ -57,26 +55,17 @@ class Lexicon:
     costs: Floats
 
     @classmethod
-    def learn(
-        cls,
-        sequences: Sequences,
-        recipe: Recipe,
-        joiner: str = " ",
-        threads: int | None = None,
-        progress: Progress = silent,
-    ) -> tuple[Lexicon, Pieces]:
-        """Grow an empty network from `sequences`, then read them with it and count."""
-        text, names = _training_text(sequences, MAX_CANDIDATES // recipe.longest)
-        lexicon = _commit(estimate_chunks(text, recipe, progress), names, recipe, joiner)
-        pieces = lexicon.cut(sequences, threads, progress)
-        lexicon.network.statistics.observe(
-            len(lexicon.costs), pieces.neuron, pieces.end - pieces.start, len(sequences.symbols)
-        )
-        return lexicon, pieces
+    def grow(cls, sequences: Sequences, recipe: Recipe, joiner: str, progress: Progress) -> Lexicon:
+        """Grow an empty network. A chunk is named by its symbols, with `joiner` between them."""
+        text, names = _training_text(sequences)
+        return _commit(estimate_chunks(text, recipe, progress), names, recipe, joiner)
 
-    def cut(
-        self, sequences: Sequences, threads: int | None = None, progress: Progress = silent
-    ) -> Pieces:
+    def observe(self, pieces: Pieces) -> None:
+        """Count a reading, on which `information` then rests."""
+        lengths = pieces.end - pieces.start
+        self.network.statistics.observe(len(self.costs), pieces.neuron, lengths, int(lengths.sum()))
+
+    def cut(self, sequences: Sequences, threads: int | None = None) -> Pieces:
         """Read `sequences` with the kernel."""
         known = self.network.symbols
         ids = np.array([known.get(name, UNKNOWN) for name in sequences.names], np.int32)
@@ -88,12 +77,10 @@ class Lexicon:
         pairs = _PairWeights(self.network)
         parts = [self._cut_block(symbols, offsets[:1], pairs)]
         with workers(threads) as pool:
-            for part in pool.map(lambda block: self._cut_block(symbols, block, pairs), blocks):
-                progress("reading", len(parts), len(blocks))
-                parts.append(part)
+            parts += pool.map(lambda block: self._cut_block(symbols, block, pairs), blocks)
         return Pieces(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def framed(self, symbols: Ints32, offsets: Ints) -> Records:
+    def _framed(self, symbols: Ints32, offsets: Ints) -> Records:
         """Records with the edge symbol at both ends, where the context synapses expect it."""
         inner = offsets - offsets[0]
         places = np.repeat(inner, 2)[1:-1]
@@ -103,7 +90,7 @@ class Lexicon:
         return Records(framed, inner + 2 * np.arange(len(inner)))
 
     def _cut_block(self, symbols: Ints32, offsets: Ints, pairs: _PairWeights) -> Pieces:
-        records = self.framed(symbols, offsets)
+        records = self._framed(symbols, offsets)
         found = self.network.read(records).top
         neuron, record = found["neuron"], found["record"]
         surprise = self.costs[neuron, _CHUNK]
@@ -182,15 +169,9 @@ def _short_records(offsets: Ints) -> Ints:
     return merged[np.diff(merged, prepend=-1) > 0]
 
 
-def _training_text(sequences: Sequences, most: int) -> tuple[Ints32, list[str]]:
-    """About `most` symbols at most, numbered from 1, with edges around records; their names."""
-    symbols, offsets = sequences.symbols, _short_records(sequences.offsets)
-    lengths = np.diff(offsets)
-    if len(symbols) > most:
-        note(f"learning from an even sample of {most:,} of the {len(symbols):,} symbols")
-        quota = np.arange(len(offsets)) * most // len(symbols)
-        chosen = np.diff(quota) > 0
-        symbols, lengths = symbols[np.repeat(chosen, lengths)], lengths[chosen]
+def _training_text(sequences: Sequences) -> tuple[Ints32, list[str]]:
+    """The symbols, numbered from 1, with edges around the records; and their names."""
+    symbols, lengths = sequences.symbols, np.diff(_short_records(sequences.offsets))
     used = np.bincount(symbols, minlength=len(sequences.names)) > 0
     numbers = np.cumsum(used, dtype=np.int32)
     edges = np.concatenate([[0], np.cumsum(lengths[:-1]), [len(symbols)]])

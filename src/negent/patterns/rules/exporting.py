@@ -10,7 +10,8 @@ from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.store import model_kind
 from negent.patterns.rules.syntax import quoted
-from negent.patterns.text.model import Symbols, TextModel
+from negent.patterns.text.encoding import Symbols
+from negent.patterns.text.model import TextModel
 
 if TYPE_CHECKING:
     from negent.patterns.logfiles.model import LogModel

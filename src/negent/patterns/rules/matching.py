@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,7 +19,7 @@ from negent.core.results import Listing, Result
 from negent.core.workers import workers
 from negent.patterns.network.reading import Records, RecordTooLarge
 from negent.patterns.rules.ruleset import Rules
-from negent.patterns.text.tokens import TextSource, Tokens, file_of, load_text
+from negent.patterns.text.tokens import TextSource, Tokens, blocks, file_of, load_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -125,7 +124,7 @@ def match(
     found: list[Match] = []
     lines = done = 0
     with workers(threads) as pool:
-        for block in _blocks(text):
+        for block in blocks(text, _CHARACTERS_AT_ONCE):
             tokens = rules.tokenise(block)
             try:
                 found += _match_block(rules, tokens, lines + 1, overlapping, pool)
@@ -135,14 +134,6 @@ def match(
             lines, done = lines + len(tokens.line_starts) - 1, done + len(block)
             progress("matching", done, len(text))
     return Matches(tuple(found), lines, rules)
-
-
-def _blocks(text: str) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + _CHARACTERS_AT_ONCE) + 1 or len(text)
-        yield text[start:end]
-        start = end
 
 
 def _match_block(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from negent.core.arrays import Ints
 from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import Progress, silent
@@ -17,9 +18,10 @@ from negent.patterns.induction.chunk import PHRASE_RECIPE, WORD_RECIPE
 from negent.patterns.induction.lexicon import Lexicon, Pieces
 from negent.patterns.induction.templates import PHRASES, TemplateNetwork
 from negent.patterns.network.neurons import Pattern
-from negent.patterns.text.model import Encoded, Symbols, TextModel, encode, next_level
-from negent.patterns.text.tokens import MAX_TEXT, TextSource, load_text
-from negent.patterns.text.words import MAX_UNSPACED
+from negent.patterns.text.encoding import Encoded, Symbols
+from negent.patterns.text.model import TextModel
+from negent.patterns.text.passages import Passages
+from negent.patterns.text.tokens import TextSource, file_of, load_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,13 +53,15 @@ class Phrases(Result):
     phrases: tuple[Phrase, ...]
     model: TextModel
     _neurons: tuple[int, ...]
-    _encoded: Encoded
-    _pieces: Pieces
+    _passages: Passages
 
     @cached_property
     def lines(self) -> list[list[str]]:
-        tokens, (symbols, _, names), first, _ = self._encoded
-        start, end, neuron, _ = self._pieces
+        return [line for passage in self._passages for line in self._lines(*passage)]
+
+    def _lines(self, encoded: Encoded, pieces: Pieces) -> list[list[str]]:
+        tokens, (symbols, _, names), first, _ = encoded
+        start, end, neuron, _ = pieces
         items = np.array(names, object)[symbols]
         joined = np.isin(neuron, self._neurons)
         items[start[joined]] = [self.model.network[n].name for n in neuron[joined].tolist()]
@@ -72,7 +76,7 @@ class Phrases(Result):
         self.model.save(path)
 
     def summary(self) -> str:
-        return f"{len(self.phrases):,} phrases in {len(self._encoded.first):,} words"
+        return f"{len(self.phrases):,} phrases in {self._passages.symbols:,} words"
 
     def to_dict(self) -> dict[str, Any]:
         return {"phrases": [dict(zip(_COLUMNS, phrase, strict=True)) for phrase in self.phrases]}
@@ -129,36 +133,29 @@ def phrases(
     """
     if top is not None and top < 1:
         raise InputError(f"top must be at least 1, not {top}")
-    known = None if model is None else TextModel.of(model)
-    unspaced = known.has_words if known else unspaced or plain_symbols
-    text = load_text(source, MAX_UNSPACED if unspaced else MAX_TEXT)
-    if known and known.has_phrases:
-        encoded = known.top_input(text, threads)
-        pieces = known.levels[-1].cut(encoded.sequences, threads, progress)
+    text, file = load_text(source), file_of(source)
+    if model is not None:
+        known = TextModel.of(model)
+    elif unspaced or plain_symbols:
+        empty = TextModel(Symbols.for_unspaced(text, plain_symbols), ())
+        known = Passages.learn(text, file, empty, WORD_RECIPE, threads, progress).model
     else:
-        symbols, below = Symbols.WORDS, known.levels if known else ()
-        if unspaced:
-            symbols = known.symbols if known else Symbols.for_unspaced(text, plain_symbols)
-        encoded = encode(text, symbols)
-        if below:
-            encoded = next_level(encoded, below[0].cut(encoded.sequences, threads, progress))
-        elif unspaced:
-            first, pieces = Lexicon.learn(encoded.sequences, WORD_RECIPE, "", threads, progress)
-            encoded, below = next_level(encoded, pieces), (first,)
+        known = TextModel(Symbols.WORDS, ())
+    if known.has_phrases:
+        passages = Passages(text, file, known, threads).count(progress)
+    else:
         recipe = PHRASE_RECIPE._replace(templates=templates)
-        lexicon, pieces = Lexicon.learn(encoded.sequences, recipe, " ", threads, progress)
-        known = TextModel(symbols, (*below, lexicon))
-    ranked = dict(_ranked(known.levels[-1], pieces)[:top])
-    return Phrases(tuple(ranked.values()), known, tuple(ranked), encoded, pieces)
+        passages = Passages.learn(text, file, known, recipe, threads, progress)
+    ranked = dict(_ranked(passages.model.levels[-1], passages.counts)[:top])
+    return Phrases(tuple(ranked.values()), passages.model, tuple(ranked), passages)
 
 
-def _ranked(lexicon: Lexicon, pieces: Pieces) -> list[tuple[int, Phrase]]:
+def _ranked(lexicon: Lexicon, counts: Ints) -> list[tuple[int, Phrase]]:
     """By total information saved, "can be" would beat every term; hence the ratio."""
     network, (saved, confirmed) = lexicon.network, lexicon.information()
-    counts, spelled = np.bincount(pieces.neuron, minlength=len(confirmed)), lexicon.spelled
     found = []
     for n in np.flatnonzero(counts * confirmed).tolist():
         name, steps, _, _ = network.get(n, Pattern)
-        gain = saved[n] / (spelled[n] - saved[n]) / (len(steps) - 1)
+        gain = saved[n] / (lexicon.spelled[n] - saved[n]) / (len(steps) - 1)
         found.append((n, Phrase(name, int(counts[n]), float(gain))))
     return sorted(found, key=lambda row: (-row[1].gain, row[1].text))

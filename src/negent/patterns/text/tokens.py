@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -45,6 +45,15 @@ def load_text(source: TextSource, limit: int = MAX_TEXT) -> str:
     if len(text) > limit:
         raise InputError(f"the text has more than the limit of {limit:,} characters")
     return text
+
+
+def blocks(text: str, size: int) -> Iterator[str]:
+    """The text in pieces of whole lines: `size` characters and the rest of that line."""
+    start = 0
+    while (end := text.find("\n", start + size) + 1) and end < len(text):
+        yield text[start:end]
+        start = end
+    yield text[start:]
 
 
 def file_of(source: TextSource) -> PathLike | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from negent.core.arrays import Ints
 from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import Progress, silent
@@ -16,14 +18,15 @@ from negent.core.results import Listing, Result
 from negent.patterns.induction.chunk import WORD_RECIPE
 from negent.patterns.induction.lexicon import Lexicon, Pieces
 from negent.patterns.induction.templates import WORDS, TemplateNetwork
-from negent.patterns.text.model import Encoded, Symbols, TextModel, encode
+from negent.patterns.text.encoding import Encoded, Symbols
+from negent.patterns.text.model import TextModel
+from negent.patterns.text.passages import Passages
 from negent.patterns.text.tokens import TextSource, file_of, load_text
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-MAX_UNSPACED = 1 << 26
 _SHOWN_LINES = 200
 _LEAST_SINGLE_COUNT = 3
 
@@ -50,22 +53,11 @@ class Words(Result):
     words: tuple[Word, ...]
     surprise: float
     model: TextModel
-    _encoded: Encoded
-    _pieces: Pieces
+    _passages: Passages
 
     @cached_property
     def lines(self) -> list[list[str]]:
-        return self._lines(len(self._encoded.tokens.line_offsets))
-
-    def _lines(self, count: int) -> list[list[str]]:
-        tokens, _, first, _ = self._encoded
-        offsets = tokens.line_offsets[: count + 1]
-        opens = np.ones(len(tokens.types) + 1, bool)
-        opens[first] = False
-        opens[first[self._pieces.start]] = True
-        cuts = np.flatnonzero(opens[: offsets[-1] + 1])
-        texts = tokens.slices(cuts[:-1], cuts[1:])
-        return [texts[a:b] for a, b in pairwise(np.searchsorted(cuts, offsets).tolist())]
+        return [line for passage in self._passages for line in _lines(*passage)]
 
     def save(self, path: PathLike) -> None:
         """Keep the model, to cut other text with it."""
@@ -73,7 +65,7 @@ class Words(Result):
 
     def summary(self) -> str:
         return (
-            f"{len(self._encoded.first):,} symbols cut into {len(self._pieces.start):,} words; "
+            f"{self._passages.symbols:,} symbols cut into {self._passages.counts.sum():,} words; "
             f"{len(self.words):,} distinct words confirmed"
         )
 
@@ -84,10 +76,20 @@ class Words(Result):
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame({"line": np.arange(1, len(self.lines) + 1), "words": self.lines})
+        return pd.concat(self.frames(), ignore_index=True)
+
+    def frames(self) -> Iterator[pd.DataFrame]:
+        import pandas as pd
+
+        first = 1
+        for passage in self._passages:
+            lines = _lines(*passage)
+            yield pd.DataFrame({"line": np.arange(first, first + len(lines)), "words": lines})
+            first += len(lines)
 
     def listings(self) -> list[Listing]:
-        lines = [(n, " ".join(line)) for n, line in enumerate(self._lines(_SHOWN_LINES), 1)]
+        shown = _lines(*next(iter(self._passages)), _SHOWN_LINES)
+        lines = [(number, " ".join(line)) for number, line in enumerate(shown, 1)]
         return [
             Listing("Words", ("word", "count"), self.words),
             Listing("First lines", ("line", "words"), lines),
@@ -129,29 +131,37 @@ def words(
     >>> words(text.lines).lines[0] == text.words[0]
     True
     """
-    text = load_text(source, MAX_UNSPACED)
+    text, file = load_text(source), file_of(source)
     if model is None:
-        symbols = Symbols.for_unspaced(text, plain_symbols)
-        encoded = encode(text, symbols)
+        empty = TextModel(Symbols.for_unspaced(text, plain_symbols), ())
         recipe = WORD_RECIPE._replace(templates=templates)
-        lexicon, pieces = Lexicon.learn(encoded.sequences, recipe, "", threads, progress)
-        model = TextModel(symbols, (lexicon,))
+        passages = Passages.learn(text, file, empty, recipe, threads, progress)
+    elif (known := TextModel.of(model)).has_words:
+        passages = Passages(text, file, known.first(1), threads).count(progress)
     else:
-        file, model = None if isinstance(model, TextModel) else file_of(model), TextModel.of(model)
-        if not model.has_words:
-            raise InputError("holds phrases of spaced text, not words; use it with `phrases`", file)
-        encoded = encode(text, model.symbols)
-        pieces = model.levels[0].cut(encoded.sequences, threads, progress)
-    surprise = float(pieces.surprise.sum()) / max(len(encoded.first), 1)
-    return Words(_confirmed(model.levels[0], pieces), surprise, model, encoded, pieces)
+        cause = "holds phrases of spaced text, not words; use it with `phrases`"
+        raise InputError(cause, None if isinstance(model, TextModel) else model)
+    found = _confirmed(passages.model.levels[0], passages.counts)
+    return Words(found, passages.surprise / max(passages.symbols, 1), passages.model, passages)
 
 
-def _confirmed(lexicon: Lexicon, pieces: Pieces) -> tuple[Word, ...]:
+def _lines(encoded: Encoded, pieces: Pieces, most: int | None = None) -> list[list[str]]:
+    tokens, _, first, _ = encoded
+    offsets = tokens.line_offsets[: most and most + 1]
+    opens = np.ones(len(tokens.types) + 1, bool)
+    opens[first] = False
+    opens[first[pieces.start]] = True
+    cuts = np.flatnonzero(opens[: offsets[-1] + 1])
+    texts = tokens.slices(cuts[:-1], cuts[1:])
+    return [texts[a:b] for a, b in pairwise(np.searchsorted(cuts, offsets).tolist())]
+
+
+def _confirmed(lexicon: Lexicon, counts: Ints) -> tuple[Word, ...]:
     """A single symbol saves nothing, so it is a word if it often stands alone among real words."""
     network, (_, confirmed) = lexicon.network, lexicon.information()
     if confirmed.any():
         singles = list(network.symbols.values())
         confirmed[singles] = network.statistics.frequency[singles] >= _LEAST_SINGLE_COUNT
-    counts = np.bincount(pieces.neuron, minlength=len(confirmed)) * confirmed
+    counts = counts * confirmed
     found = (Word(network[n].name, int(counts[n])) for n in np.flatnonzero(counts).tolist())
     return tuple(sorted(found, key=lambda word: (-word.occurrences, word.text)))
