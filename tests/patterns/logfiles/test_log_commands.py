@@ -75,6 +75,18 @@ def test_a_pipe_shows_a_template_before_it_ends(tmp_path, monkeypatch):
     assert rebuilt(result) == ["took 3 ms", "took 4 ms", "disk is full", "took 5 ms"]
 
 
+def test_a_stream_may_pause_after_a_banner_before_its_json(tmp_path):
+    path = write(tmp_path / "a.log", ["starting"])
+
+    def on_new(id, text):
+        if text != "starting":
+            raise KeyboardInterrupt
+        write(path, ["starting", '{"text": "took 3 ms"}'])
+
+    result = patterns.logs(path, follow=True, field="text", on_new=on_new)
+    assert texts(result) == ["starting", "took <*> ms"]
+
+
 def test_follow_survives_rotation_and_keeps_its_result_at_ctrl_c(tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "_QUIET_SECONDS", 0.01)
     path = write(tmp_path / "a.log", ["started"])

@@ -77,6 +77,7 @@ def test_different_events_stay_apart(pair):
         (["took 3 ms", "took 4 s"], "took <*>"),
         (["peer () left", "peer (10.0.0.1) left"], "peer (<*>) left"),
         (["queue is  empty", "queue is empty"], "queue is<*> empty"),
+        (["queue is\xa0empty", "queue is empty"], "queue is<*>empty"),
         (["GET /a?page=2 done", "GET /b?q=tea done", "GET /c done"], "GET <*> done"),
         (["set a=x b=y", "set a=p b=q"], "set a=<*> b=<*>"),
     ],

@@ -8,18 +8,17 @@ import re
 from collections.abc import Sequence
 
 from negent.patterns.induction.slot_costs import VALUE
-from negent.patterns.logfiles.tokens import PLACEHOLDER, UNIT
+from negent.patterns.logfiles.tokens import PLACEHOLDER, SPACE, UNIT
 
 Span = tuple[int, int]
 
-_SPACE = " \t\r\v\f"
 _VALUE_RUN = re.compile(r"[\x01\x02](?:[,:=]?[\x01\x02])*+")
 _ONLY_VALUES = re.compile(rf"[ \t]*(?:{_VALUE_RUN.pattern}(?: +{UNIT}\.?)?(?:[,:]?[ \t]+|$))+")
 
 
 def form_of(region: str) -> str:
     """The narrowest form that fits a region. Values with space between stay apart, as do units."""
-    if not region.strip(_SPACE):
+    if not region.strip(SPACE):
         return region
     if _ONLY_VALUES.fullmatch(region):
         return _VALUE_RUN.sub(VALUE, region)
@@ -62,8 +61,8 @@ def _shared(first: str, second: str) -> str:
 
 
 def _lead(text: str) -> str:
-    return text[: len(text) - len(text.lstrip(_SPACE))]
+    return text[: len(text) - len(text.lstrip(SPACE))]
 
 
 def _trail(text: str) -> str:
-    return text[len(text.rstrip(_SPACE)) :]
+    return text[len(text.rstrip(SPACE)) :]

@@ -111,7 +111,7 @@ class Reader:
         numbers = table.number(scan.shapes, learn)
         counts = np.bincount(scan.shape_of, minlength=len(numbers))
         kinds = table.kinds[numbers]
-        state.balance += counts @ table.votes[numbers]
+        state.balance += float(counts @ table.votes[numbers])
         # A timestamp inside a message is a parameter, not the record's time.
         times = np.where((kinds == HEADED).take(scan.shape_of), scan.times, np.nan)
         levels = table.levels[numbers].take(scan.shape_of)

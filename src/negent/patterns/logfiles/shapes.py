@@ -114,7 +114,8 @@ class ShapeTable:
         messages = {self._texts[shape]: self.message(shape) for shape in self.unplaced(shapes)}
         distinct = list({message.tokens: None for message in messages.values()})
         matches = dict(zip(distinct, self.model.match(distinct), strict=True))
-        placements, regions = {}, {}  # type: ignore[var-annotated]
+        placements = {}
+        regions: dict[int, set[tuple[str, ...]]] = {}
         for text, message in messages.items():
             match = matches[message.tokens]
             assert match is not None, "the learner's templates take all that it has seen"

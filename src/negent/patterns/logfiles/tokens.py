@@ -9,6 +9,7 @@ from negent.patterns.induction.slot_costs import JOINERS, VALUE
 from negent.patterns.logfiles.secrets import looks_random, replace_secrets
 
 PLACEHOLDER = "<*>"
+SPACE = " \t\r\v\f\xa0\u202f"
 MAX_TOKENS = 200
 """The rest of a longer message is one value."""
 
@@ -27,7 +28,7 @@ VALUE_RULES = (
 
 _WIDE = "\u3040-\ud7ff\uf900-\ufaff"  # scripts written without spaces
 _PUNCTUATION = "=,:;()\\[\\]{}<>\"'|\u3000-\u303f\uff01-\uff0f\uff1a-\uff20"
-_IN_WORD = f"[^\\s.{_PUNCTUATION}{_WIDE}]"
+_IN_WORD = f"[^{SPACE}.{_PUNCTUATION}{_WIDE}]"
 _TOKEN = re.compile(
     rf"(?:{_IN_WORD}++|\.(?!\.))++|[{_PUNCTUATION}]|\.{{2,}}|[{_WIDE}]+",
     re.ASCII,
