@@ -74,6 +74,26 @@ def test_records_have_their_times_files_and_lines(tmp_path):
         assert (template.count, template.first, template.last) == (len(own), own.min(), own.max())
 
 
+def test_variants_tell_components_and_words_apart():
+    messages = [
+        "db: job 1 state=up",
+        "db: job 2 state=7",
+        "web: job 3 state=up",
+        "db: job 4 state=up",
+    ]
+    result = patterns.logs([f"10:00:00 INFO {message} token=abc" for message in messages])
+    records = result.records()
+    assert len(set(records.template)) == 1
+    assert records.variant[0] == records.variant[3]
+    variants = result.variants(records.variant)
+    assert [variants[id].text for id in records.variant[:3]] == [
+        "db: job <*> state=up token=<secret>",
+        "db: job <*> state=<*> token=<secret>",
+        "web: job <*> state=up token=<secret>",
+    ]
+    assert variants[records.variant[2]].example.endswith("web: job 3 state=up token=<secret>")
+
+
 @pytest.mark.parametrize("form", ["crlf", "cr", "bom", "utf-16", "gzip", "colour", "series"])
 def test_other_ways_to_save_a_log(tmp_path, form):
     source = tmp_path / "app.log"

@@ -59,7 +59,7 @@ class SurprisingLine(NamedTuple):
 def describe_template(census: Census, id: int, tally: Tally, new: bool) -> Template:
     first, last = (float(t) if np.isfinite(t) else np.nan for t in (tally.first, tally.last))
     level = LEVELS[np.flatnonzero(tally.counts.sum(0))[-1]]
-    examples = tuple(_masked(sighting.text) for _, sighting in tally.examples)
+    examples = tuple(masked(sighting.text) for _, sighting in tally.examples)
     text, count = census.model.templates[id].text, int(tally.counts.sum())
     return Template(id, text, count, level, first, last, new, examples)
 
@@ -89,9 +89,10 @@ def describe_surprise(
     start, end = (len(shown(sighting.text[:cut])) for cut in cuts)
     return SurprisingLine(
         census.reader.sources.names[sighting.file], sighting.line, costs[id] + sum(filler_costs),
-        id, count, reason, _masked(sighting.text, start, end), start, end, _masked(sighting.text),
+        id, count, reason, masked(sighting.text, start, end), start, end, masked(sighting.text),
     )  # fmt: skip
 
 
-def _masked(line: bytes, start: int = 0, end: int | None = None) -> str:
+def masked(line: bytes, start: int = 0, end: int | None = None) -> str:
+    """A line, or characters `start` to `end` of it, fit to be shown."""
     return mask_secrets(shown(line).replace(chr(BREAK), "\n"), start, end)[:_EXAMPLE_WIDTH]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from negent.patterns.logfiles.clock import time_text
 from negent.patterns.logfiles.findings import SurprisingLine, Template
 from negent.patterns.logfiles.model import LogModel
 from negent.patterns.logfiles.reader import Reader
-from negent.patterns.logfiles.rows import Records, empty_frame, record_blocks, row_frames
+from negent.patterns.logfiles.records import RecordReader, Records, Variant
+from negent.patterns.logfiles.rows import empty_frame, row_frames
 from negent.patterns.logfiles.surprise import Fillers
 
 if TYPE_CHECKING:
@@ -52,14 +54,22 @@ class LogTemplates(Result):
         self.model.save(path)
 
     def records(self) -> Records:
-        """Each record's template id, time, file and line, as arrays."""
+        """Each record's template id, variant, time, file and line, as arrays."""
         none = np.zeros(0, np.int64)
-        blocks = [Records(none, np.zeros(0), none, none), *self.record_blocks()]
+        blocks = [Records(none, none, np.zeros(0), none, none), *self.record_blocks()]
         return Records(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def record_blocks(self) -> Iterator[Records]:
         """`records()` in pieces."""
-        return record_blocks(self._reader)
+        return self._records.blocks()
+
+    def variants(self, ids: Iterable[int]) -> dict[int, Variant]:
+        """The text and an example of variants that `records()` has named."""
+        return {int(id): self._records.variant(id) for id in ids}
+
+    @cached_property
+    def _records(self) -> RecordReader:
+        return RecordReader(self._reader)
 
     def frames(self) -> Iterator[pd.DataFrame]:
         if not self.lines:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Floats, Ints, Ints32
+from negent.core.arrays import Ints32
 from negent.patterns.logfiles._folding import BREAK, UNKNOWN, VALUE
 from negent.patterns.logfiles._roles import CONTINUATION, RECORD, SKIPPED
 from negent.patterns.logfiles._spans import CUT, find_cuts, gather
@@ -34,31 +34,9 @@ _COMPONENT, _HEADER, _PARAMETERS = 0, 2, 3
 """Places among a line's cuts: two around the component, one after the header, two a parameter."""
 
 
-class Records(NamedTuple):
-    """One entry for each record, in the order read. A stack trace is part of its record."""
-
-    template: Ints
-    time: Floats
-    """Seconds since 1970 in UTC, or NaN."""
-    file: Ints
-    """An index into the result's `files`."""
-    line: Ints
-    """The record's first line, from 1."""
-
-
-def record_blocks(reader: Reader) -> Iterator[Records]:
-    templates: dict[int, int] = {}
-    for lines, shapes in _placed(reader, templates):
-        placements = reader.table.place(shapes)
-        templates |= {shape: each.template for shape, each in zip(shapes, placements, strict=True)}
-        at = np.flatnonzero(lines.roles == RECORD)
-        ids = _by_line(lines, templates, 0)[at]
-        yield Records(
-            ids, lines.times[at], np.full(len(at), lines.block.file), at + lines.first_number
-        )
-
-
-def _placed(reader: Reader, cache: dict[int, Any]) -> Iterator[tuple[Lines, list[int]]]:
+def blocks_with_new_shapes(
+    reader: Reader, cache: dict[int, Any]
+) -> Iterator[tuple[Lines, list[int]]]:
     """Each block, with those shapes of its records that `cache` lacks."""
     for lines in reader.later_pass():
         present = np.zeros(len(reader.table), np.bool_)
@@ -67,11 +45,6 @@ def _placed(reader: Reader, cache: dict[int, Any]) -> Iterator[tuple[Lines, list
         if reader.table.is_full:
             reader.table.clear()
             cache.clear()
-
-
-def _by_line(lines: Lines, by_shape: Mapping[int, Any], missing: float) -> np.ndarray:
-    values = np.array([by_shape.get(shape, missing) for shape in lines.numbers.tolist()])
-    return values.take(lines.scan.shape_of)
 
 
 class _Plan(NamedTuple):
@@ -87,7 +60,7 @@ def row_frames(
     """The rows of each block. `costs` are the surprises of the templates."""
     plans: dict[int, _Plan] = {}
     last_template: dict[int, int] = {}
-    for lines, shapes in _placed(reader, plans):
+    for lines, shapes in blocks_with_new_shapes(reader, plans):
         for shape, placement in zip(shapes, reader.table.place(shapes), strict=True):
             surprise = costs.get(placement.template, np.nan) + sum(fillers.costs(placement))
             cuts = _cuts(reader.table, shape, placement)

@@ -1,0 +1,89 @@
+"""The pass that gives each record's template, variant, time and place as arrays."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints
+from negent.patterns.induction.slot_costs import VALUE, Tokens
+from negent.patterns.logfiles._folding import SHAPE_BYTES
+from negent.patterns.logfiles._roles import RECORD
+from negent.patterns.logfiles.findings import masked
+from negent.patterns.logfiles.layout import template_text
+from negent.patterns.logfiles.reader import Reader
+from negent.patterns.logfiles.rows import blocks_with_new_shapes
+from negent.patterns.logfiles.shapes import Placement
+
+MAX_VARIANTS = 100_000
+"""Past this many, further variants of a template count as the one with no word filled in."""
+_FOLDED = re.compile(r"\S*[\x01-\x04]\S*")
+
+
+class Records(NamedTuple):
+    """One entry for each record, in the order read. A stack trace is part of its record."""
+
+    template: Ints
+    variant: Ints
+    """Equal for records of one template and component with the same words in the slots."""
+    time: Floats
+    """Seconds since 1970 in UTC, or NaN."""
+    file: Ints
+    """An index into the result's `files`."""
+    line: Ints
+    """The record's first line, from 1."""
+
+
+class Variant(NamedTuple):
+    """A template with its component and its words filled in, and a line. Secrets are masked."""
+
+    text: str
+    example: str
+
+
+class RecordReader:
+    """Reads records as often as it is asked. A variant keeps its id from one pass to the next."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._ids: dict[tuple[int, bytes, tuple[Tokens, ...]], int] = {}
+        self._variants: list[tuple[bytes, bytes]] = []
+
+    def blocks(self) -> Iterator[Records]:
+        known: dict[int, tuple[int, int]] = {}
+        for lines, shapes in blocks_with_new_shapes(self._reader, known):
+            at = np.flatnonzero(lines.roles == RECORD)
+            line_of = np.empty(len(self._reader.table), np.int64)
+            line_of[lines.shapes[at]] = at
+            for shape, placement in zip(shapes, self._reader.table.place(shapes), strict=True):
+                variant = self._variant_id(shape, placement, lines.line(line_of[shape]))
+                known[shape] = placement.template, variant
+            pairs = np.array([known.get(shape, (0, 0)) for shape in lines.numbers.tolist()])
+            templates, variants = pairs.T.take(lines.scan.shape_of[at], axis=1)
+            files = np.full(len(at), lines.block.file)
+            yield Records(templates, variants, lines.times[at], files, at + lines.first_number)
+
+    def variant(self, id: int) -> Variant:
+        return Variant(*map(masked, self._variants[id]))
+
+    def _variant_id(self, shape: int, placement: Placement, line: bytes) -> int:
+        table = self._reader.table
+        component = table.shapes[shape][slice(*table.headers[shape].component)]
+        words = tuple(() if filler == (VALUE,) else filler for filler in placement.fillers)
+        if (placement.template, component, words) not in self._ids and len(
+            self._ids
+        ) > MAX_VARIANTS:
+            component, words = b"", ((),) * len(words)
+        id = self._ids.setdefault((placement.template, component, words), len(self._ids))
+        if id == len(self._variants):
+            learned, text = table.model.templates[placement.template], table.message(shape).text
+            regions = zip(learned.forms or (), placement.regions, words, strict=True)
+            forms = [
+                _FOLDED.sub(VALUE, text[start:end]) if filler else form
+                for form, (start, end), filler in regions
+            ]
+            name = _FOLDED.sub("", component.decode(errors="replace"))
+            filled = f"{name}: " * bool(name) + template_text(learned.constants, forms)
+            self._variants.append((filled.encode(), line[: 2 * SHAPE_BYTES]))
+        return id
