@@ -1,9 +1,10 @@
+import itertools
 import json
 
 import numpy as np
 import pytest
 
-from negent import bridges
+from negent import bridges, patterns
 from negent.bridges.causing.events import spread_ties
 
 MESSAGES = {
@@ -98,6 +99,29 @@ def test_generated_links_are_found(tmp_path):
     edges = bridges.causes(tmp_path / "app.log").edges
     found = {(edge.source_example.split()[2], edge.target_example.split()[2]) for edge in edges}
     assert len(found & set(links)) >= 0.9 * max(len(found), len(links))
+
+
+def test_a_word_that_is_the_event_is_split_off_and_a_mere_parameter_is_not():
+    times, links = bridges.datasets.linked_events(9, 9000, seed=3)
+    words = ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot", "golf", "hotel", "india"]
+    users = itertools.cycle(["ann", "bob", "cyd", "dee", "eve", "fay", "gus"])
+    events = [(t, f"job {words[kind]} finished in 3 ms") for kind in times for t in times[kind]]
+    events += [(t + 0.3, f"sent a notice to user={next(users)} by mail") for t in times[0]]
+    start = np.datetime64("2024-03-18", "ms")
+    lines = [f"{start + int(1000 * time)} INFO {text}" for time, text in sorted(events)]
+    assert len(patterns.logs(lines).templates) == 2
+    found = {(edge.source.split()[1], edge.target) for edge in bridges.causes(lines).edges}
+    planted = {(words[a], f"job {words[b]} finished in <*> ms") for a, b in links}
+    assert found == planted | {("alpha", "sent a notice to user=<*> by mail")}
+
+
+def test_one_message_from_two_services_can_be_two_events(tmp_path):
+    random = np.random.default_rng(2)
+    times = random.uniform(0, 86_000, 300)
+    front = write_log(tmp_path / "front.log", {"page": times + random.gamma(9, 0.5, 300)})
+    back = write_log(tmp_path / "back.log", {"page": times})
+    (edge,) = bridges.causes(front, back).edges
+    assert (edge.source.split(": ")[0], edge.target.split(": ")[0]) == (str(back), str(front))
 
 
 def test_an_ssh_login_attempt_comes_out_in_order(data):

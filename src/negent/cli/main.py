@@ -1,6 +1,7 @@
 """The entry point: finds the commands, and turns errors into exit statuses."""
 
 import gc
+import io
 import logging
 import os
 import pkgutil
@@ -79,6 +80,10 @@ def run() -> None:
     # Numba's and JAX's imports make so many lasting objects that collecting them, on the way
     # and again at exit, would be a quarter of a short run.
     gc.set_threshold(100_000, 20, 100)
+    # Jobs run their own threads, which --threads limits; the linear algebra's would only compete.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -80,7 +80,8 @@ class _CompileNotice(event.Listener):
     said = False
 
     def on_start(self, event: Any) -> None:
-        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("negent."):
+        module = str(event.data["dispatcher"].py_func.__module__)
+        if not self.said and module.startswith("negent."):
             self.said = True
             note("compiling kernels for this job; later runs start at once")
 

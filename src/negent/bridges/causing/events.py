@@ -35,10 +35,10 @@ def spread_ties(times: Floats, files: Ints, seed: int) -> tuple[Floats, float]:
     return spread, coarsest
 
 
-def rows_by_template(templates: Ints, times: Floats) -> dict[int, Ints]:
-    """The rows of each template, in order of time."""
-    order = np.lexsort((times, templates))
-    ids, starts = np.unique(templates[order], return_index=True)
+def rows_by_kind(kinds: Ints, times: Floats) -> dict[int, Ints]:
+    """The rows of each kind of event, in order of time."""
+    order = np.lexsort((times, kinds))
+    ids, starts = np.unique(kinds[order], return_index=True)
     return dict(zip(ids.tolist(), np.split(order, starts[1:]), strict=True))
 
 

@@ -1,15 +1,17 @@
 """The job `causes`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from negent import patterns, spikes
-from negent.bridges.causing.events import rows_by_template, spread_ties, typical_pair
+from negent.bridges.causing.events import rows_by_kind, spread_ties, typical_pair
+from negent.bridges.causing.kinds import Kind, links_between_kinds, name_kinds
 from negent.bridges.causing.result import Causes, Edge
 from negent.bridges.causing.tracing import edges_behind, trace
+from negent.core.arrays import Bools, Ints
 from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
@@ -40,46 +42,47 @@ def causes(
         Options of `patterns.logs`, such as `since`, `until`, `field` and `model`.
     """
     logs = patterns.logs(*sources, threads=threads, progress=progress, **reading)
-    templates = {template.id: template for template in logs.templates}
     records = logs.records()
     timed = np.isfinite(records.time)
     _require_times(records.file, timed, logs.files)
-    targets = {} if target is None else _matching(target, logs.templates)
-
-    files, lines = records.file[timed], records.line[timed]
+    template, files, lines = records.template[timed], records.file[timed], records.line[timed]
+    variant = records.variant[timed].astype(np.int64) * len(logs.files) + files
     times, resolution = spread_ties(records.time[timed], files, seed)
-    rows: dict[Any, Any] = rows_by_template(records.template[timed], times)
-    trains = {id: times[found] for id, found in rows.items()}
 
-    def edge_of(found: spikes.Trigger) -> Edge:
-        cause, effect = templates[found.source], templates[found.target]
-        first, second = typical_pair(trains[cause.id], trains[effect.id], found.delay)
+    def links_among(kind: Ints) -> list[spikes.Trigger]:
+        trains = {id: times[rows] for id, rows in rows_by_kind(kind, times).items()}
+        return spikes.triggers(
+            trains, fdr=fdr, resolution=resolution, threads=threads, progress=progress
+        )
+
+    kind, links = links_between_kinds(template, variant, links_among)
+    rows = rows_by_kind(kind, times)
+    kinds = name_kinds(logs, rows)
+    targets = {} if target is None else _matching(target, list(kinds.values()))
+
+    def edge_of(link: spikes.Trigger) -> Edge:
+        cause, effect = kinds[link.source], kinds[link.target]
+        causes, effects = rows[link.source], rows[link.target]
+        first, second = typical_pair(times[causes], times[effects], link.delay)
         earlier, later = (
-            f"{logs.files[files[row]]}:{lines[row]}"
-            for row in (rows[cause.id][first], rows[effect.id][second])
+            f"{logs.files[files[row]]}:{lines[row]}" for row in (causes[first], effects[second])
         )
-        numbers = (found.delay, found.strength, found.share, found.bits, found.p)
+        numbers = (link.delay, link.strength, link.share, link.bits, link.p)
         examples = (cause.examples[0], effect.examples[0])
-        return Edge(
-            cause.text, effect.text, *numbers, cause.id, effect.id, *examples, (earlier, later)
-        )
+        return Edge(cause.text, effect.text, *numbers, *examples, (earlier, later))
 
-    links = spikes.triggers(
-        trains, fdr=fdr, resolution=resolution, threads=threads, progress=progress
-    )
     edges = [edge_of(link) for link in links]
-    texts = {id: template.text for id, template in templates.items()}
     return Causes(
         edges=tuple(edges if target is None else edges_behind(edges, targets)),
-        targets=tuple(texts[id] for id in targets),
-        origins=tuple(trace(edges, targets, texts)),
-        templates=len(templates),
+        targets=tuple(targets),
+        origins=tuple(trace(edges, targets)),
+        templates=len(kinds),
         records=len(times),
         resolution=resolution,
     )
 
 
-def _require_times(files: Any, timed: Any, names: Sequence[str]) -> None:
+def _require_times(files: Ints, timed: Bools, names: Sequence[str]) -> None:
     if not len(timed):
         raise InputError("holds no records", ", ".join(names))
     for file in np.setdiff1d(files, files[timed]):
@@ -88,17 +91,17 @@ def _require_times(files: Any, timed: Any, names: Sequence[str]) -> None:
         note(f"{np.count_nonzero(~timed):,} records have no timestamp and are left out")
 
 
-def _matching(text: str, templates: Sequence[Any]) -> dict[int, int]:
-    """The count of each template that holds `text` or, failing that, that `text` is a line of."""
+def _matching(text: str, kinds: Sequence[Kind]) -> dict[str, int]:
+    """The count of each kind that holds `text` or, failing that, that `text` is a line of."""
     wanted = text.casefold()
-    tests = (
-        lambda template: wanted == template.text.casefold(),
-        lambda template: wanted in template.text.casefold(),
-        lambda template: any(wanted in line.casefold() for line in template.examples),
-        lambda template: _has_in_order(wanted, template.text.casefold().split("<*>")),
-    )
+    tests: list[Callable[[Kind], bool]] = [
+        lambda kind: wanted == kind.text.casefold(),
+        lambda kind: wanted in kind.text.casefold(),
+        lambda kind: any(wanted in line.casefold() for line in kind.examples),
+        lambda kind: _has_in_order(wanted, kind.text.casefold().split("<*>")),
+    ]
     for test in tests:
-        if found := {template.id: template.count for template in templates if test(template)}:
+        if found := {kind.text: kind.records for kind in kinds if test(kind)}:
             return found
     raise InputError(f"no message holds the target {text!r}; `negent patterns logs` lists them")
 

@@ -28,8 +28,6 @@ class Edge(NamedTuple):
     share: float
     bits: float
     p: float
-    source_id: int
-    target_id: int
     source_example: str
     target_example: str
     seen_at: tuple[str, str]

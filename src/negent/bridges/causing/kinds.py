@@ -1,0 +1,92 @@
+"""Decides what counts as one kind of event: a template, or one of its variants.
+
+In `job <*> finished` the word in the slot may be the event itself; in `login by <*>` it is a mere
+parameter. The words do not say which, but the links do. A kind is a template's id, or the bitwise
+complement of `variant * files + file`: the same message from two services may be two events.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from negent import patterns, spikes
+from negent.core.arrays import Ints
+
+_LEAST_RECORDS = 20
+_CLOSED_SHARE = 0.9
+_MOST_VARIANTS = 1000
+_SPECIFICITY = 1.7
+_SURE = 1e-6
+
+
+class Kind(NamedTuple):
+    """A kind of event as people see it."""
+
+    text: str
+    examples: Sequence[str]
+    records: int
+
+
+def links_between_kinds(
+    templates: Ints, variants: Ints, links_among: Callable[[Ints], list[spikes.Trigger]]
+) -> tuple[Ints, list[spikes.Trigger]]:
+    """Each record's kind, and the links between the kinds."""
+    coarse_links = links_among(templates)
+    fine = _closed_variants(templates, variants)
+    if (fine >= 0).all():
+        return templates, coarse_links
+    fine_links = links_among(fine)
+
+    ids, first_rows = np.unique(fine, return_index=True)
+    template_of = dict(zip(ids.tolist(), templates[first_rows].tolist(), strict=True))
+    whole = {(link.source, link.target): link for link in coarse_links}
+    sizes = Counter(template_of.values())
+    fan_in = Counter((template_of[link.source], link.target) for link in fine_links)
+    fan_out = Counter((link.source, template_of[link.target]) for link in fine_links)
+    split = set()
+    for link in (link for link in fine_links if link.p < _SURE):
+        source, target = template_of[link.source], template_of[link.target]
+        if broad := whole.get((source, target)):
+            own_source = link.strength > _SPECIFICITY * broad.strength
+            own_target = link.share > _SPECIFICITY * broad.share
+        else:  # too thinly spread to show between the templates
+            own_source = 2 * fan_in[source, link.target] <= sizes[source]
+            own_target = 2 * fan_out[link.source, target] <= sizes[target]
+        split |= {end for end, own in ((source, own_source), (target, own_target)) if own}
+    kinds = np.where(np.isin(templates, list(split)), fine, templates)
+    for tried, links in ((templates, coarse_links), (fine, fine_links)):
+        if np.array_equal(kinds, tried):
+            return kinds, links
+    return kinds, links_among(kinds)
+
+
+def _closed_variants(templates: Ints, variants: Ints) -> Ints:
+    """Kinds in which a template is split if a few common variants make up nearly all of it."""
+    _, first_rows, index, counts = np.unique(variants, True, True, True)
+    owners = templates[first_rows]
+    common = counts >= _LEAST_RECORDS
+    common[np.argsort(-counts, kind="stable")[_MOST_VARIANTS:]] = False
+    closed = np.bincount(owners, counts * common) >= _CLOSED_SHARE * np.bincount(owners, counts)
+    several = np.bincount(owners, common) > 1
+    return np.where((common & (closed & several)[owners])[index], ~variants, templates)
+
+
+def name_kinds(logs: patterns.LogTemplates, rows: Mapping[int, Ints]) -> dict[int, Kind]:
+    """The text, example lines and count of each kind. No two get the same text."""
+    named = {template.id: (template.text, template.examples) for template in logs.templates}
+    parts = {kind: divmod(~kind, len(logs.files)) for kind in rows if kind < 0}
+    files_with = Counter(id for id, _ in parts.values())
+    variants = logs.variants(list(files_with))
+    for kind, (id, file) in parts.items():
+        service = f"{logs.files[file]}: " if files_with[id] > 1 else ""
+        named[kind] = (service + variants[id].text, (variants[id].example,))
+    kinds, taken = {}, set()
+    for kind, found in rows.items():
+        text, examples = named[kind]
+        if text in taken or not text:
+            text = f"{text} (#{kind})"
+        taken.add(text)
+        kinds[kind] = Kind(text, examples, len(found))
+    return kinds
