@@ -9,7 +9,7 @@ from negent.core.figures import png
 from negent.core.store import load_model, save_model
 from negent.spikes import SequenceModel, read, sequences
 from negent.spikes.datasets import calcium_traces, planted_sequences
-from negent.spikes.sequencing import finding, moves
+from negent.spikes.sequencing import finding, moves, scales
 from negent.spikes.sequencing.activity import lay_out
 from negent.spikes.sequencing.mixture import assess, leftover
 from negent.spikes.sequencing.model import locate
@@ -85,6 +85,13 @@ def test_halves_of_one_sequence_are_merged():
     assert whole.fit.template[:30].any(axis=1).all()
 
 
+def test_it_takes_three_units():
+    for members, expected in ((2, 0), (3, 1)):
+        shape = {"members": members, "events": 200, "participation": 1, "jitter": 0.002}
+        recording = planted_sequences(1, units=12, rate=0.5, **shape).recording
+        assert len(sequences(recording, duration=0.5).sequences) == expected
+
+
 def test_warps_are_recovered():
     planted = planted_sequences(1, warp=1.5, participation=0.8, jitter=0.008)
     (sequence,) = sequences(planted.recording, duration=0.6).sequences
@@ -106,7 +113,7 @@ def test_calcium_traces_of_any_scale():
     result = sequences(traces, rate=30)
     assert len(result.sequences) == 2
     assert event_ap(events_of(result), planted.times, 0.1) > 0.9
-    scaled = sequences(traces * np.geomspace(1e-3, 1e3, 60)[:, None] + 100, rate=30)
+    scaled = sequences(traces * np.geomspace(1e-3, 1e3, 60)[:, None] + 100, duration=0.5, rate=30)
     assert event_ap(events_of(scaled), [each.times for each in result.sequences], 0.05) > 0.95
 
 
@@ -146,6 +153,29 @@ def test_command_writes_events(cli, tmp_path, planted):
     assert lines[0] == "sequence,time,strength,warp"
     assert [len(each["units"]) == len(each["lags"]) for each in run.json["sequences"]] == [True] * 2
     assert len(lines) - 1 == sum(len(each["events"]) for each in run.json["sequences"])
+
+
+def test_an_excerpt_can_choose_the_duration(monkeypatch):
+    monkeypatch.setattr(scales, "_EXCERPT_SPIKES", 3000)
+    planted = planted_sequences(1, units=40, seconds=400, events=300, participation=0.9)
+    tried, try_scale = [], scales.try_scale
+
+    def spy(recording, scale, **options):
+        tried.append(recording.duration)
+        return try_scale(recording, scale, **options)
+
+    monkeypatch.setattr(scales, "try_scale", spy)
+    result = sequences(planted.recording)
+    assert max(tried) < 100
+    assert event_ap(events_of(result), planted.times, 0.1) > 0.85
+
+
+def test_surrogates_admit_what_the_bound_cannot():
+    planted = planted_sequences(1, participation=0.38, seed=0)
+    (sequence,) = sequences(planted.recording, duration=0.5).sequences
+    assert sequence.evidence < 3
+    assert sequence.p == 0.05
+    assert event_ap([(sequence.times, sequence.strengths)], planted.times, 0.1) > 0.8
 
 
 def test_threads_change_nothing(planted, monkeypatch):

@@ -72,9 +72,9 @@ def transfer_entropy(network: Network, inputs: Raster, outputs: Raster) -> float
     shuffled = np.random.default_rng(0).permutation(bins)[fired]
     steps = np.concatenate([inputs.steps // _ENTROPY_STEPS, fired, shuffled])
     units = np.concatenate([inputs.units, outputs.units + count, outputs.units + count + neurons])
-    order = np.argsort(steps, kind="stable")
     ids, width = tuple(range(count + 2 * neurons)), _ENTROPY_STEPS * STEP
-    steps, offsets = Raster(steps[order], units[order], bins).by_unit(len(ids))
+    units, steps = np.divmod(np.unique(units * bins + steps), bins)
+    offsets = np.searchsorted(units, np.arange(len(ids) + 1))
     both = Recording(ids, (steps + 0.5) * width, offsets, np.array([[0, bins * width]]))
     bits = entropy(both, bin_width=width, delays=1, sources=ids[count:], targets=ids[:count]).bits
     return float(bits[:neurons].mean() - bits[neurons:].mean())

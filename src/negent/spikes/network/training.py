@@ -25,6 +25,7 @@ MAX_TRIALS = 1_000_000
 _CHECKPOINTS = 10
 _TEST_TRIALS, _PROBE_TRIALS = 200, 32
 _STEPS_PER_NEURON = 3
+_MOST_DEFAULT_STEPS = 10_000_000
 _DEFAULT_NEURONS = (400, 2000)
 
 
@@ -64,13 +65,17 @@ def train(
 
     Examples
     --------
-    >>> train(trials=0).accuracy < 0.7 < train().accuracy
+    >>> result = train(rule="hebb", trials=20)
+    >>> result.free_energy[-1] < result.free_energy[0]
     True
     """
     if trials is not None and not 0 <= trials <= MAX_TRIALS:
         raise InputError(f"trials must be from 0 to {MAX_TRIALS:,}, not {trials}")
     if source is not None and (contexts, delay) != (None, None):
         raise InputError("contexts and delay shape the memory task, not a task or file of yours")
+    stray = [name for name, value in reading.items() if value is not None]
+    if stray and (source is None or isinstance(source, Task)):
+        raise InputError(f"{stray[0]} has no meaning without a recording to read")
     network = None if model is None else _resumed(model, rule, neurons, settings)
     shape = None
     if source is None:
@@ -86,7 +91,9 @@ def train(
     elif list(map(str, task.inputs)) != list(map(str, network.inputs)):
         raise InputError("the model was trained on other input units than this task has")
     network.task = shape
-    curve = _learn(network, task, network.neurons if trials is None else trials, progress)
+    if trials is None:
+        trials = min(network.neurons, -(-_MOST_DEFAULT_STEPS // task.steps))
+    curve = _learn(network, task, trials, progress)
     responses = respond(network, task, task.test_trials(_TEST_TRIALS, network.seed))
     return Training(network, responses.accuracy(), tuple(curve), responses)
 

@@ -21,6 +21,7 @@ _MEMBER_SHARES = np.array([0.01, 0.03, 0.1, 0.3, 0.6, 0.9])
 # selection gains at most on simulated noise, with a margin.
 _WORTH_SHARE, _ORDER_SHARE = 0.7, 0.25
 _LEAST_ORDER = 5.0
+_FEWEST_MEMBERS = 3  # two units with a lag are a connection
 
 
 class Evidence(NamedTuple):
@@ -63,7 +64,10 @@ def weigh(full: Activity, masses: Floats32, template: Floats32, events: Events) 
         kept = ranking[:count]
         bins = (events.bins[kept] + step // 2) // step * step
         chosen = Events(bins, events.levels[kept], events.scores[kept], np.ones(count))
-        alone, together = _pooled(unit_evidence(full, masses, template, chosen, radii))
+        factors = unit_evidence(full, masses, template, chosen, radii)
+        alone, together = _pooled(factors)
+        if np.count_nonzero(factors[1].max(axis=1) > 0) < _FEWEST_MEMBERS:
+            together = -np.inf
         cost = _log_choose(max(full.observed // step, 2 * count), count) + 2 * math.log(count)
         cost += _warp_cost(chosen.levels)
         nats = [alone - cost, alone - _WORTH_SHARE * cost, together - _ORDER_SHARE * cost]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,6 @@ from negent.spikes.sequencing.mixture import Part, assess, leftover
 from negent.spikes.sequencing.scales import MAX_WINDOW, MIN_WINDOW, Scale
 
 _KIND = "spikes.sequences"
-_MEMBER_GATE = 7.0  # about the log of the places where a chance bump could lie
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -97,10 +97,11 @@ def model_of(
 ) -> SequenceModel:
     """The model of the `kept` ones among all `parts`."""
     units, window = len(recording.units), grid.activity.window
+    gate = math.log(20 * units)  # about the places where a chance bump could lie
     members = np.zeros((len(kept), units), np.bool_)
     for row, part in zip(members, kept, strict=True):
         rest = leftover(grid, [other for other in parts if other is not part])
-        _, gains = estimate(rest, part.fit.events, blur_of(rest, POLISH[0]), _MEMBER_GATE)
+        _, gains = estimate(rest, part.fit.events, blur_of(rest, POLISH[0]), gate)
         row[:] = (gains > 0) & part.fit.template.any(axis=1)
         if np.count_nonzero(row) < 2:
             row[:] = part.fit.template.any(axis=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
 from typing import NamedTuple
@@ -22,6 +23,8 @@ MIN_WINDOW, MAX_WINDOW = 3, 2000
 _WINDOW = 50
 _SHORTEST = 0.05  # seconds
 _RUNGS = 11
+_EXCERPT_SPIKES = 100_000
+_CONVINCING = 500  # nats in an excerpt, past which more of the recording is not needed
 _COMPARED = 6  # sequences per rung
 _FEWEST_BINS, _MOST_BINS = 10, 320  # per window, on a ladder of given bins
 _MOST_LADDER_BINS = 20_000_000
@@ -109,13 +112,44 @@ def best_scale(
     pool: Executor,
     progress: Progress,
 ) -> Scale | None:
-    """The rung whose sequences are worth most, lengthened if they may be cut off. None if none.
+    """The rung whose sequences are worth most, lengthened if they may be cut off. None if none."""
+    for excerpt in _excerpts(recording):
+        ladder = ruler.ladder(excerpt)
+        best, trial = _compare(excerpt, ladder, count or _COMPARED, seed, pool, progress)
+        if trial.worth > _CONVINCING and best != ladder[-1]:
+            break
+    if trial.worth <= 0:
+        return None
+    return ruler.scale(best.bin_width * best.window * (1.5 if trial.filled > 0.75 else 1))
 
-    The first sequence alone rules out most rungs. It cannot pick among the rest: a long window
-    holds two sequences that often follow each other, and outweighs either.
+
+def _excerpts(recording: Recording) -> Iterator[Recording]:
+    """Ever larger parts from the middle of a long recording, and at last all of it."""
+    size, spikes = _EXCERPT_SPIKES, len(recording.times)
+    while 3 * size < spikes:
+        half = size / spikes / 2
+        start, stop = np.quantile(
+            recording.times[:: spikes // 50_000 + 1], [0.5 - half, 0.5 + half]
+        )
+        if start < stop:
+            yield recording.restrict([(start, stop)])
+        size *= 5
+    yield recording
+
+
+def _compare(
+    recording: Recording,
+    ladder: list[Scale],
+    count: int,
+    seed: int,
+    pool: Executor,
+    progress: Progress,
+) -> tuple[Scale, Trial]:
+    """Rule out most rungs by their first sequence, and pick among the rest by `count` of them.
+
+    A long window holds two sequences that often follow each other, and outweighs either alone.
     """
-    ladder = ruler.ladder(recording)
-    for stage, most in (("trying durations", 1), ("comparing durations", count or _COMPARED)):
+    for stage, most in (("trying durations", 1), ("comparing durations", count)):
         progress(stage, 0, len(ladder))
         trials = {}
         results = pool.map(partial(try_scale, recording, count=most, seed=seed), ladder)
@@ -124,8 +158,6 @@ def best_scale(
             progress(stage, len(trials), len(ladder))
         best = max(trials, key=trials.__getitem__)
         ladder = [scale for scale in ladder if trials[scale].worth > 0.5 * trials[best].worth]
-        if len(ladder) < 2:
+        if len(ladder) < 2 or most == count:
             break
-    if not ladder:
-        return None
-    return ruler.scale(best.bin_width * best.window * (1.5 if trials[best].filled > 0.75 else 1))
+    return best, trials[best]
