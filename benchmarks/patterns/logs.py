@@ -132,9 +132,13 @@ def write_names(path, megabytes):
     return path
 
 
-def _command_row(name, path):
-    ours = run_process([*NEGENT, "patterns", "logs", path, "--threads", 1, "--json"])
-    peer = run_process([sys.executable, "-c", LOGFOLD, path])
+def _command_row(name, path, runs=1):
+    commands = (
+        [*NEGENT, "patterns", "logs", path, "--threads", 1, "--json"],
+        [sys.executable, "-c", LOGFOLD, path],
+    )
+    turns = zip(*(map(run_process, commands) for _ in range(runs)), strict=True)
+    ours, peer = (sorted(each, key=lambda run: run.cpu_seconds)[runs // 2] for each in turns)
     size, found = path.stat().st_size / 1e6, len(json.loads(ours.out)["templates"])
     return [
         name, ours.seconds, ours.cpu_seconds, size / ours.cpu_seconds, ours.peak_mb, found,
@@ -147,16 +151,19 @@ def _command_row(name, path):
 def command(data):
     with tempfile.TemporaryDirectory() as folder:
         path, rows = Path(folder, "a.log"), []
-        run_process([*NEGENT, "patterns", "logs", write_mixed(data, path, 1)])  # compiles
-        for megabytes in (2, 100, 1000):
-            rows.append(_command_row(f"mixed, {megabytes} MB", write_mixed(data, path, megabytes)))
+        run_process([*NEGENT, "patterns", "logs", write_names(path, 3)])  # compiles
+        for size, runs in ((2, 3), (100, 5), (1000, 1)):
+            rows.append(_command_row(f"mixed, {size} MB", write_mixed(data, path, size), runs))
+        two = run_process([*NEGENT, "patterns", "logs", path, "--threads", 2, "--json"])
+        rows.append(["the same, negent on two threads", two.seconds, two.cpu_seconds, *[None] * 8])
         rows.append(_command_row("random names, 100 MB", write_names(path, 100)))
     return Section(
         "Log templates: the whole command",
-        """One thread, start-up and reading included. Mixed logs are Loghub's raw lines in random
-        order. In the last case three lines in four are distinct even with digits masked; it has 4
-        true templates. logfold 0.5 has Drain3's mask and the threshold that is most accurate on
-        raw lines; it reads no timestamps there, and negent does.""",
+        """One thread unless said, start-up and reading included. Mixed logs are Loghub's raw lines
+        in random order; the two smaller ones give the median of 3 and 5 runs in turn. In the last
+        case three lines in four are distinct even with digits masked; it has 4 true templates.
+        logfold 0.5 has Drain3's mask and the threshold that is most accurate on raw lines; it
+        reads no timestamps there, and negent does.""",
         ["input", "negent, s", "CPU s", "MB per CPU s", "peak MB", "templates",
          "logfold, s", "CPU s", "peak MB", "templates", "speed-up in CPU time"],
         rows,

@@ -56,6 +56,7 @@ def kind(token: str) -> int:
     return SYMBOL if _SYMBOL.fullmatch(token) else NAME
 
 
+@lru_cache(maxsize=1 << 17)
 def is_word(token: str) -> bool:
     return token != VALUE and kind(token) != PUNCTUATION
 

@@ -7,7 +7,6 @@ occur in many more patterns than its fillers do, and that drop in frequency mark
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 
 from negent.patterns.induction.drafts import WORDS, Draft, Stretch
 from negent.patterns.induction.slot_costs import (
@@ -137,7 +136,7 @@ def _pays(form: Tokens, members: Members) -> bool:
     # they are a small part of a long one.
     recurs = is_closed([draft.count for draft, _ in members])
     if len(members) >= _FREE_TEXT_PATTERNS and not recurs:
-        return constants >= 2 or median(draft.count for draft, _ in members) <= 1
+        return constants >= 2 or 2 * sum(draft.count <= 1 for draft, _ in members) > len(members)
     names = sum(kind(word) in (NAME, PATH) for word in words)
     least = max(3, len(words) / len(members) * (2.5 if recurs else 1))
     return constants >= least and names >= 0.8 * len(words)

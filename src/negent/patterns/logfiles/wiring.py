@@ -1,6 +1,7 @@
 """Templates and headers as neurons, and lines matched to them by the activation kernel."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from negent.patterns.induction.drafts import EMPTY, GROUP, MANY, WORDS, Draft
@@ -8,7 +9,7 @@ from negent.patterns.induction.slot_costs import BRACKETS, VALUE, Tokens, is_wor
 from negent.patterns.logfiles.headers import Path
 from negent.patterns.logfiles.tokens import PLACEHOLDER
 from negent.patterns.network.builder import Network
-from negent.patterns.network.neurons import ANY, Step, step
+from negent.patterns.network.neurons import ANY, step
 
 START, END = "<start>", "<end>"
 _WORD_GAIN, _PUNCTUATION_GAIN = 6.0, 3.0
@@ -34,6 +35,7 @@ class TemplateNeurons:
         closing = step(map(network.symbol, BRACKETS.values()))
         group = network.pattern("group", [opening, step(ANY, 1, None), closing], layer=None)
         self._groups = step(group, 0, None)
+        self._constant = cache(lambda token: step(network.symbol(token)))
         self._constant_steps: dict[int, tuple[int, list[int]]] = {}
         for template, name, draft in templates:
             self._add(template, name, draft)
@@ -50,7 +52,7 @@ class TemplateNeurons:
         return matches
 
     def _add(self, template: int, name: str, draft: Draft) -> None:
-        steps: list[Step | str] = [START]
+        steps = [self._constant(START)]
         constants, gain = [], 1.0
         for token, mark in zip((*draft.tokens, END), draft.marks, strict=True):
             if mark & GROUP:
@@ -62,7 +64,7 @@ class TemplateNeurons:
             else:
                 constants.append(len(steps))
                 gain += _WORD_GAIN if is_word(token) else _PUNCTUATION_GAIN
-                steps.append(token)
+                steps.append(self._constant(token))
         # The older template wins a tie, so that a line keeps its id.
         neuron = self.network.pattern(name, steps, gain + 0.1 / template)
         self._constant_steps[neuron] = template, constants[:-1]
