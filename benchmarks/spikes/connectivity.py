@@ -51,7 +51,7 @@ def quality(scores, chosen, weights):
     return [float(precision), float(correlation)]
 
 
-def tspe(recording):
+def tspe(recording, signed):
     """Scores as [source, target], and those above the mean by one standard deviation."""
     import neo
     import quantities as pq
@@ -62,7 +62,8 @@ def tspe(recording):
         neo.SpikeTrain(recording.train(unit), recording.stop, "s") for unit in recording.units
     ]
     binned = BinnedSpikeTrain(trains, bin_size=1 * pq.ms, tolerance=None)
-    scores = np.abs(total_spiking_probability_edges(binned)[0].T)
+    scores = total_spiking_probability_edges(binned)[0].T
+    scores = scores if signed else np.abs(scores)
     others = scores[~np.eye(len(scores), dtype=bool)]
     return scores, scores > others.mean() + others.std()
 
@@ -106,9 +107,9 @@ def known_wiring(data):
             weights[int(source), int(target)] = weight > 0
     recording = read(path)
     connectivity(recording)
-    tspe(recording.restrict([(0, 60)]))
+    tspe(recording.restrict([(0, 60)]), signed=True)
     ours = timed(lambda: connectivity(recording, threads=1), 3)
-    peer = timed(lambda: tspe(recording), 3)
+    peer = timed(lambda: tspe(recording, signed=True), 3)
     command = run_process([*NEGENT, "spikes", "connectivity", path, "--threads", 1, "--json"])
     program = run_process([sys.executable, "-c", _TSPE_PROGRAM, path])
     wiring = ours.value
@@ -119,8 +120,9 @@ def known_wiring(data):
     return Section(
         "Connectivity on the file with known wiring",
         """20 units of a simulated network for an hour, 18 true edges (Donner et al. 2024). One
-        thread; a call is the median of 3. TSPE has no threshold, so it is cut at its mean plus one
-        standard deviation. This file was in view while our defaults were chosen.""",
+        thread; a call is the median of 3. TSPE is ranked by its signed score, as all true edges
+        excite; it has no threshold, so it is cut at its mean plus one standard deviation.
+        This file was in view while our defaults were chosen.""",
         ["method", "AP", "MCC", "call, s", "command, s", "peak MB"],
         [
             ["negent", *quality(wiring.score, wiring.significant, weights), *cost(ours, command)],
@@ -139,13 +141,15 @@ def simulated(data):
             network = simulate(seed=seed)
             wiring = connectivity(network.recording)
             ours = wiring.score, wiring.significant
-            methods = ours, tspe(network.recording), neighbouring_lags(wiring)
+            peer = tspe(network.recording, signed=network.weights.min() >= 0)
+            methods = ours, peer, neighbouring_lags(wiring)
             runs.append([x for method in methods for x in quality(*method, network.weights)])
         rows.append([name, *np.mean(runs, axis=0).tolist()])
     return Section(
         "Connectivity on simulated networks",
         """30 units for 10 or 15 minutes, from three simulators; means of 3 seeds on which no
-        setting was chosen. TSPE is cut at its mean plus one standard deviation. "Lags" is a
+        setting was chosen. TSPE is told whether there is inhibition: it is ranked by its signed
+        score if not, and is cut at its mean plus one standard deviation. "Lags" is a
         binomial test of 3 ms of a correlogram against the 5 ms on either side, at our
         false-discovery rate.""",
         ["network", "AP", "MCC", "TSPE AP", "TSPE MCC", "lags AP", "lags MCC"],

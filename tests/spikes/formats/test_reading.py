@@ -103,6 +103,8 @@ def test_times_that_cannot_be_seconds_are_refused(scale, guess, fix):
         ("unit,sample\n1,50\n", "give --rate"),
         ("1\t2\n2\t3\n1\t2\n", "cannot tell which"),
         ("x,y\n1,0.5\n2,0.25\n1,0.1\n", "needs columns named unit and time, but has x, y"),
+        ("unit\n1\n2\n", "needs columns named unit and time"),
+        ("time,size\n" + "".join(f"{t * t},{t}.5\n" for t in range(40)), "holds measurements"),
         ("", "empty"),
     ],
 )
@@ -142,6 +144,15 @@ def test_matrices():
     assert trains(read(np.array([[0.1, 0.2, 0.4], [0.3, np.nan, np.nan]])))[1] == [0.3]
     with pytest.raises(InputError, match="--units-in"):
         read(np.tile(RASTER.T, (9, 1)))
+
+
+def test_limits_refuse_before_memory_is_taken(tmp_path):
+    with h5py.File(tmp_path / "a.mat", "w") as file:
+        file.create_dataset("X", (10**6, 10**6), "f8", chunks=(10, 10))
+    with pytest.raises(InputError, match="past the limit of 2,048"):
+        read(tmp_path / "a.mat")
+    long = csc_array(([1.0], ([2], [10**6])), shape=(5000, 10**6 + 1))
+    assert read(long, rate=1000).train(2).tolist() == [1000]
 
 
 def test_matlab_files(tmp_path):
@@ -272,6 +283,7 @@ WRITERS = {
     ".npy": lambda stream: np.save(stream, np.column_stack([IDS, TIMES])),
     ".npz": lambda stream: np.savez(stream, times=TIMES, ids=IDS),
     ".mat": lambda stream: savemat(stream, {"times": TIMES, "ids": IDS}, do_compression=True),
+    ".plain.mat": lambda stream: savemat(stream, {"cells": np.array([*TRAINS.values()], object)}),
     ".nwb": write_nwb,
 }
 

@@ -126,7 +126,8 @@ def _with_doublets(rng: np.random.Generator, times: Floats, chance: float) -> Fl
 
 def _follows(times: Floats, earlier: Floats, within: float) -> Ints:
     """1 where a time comes soon after one of the sorted `earlier`, else 0."""
-    return np.minimum(np.searchsorted(earlier, times) - np.searchsorted(earlier, times - within), 1)
+    count = np.searchsorted(earlier, times) - np.searchsorted(earlier, times - within)
+    return np.asarray(np.minimum(count, 1))
 
 
 def _rested(times: Floats, others: Floats) -> Floats:

@@ -15,7 +15,6 @@ from negent.spikes.formats.found import (
     SpikeList,
     TimeUnit,
     UnitsIn,
-    check_size,
     from_pairs,
     from_trains,
 )
@@ -26,8 +25,7 @@ MAX_NESTING = 16
 def from_array(array: Any, units_in: UnitsIn | None) -> Found:
     """One train, rows of (unit, time), padded trains, or a matrix of counts or traces."""
     if hasattr(array, "toarray"):
-        check_size(array.shape[0] * array.shape[1], "the sparse matrix")
-        array = array.toarray()
+        return Matrix(_units_first(array, units_in))
     if isinstance(array, Mapping) or getattr(array, "dtype", np.dtype("O")).kind == "O":
         return _from_cells(array)
     if array.dtype.names:
@@ -50,12 +48,17 @@ def from_array(array: Any, units_in: UnitsIn | None) -> Found:
     for side, trains in (("rows", array), ("columns", array.T)):
         if units_in in (None, side) and are_trains(trains):
             return from_trains(dict(enumerate(trains)))
-    if units_in is None and len(array) > 4 * array.shape[1]:
+    return Matrix(_units_first(array, units_in)[None])
+
+
+def _units_first(matrix: Any, units_in: UnitsIn | None) -> Any:
+    rows, columns = matrix.shape
+    if units_in is None and rows > 4 * columns:
         raise InputError(
-            f"{len(array):,} rows of {array.shape[1]} values are not likely to be units x time; "
+            f"{rows:,} rows of {columns} values are not likely to be units x time; "
             "name the unit and time columns, or give --units-in columns (or rows)"
         )
-    return Matrix((array.T if units_in == "columns" else array)[None])
+    return matrix.T if units_in == "columns" else matrix
 
 
 def sampled(matrix: Matrix, times: Floats, time_unit: TimeUnit) -> Matrix:
@@ -76,10 +79,8 @@ def are_trains(rows: Array) -> bool:
     """Whether each row rises, up to any padding with NaN, as no trace or raster does."""
     if rows.dtype.kind == "b" or np.any(rows[:, 1:64] < rows[:, :-1][:, :63]):
         return False
-    rises = np.count_nonzero(rows[:, 1:] > rows[:, :-1])
-    return rises > np.count_nonzero(rows[:, 1:] == rows[:, :-1]) and not np.any(
-        rows[:, 1:] < rows[:, :-1]
-    )
+    later, earlier = rows[:, 1:], rows[:, :-1]
+    return bool(np.sum(later > earlier) > np.sum(later == earlier) and not np.any(later < earlier))
 
 
 def from_unnamed_pair(first: Array, second: Array) -> SpikeList:
@@ -103,7 +104,7 @@ def _as_pair(first: Array, second: Array) -> SpikeList | None:
 
 def _are_whole(values: Array) -> bool:
     with np.errstate(invalid="ignore"):
-        return values.dtype.kind != "f" or bool(np.all(values == np.floor(values)))
+        return values.dtype.kind != "f" or bool(np.all(values % 1 == 0))
 
 
 def from_variables(

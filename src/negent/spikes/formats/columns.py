@@ -37,8 +37,8 @@ def from_table(table: Table, units_in: UnitsIn | None) -> Found:
     elif any(not name.isdigit() for name in table.names if name) and units_in != "rows":
         columns = [at for at in columns if at != time_at] or columns
         units, units_in = [as_unit(table.names[at]) for at in columns], "columns"
-    if not columns:
-        raise InputError("holds no spikes")
+    if not columns or columns == [unit_at]:
+        raise _unnamed(table)
     values = np.column_stack([table.numbers(at) for at in columns])
     if units is None:
         return from_array(values, units_in)
@@ -138,6 +138,8 @@ def _ids(table: Table, column: int) -> tuple[list[Unit], Ints]:
     codes, labels = table.codes(column)
     if "" in labels:
         raise table.error("the id is missing", int(np.argmax(codes == labels.index(""))), column)
+    if len(labels) > 10 + len(codes) / 2 and table.is_numeric(column) and "." in "".join(labels):
+        raise table.error("holds measurements, where ids should be", column=column)
     units, rows = number_units(np.array(labels, dtype=object))
     return units, rows[codes]
 

@@ -59,8 +59,7 @@ def from_spike_list(spikes: SpikeList, time_unit: TimeUnit | None, rate: float |
 
 
 def from_matrix(matrix: Matrix, rate: float | None, column_width: float | None) -> Recording:
-    trials, count, length = matrix.values.shape
-    check_size(matrix.values.size, "the matrix")
+    trials, count, length = (1, *matrix.values.shape)[-3:]
     units = matrix.units or range(count)
     check_unit_count(count)
     _check_units(list(units))
@@ -71,12 +70,7 @@ def from_matrix(matrix: Matrix, rate: float | None, column_width: float | None) 
         if not 0 < width < np.inf:
             raise InputError(f"the bin width must be a positive number of seconds, not {width}")
         note(f"The matrix states no rate, so a column counts as {width:g} s; --rate sets it.")
-    series = matrix.values.transpose(1, 0, 2).reshape(count, -1)
-    cells = np.flatnonzero(series.astype(bool, copy=False))
-    offsets = np.searchsorted(cells, np.arange(count + 1) * trials * length)
-    with np.errstate(invalid="ignore"):
-        values = series.ravel()[cells].astype(np.float64)
-    cells -= np.repeat(np.arange(count) * trials * length, np.diff(offsets))
+    offsets, cells, values = _non_zeros(matrix.values)
     if not (fine := np.abs(values) < 2.0**53).all():
         row = np.searchsorted(offsets, np.argmin(fine), side="right") - 1
         raise InputError(
@@ -87,6 +81,24 @@ def from_matrix(matrix: Matrix, rate: float | None, column_width: float | None) 
     edges = matrix.start + np.arange(trials + 1) * length * width
     epochs = np.column_stack([edges[:-1], edges[1:]])
     return Recording(tuple(units), times, offsets, epochs, values, width)
+
+
+def _non_zeros(matrix: Any) -> tuple[Ints, Ints, Floats]:
+    """Each unit's offset, and the columns and values, with trials laid end to end."""
+    if hasattr(matrix, "tocsr"):
+        rows = matrix.tocsr().astype(np.float64)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        return rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
+    series = matrix.transpose(1, 0, 2).reshape(matrix.shape[1], -1)
+    filled = series.astype(bool, copy=False)
+    check_size(16 * int(np.count_nonzero(filled)), "the non-zero cells")
+    cells = np.flatnonzero(filled)
+    starts = np.arange(len(series) + 1) * series.shape[1]
+    offsets = np.searchsorted(cells, starts)
+    with np.errstate(invalid="ignore"):
+        values = series.ravel()[cells].astype(np.float64)
+    return offsets, cells - np.repeat(starts[:-1], np.diff(offsets)), values
 
 
 def _check_units(units: list[Unit]) -> None:

@@ -17,7 +17,7 @@ from negent.spikes.recording.recording import Unit
 TimeUnit: TypeAlias = Literal["s", "ms", "us", "samples"]
 UnitsIn: TypeAlias = Literal["rows", "columns"]
 
-MAX_VALUES = 2**28
+MAX_BYTES = 2**31
 MAX_UNITS = 100_000
 
 
@@ -38,9 +38,9 @@ class SpikeList:
 
 @dataclass
 class Matrix:
-    """Counts or traces, as trials x units x time."""
+    """Counts or traces: an array of trials x units x time, or a sparse one of units x time."""
 
-    values: Array
+    values: Any
     units: list[Unit] | None = None
     rate: float | None = None
     start: float = 0.0
@@ -121,9 +121,11 @@ def check_unit_count(count: int) -> None:
         raise InputError(f"{count:,} units are past the limit of {MAX_UNITS:,}")
 
 
-def check_size(values: int, what: str) -> None:
-    if values > MAX_VALUES:
-        raise InputError(f"{what} holds {values:,} values, past the limit of {MAX_VALUES:,}")
+def check_size(size: int, what: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{what} would take {size >> 20:,} MiB, past the limit of {MAX_BYTES >> 20:,}"
+        )
 
 
 @contextmanager

@@ -21,7 +21,7 @@ def load_numpy(path: PathLike) -> Any:
             if isinstance(loaded, np.ndarray):
                 return loaded
             with loaded:
-                check_size(sum(entry.file_size for entry in loaded.zip.infolist()) // 8, "the file")
+                check_size(sum(entry.file_size for entry in loaded.zip.infolist()), "the file")
                 return {name: np.asarray(loaded[name]) for name in loaded.files}
         except ValueError as error:
             if "allow_pickle" not in str(error):

@@ -43,7 +43,7 @@ def read_nwb(path: Path) -> SpikeList:
 
 
 def _load(dataset: Any) -> Array:
-    check_size(dataset.size, dataset.name)
+    check_size(dataset.nbytes, dataset.name)
     return np.asarray(dataset[()])
 
 
@@ -52,7 +52,7 @@ def _sizes(table: Any, column: str, count: int) -> Ints:
     sizes = np.diff(_load(table[f"{column}_index"]).astype(np.int64), prepend=0)
     if len(sizes) != count or np.any(sizes < 0) or sizes.sum() != len(table[column]):
         raise InputError(f"units/{column}_index does not fit the units and their {column}")
-    return sizes
+    return np.asarray(sizes, dtype=np.int64)
 
 
 def _observed(table: Any, count: int) -> Floats | None:

@@ -58,7 +58,7 @@ def _id_file(folder: Path) -> Path | None:
 def _load(path: Path) -> Array:
     with parsing(f"a Phy folder, for its {path.name}"):
         array = np.load(path, mmap_mode="r", allow_pickle=False)
-        check_size(array.size, path.name)
+        check_size(array.nbytes, path.name)
         return np.asarray(array)
 
 

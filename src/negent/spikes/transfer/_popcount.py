@@ -12,7 +12,7 @@ from negent.core.jit import kernel
 _BLOCK = 256
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _ones(context: Any, word: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])

@@ -61,7 +61,7 @@ class TransferEntropy(Result):
         peaks = self.peaks()
         order = np.argsort(-peaks, axis=None, kind="stable")[:count]
         pairs = [divmod(at, len(self.targets)) for at in order.tolist()]
-        return [(*pair, int(self.bits[pair].argmax())) for pair in pairs if peaks[pair] >= 0]
+        return [(s, t, int(self.bits[s, t].argmax())) for s, t in pairs if peaks[s, t] >= 0]
 
     def summary(self) -> str:
         return (

@@ -79,7 +79,6 @@ def is_synchrony(counts: Floats, baseline: Floats, lags: Lags, start: int, end: 
     """Whether a peak is already under way at lag 0, as no effect of the source can be."""
     excess = (counts - baseline)[lags.reach :]
     height = np.sort(excess[start : end + 1])[-2 * lags.step :].mean()
-    lead = excess[: min(start, 2 * lags.step)]
     unbroken = start <= lags.step or excess[:start].min() > 0.3 * height
     noise = np.sqrt(baseline[lags.reach] + 1)
-    return bool(unbroken and lead[0] > 0.6 * height and lead[0] > 2.5 * noise)
+    return bool(unbroken and excess[0] > max(0.7 * height, 3 * noise))

@@ -40,10 +40,10 @@ class Tests:
         """What knowing the source's spikes adds to the log likelihood of the target's."""
         observed, expected = self.observed[pairs], np.maximum(self.expected[pairs], 1e-12)
         gain = observed * np.log(np.maximum(observed, 1e-12) / expected) - observed + expected
-        return np.maximum(gain, 0)
+        return np.asarray(np.maximum(gain, 0))
 
 
-def test_all_pairs(
+def scan_all_pairs(
     correlograms: Correlograms, scanner: Scanner, artefacts: bool, crew: Crew
 ) -> Tests:
     """Tests as [source, target]. Pairs without any coincidence keep a z of 0."""
@@ -52,18 +52,18 @@ def test_all_pairs(
     firsts, seconds = np.nonzero(np.triu(met | met.T, 1))
     tasks = [(firsts[part], seconds[part]) for part in blocks(len(firsts), _PAIRS_PER_TASK)]
     real = ("z", "observed", "expected")
-    columns = {
+    columns: dict[str, Any] = {
         column.name: np.zeros((count, count), np.float64 if column.name in real else np.int32)
         for column in fields(Tests)
     }
-    outcomes = crew.map("testing pairs", _test_pairs, (correlograms, scanner, artefacts), tasks)
+    outcomes = crew.map("testing pairs", _scan_pairs, (correlograms, scanner, artefacts), tasks)
     for tests, (first, second) in zip(outcomes, tasks, strict=True):
         for name, column in columns.items():
             column[np.append(first, second), np.append(second, first)] = getattr(tests, name)
-    return Tests(**columns)  # type: ignore[arg-type]
+    return Tests(**columns)
 
 
-def _test_pairs(shared: tuple[Correlograms, Scanner, bool], pairs: tuple[Ints, Ints]) -> Tests:
+def _scan_pairs(shared: tuple[Correlograms, Scanner, bool], pairs: tuple[Ints, Ints]) -> Tests:
     """Both directions: first -> second for all pairs, then second -> first."""
     correlograms, scanner, artefacts = shared
     lags = scanner.lags
@@ -99,7 +99,7 @@ def _test_pairs(shared: tuple[Correlograms, Scanner, bool], pairs: tuple[Ints, I
     no_gain = ~disturbed & (np.abs(fit.z) < size)
     for column, before in zip((*fit, blind), (*first_fit, first_blind), strict=True):
         column[no_gain] = before[no_gain]
-    return Tests(*fit, *blind.T, *_measure(scanner, counts, fit, blind))
+    return Tests(*fit, blind[:, 0], blind[:, 1], *_measure(scanner, counts, fit, blind))
 
 
 def _extremes(counts: Floats, lags: Lags) -> tuple[Floats, Ints]:

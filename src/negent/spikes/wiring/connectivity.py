@@ -12,7 +12,7 @@ from negent.spikes.recording.binned import DEFAULT_BIN
 from negent.spikes.recording.recording import Recording
 from negent.spikes.transfer.sharing import blocks, crew
 from negent.spikes.wiring.artefacts import find_copies
-from negent.spikes.wiring.candidates import test_all_pairs
+from negent.spikes.wiring.candidates import scan_all_pairs
 from negent.spikes.wiring.correlograms import count_correlograms, spaced_trains
 from negent.spikes.wiring.discovery import discovery_threshold
 from negent.spikes.wiring.lags import Lags
@@ -77,7 +77,7 @@ def connectivity(
     with crew(threads, cluster, progress) as team:
         correlograms = count_correlograms(trains, lags.reach, team)
         scanner = learn_scanner(correlograms, lags)
-        tests = test_all_pairs(correlograms, scanner, artefacts, team)
+        tests = scan_all_pairs(correlograms, scanner, artefacts, team)
         if artefacts:
             originals = find_copies(correlograms, lags)
         scores = scanner.surprises(tests.z, tests.response)

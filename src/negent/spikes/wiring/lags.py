@@ -10,11 +10,12 @@ from negent.core.arrays import Floats, Ints
 # The shapes below are in steps, of 1 ms or of one bin if that is longer.
 _STEP_SECONDS = 0.001
 _FLANK_STEPS = 30
-_LIKENESS = 0.1
-_DEFAULT_VOTES = 4
 _BOX_STEPS = (1, 2, 3, 5)
 _DECAY_STEPS = (1.5, 3.0, 6.0)
 _PLATEAU_STEPS = (6.0, 12.0)
+# A clear edge votes for the responses whose cosine with its own is within about this of 1.
+_LIKENESS = 0.1
+_DEFAULT_VOTES = 4
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,13 @@ class Lags:
 
     @cached_property
     def responses(self) -> Responses:
-        shapes, starts, ends = [], [], []
+        shapes, ends = [], []
+        starts: list[int] = []
         for start in range(self.step // 2 + 1, self.longest + 1):
             since = (self.axis - start) / self.step
-            for steps in _BOX_STEPS:
-                shapes.append((since >= 0) & (since < steps))
-                ends.append(start + steps * self.step - 1)
+            for whole in _BOX_STEPS:
+                shapes.append((since >= 0) & (since < whole))
+                ends.append(start + whole * self.step - 1)
             for steps in _DECAY_STEPS:
                 shapes.append((since >= 0) * np.exp(-np.abs(since) / steps))
                 ends.append(start + round(2 * steps * self.step) - 1)

@@ -86,14 +86,13 @@ def find_latencies(correlograms: Correlograms, lags: Lags) -> Latencies | None:
 
 def _polish(centres: Floats, sources: Ints, targets: Ints, count: int) -> Floats:
     """Latencies whose differences are the centres, by medians, which ignore a synapse."""
-    table = np.full((count, count), np.nan)
-    table[sources, targets] = centres
-    anchors, known = np.unique(sources), np.unique(targets)
-    table = np.ma.masked_invalid(table[np.ix_(anchors, known)])
+    anchors, rows = np.unique(sources, return_inverse=True)
+    known, columns = np.unique(targets, return_inverse=True)
+    table = np.full((len(anchors), len(known)), np.nan)
+    table[rows, columns] = centres
     latencies = np.zeros(count)
     for _ in range(4):
-        fresh = np.ma.median(table + latencies[anchors, None], axis=0).filled(0)
-        latencies[known] = fresh
+        latencies[known] = np.nanmedian(table + latencies[anchors, None], axis=0)
     return latencies
 
 

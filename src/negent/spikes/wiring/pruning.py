@@ -25,6 +25,8 @@ _MOST_PARENTS = 8
 # this share of those that a direct one would have.
 _REMAINS = (2.0, 3.0)
 _REMAINING_SHARE = 0.25
+# A pair that looks like an artefact is not disproved, and ranks just under the edges.
+_DOUBTFUL = 3.0
 
 
 class Verdict(IntEnum):
@@ -59,7 +61,8 @@ class Pruner:
         parents: list[int] = []
         verdicts = []
         for source in sources[np.lexsort((-self.tests.nats((sources, target)), is_copy))].tolist():
-            verdict, left = self._artefact(source, target), 0.0
+            verdict = self._artefact(source, target)
+            left = 0.0 if verdict == Verdict.DUPLICATE else _DOUBTFUL
             if verdict is None:
                 retest = self._retest(source, target, parents) if self.prune else None
                 verdict = Verdict.EDGE

@@ -106,7 +106,7 @@ class Connectivity(Result):
         blind = (lags.axis >= tests.blind_from[pair]) & (lags.axis <= tests.blind_to[pair])
         counts = self._correlograms.between(*pair)
         background = self._backgrounds.baseline(counts, tests.kind[pair], response | blind)
-        return Correlogram(lags.axis * lags.width, counts, background, response)
+        return Correlogram(lags.axis.astype(np.float64) * lags.width, counts, background, response)
 
     def to_networkx(self) -> nx.DiGraph[Unit]:
         """All units, with what is known of them, and the significant edges."""
@@ -117,7 +117,9 @@ class Connectivity(Result):
             known = {name: at[row] for name, at in self.attributes.items() if at[row] is not None}
             graph.add_node(unit, spikes=int(self._correlograms.spikes[row]), **known)
         for edge in self.edges:
-            graph.add_edge(*edge[:2], **dict(zip(Edge._fields[2:], edge[2:], strict=True)))
+            graph.add_edge(
+                edge.source, edge.target, **dict(zip(Edge._fields[2:], edge[2:], strict=True))
+            )
         return graph
 
     def write_graphml(self, path: PathLike) -> None:
