@@ -78,7 +78,8 @@ network.Dump(sys.argv[1][:-5] + "_dump.cfn")
 print(network.Solve()[1])
 """
 _KNAPSACKS = {
-    "v.wcsp": "k 3 3 3 99\n2 2 3\n1 2 0 2\n1 2\n2 5\n1 1 0 1\n1 4\n2 1 2 -1 knapsackv 3 2 1 1 2 2 2 3\n",
+    "v.wcsp": "k 3 3 3 99\n2 2 3\n1 2 0 2\n1 2\n2 5\n1 1 0 1\n1 4\n"
+    "2 1 2 -1 knapsackv 3 2 1 1 2 2 2 3\n",
     "k.cfn": "{problem {name k mustbe <99.0} variables {a 2 b 2 c 2} functions {"
     "f {scope [a b c] costs [0 1.19 2 3 4 5 6 7]} "
     "g {scope [a b c] type knapsack params {capacity 3 weights [1 2 2]}} "

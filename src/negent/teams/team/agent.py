@@ -131,7 +131,7 @@ class Agent:
     def negotiate(
         self, received: Titles, owners: Ints, pinned: Bools, room: Ints, heat: float
     ) -> Titles:
-        """Take the titles that others handed over, and give away those that are better elsewhere."""
+        """Take the titles that others handed over, and give away those better held elsewhere."""
         if self._negotiator is None:
             ties = ties_of(self.part.lowered, self.activity)
             self._negotiator = Negotiator(self.part.agent, ties, owners, self.rng)
@@ -146,7 +146,7 @@ class Agent:
             self._heard_beliefs[literals] = inbox.beliefs
 
     def _perceive(self, turn: int) -> Letters:
-        """Min-sum. Own beliefs are fed back more and more, so that they settle."""
+        """Min-sum, with own beliefs fed back more and more so that they settle."""
         briefing, messages, before = self.briefing, self.messages, self.messages.message.copy()
         messages.sweep(_MESSAGE_SWEEPS, _DAMPING)
         ghost_beliefs = messages.belief[~self._own_literal]

@@ -52,12 +52,16 @@ class _RemoteHost:
         self._future = client.submit(Host, actor=True, workers=[worker], pure=False)
 
     def call(self, method: str, calls: Calls) -> dict[int, Any]:
-        if self._actor is None:
-            with self._client.as_current():  # an actor sends its calls through the current client
-                self._actor = self._wait(self._future)
-        answers: dict[int, Any] = pickle.loads(
-            self._wait(self._actor.call_packed(pickle.dumps((method, calls))))
-        )
+        try:
+            if self._actor is None:
+                with self._client.as_current():  # an actor sends its calls by the current client
+                    self._actor = self._wait(self._future)
+            packed = self._wait(self._actor.call_packed(pickle.dumps((method, calls))))
+        except Exception as error:  # Dask tells of a lost actor in several ways
+            if self._worker in self._client.nthreads():
+                raise
+            raise ConnectionError(self._worker) from error
+        answers: dict[int, Any] = pickle.loads(packed)
         return answers
 
     def _wait(self, pending: Any) -> Any:
@@ -66,7 +70,7 @@ class _RemoteHost:
                 return pending.result(timeout=_POLL_SECONDS)
             except TimeoutError:
                 if self._worker not in self._client.nthreads():
-                    raise ConnectionError(self._worker) from None
+                    raise
 
 
 class Hosts:

@@ -18,7 +18,7 @@ from negent.teams.team.parts import Part, scopes
 
 
 class Report(NamedTuple):
-    """The islands that reach an agent's boundary: each one's change of cost, and variables there."""
+    """The islands that reach an agent's boundary: their changes of cost, and variables there."""
 
     changes: Floats
     shore: Ints

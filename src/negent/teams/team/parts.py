@@ -7,7 +7,7 @@ import numpy as np
 
 from negent.core.arrays import Array, Bools, Ints
 from negent.teams.model.graph import Graph
-from negent.teams.model.lowering import Lowered, index_rows, group_by
+from negent.teams.model.lowering import Lowered, group_by, index_rows
 from negent.teams.model.ragged import offsets, row_of, select, spans
 from negent.teams.model.slots import pick_rows
 from negent.teams.perception.minsum import table_sizes
