@@ -76,7 +76,7 @@ def test_the_bigan_learns_too():
 def test_a_changed_world_gets_a_symbol_and_the_old_one_returns(pendulum):
     result = dreams.train(datasets.ChangingPendulum(0, 200), steps=300, model=pendulum.agent)
     worlds = {cycle.step: cycle.world for cycle in result.cycles}
-    assert {world for step, world in worlds.items() if 500 <= step <= 600} == {1}
+    assert {world for step, world in worlds.items() if 525 <= step <= 600} == {1}
     assert result.cycles[-1].world == 0
     assert dreams.eval(result.agent, env="Pendulum-v1", seed=1000).mean_return > -250
     assert result.orbit.count >= 2

@@ -75,6 +75,7 @@ def random_steps(name, steps):
         ("CartPole-v1", False, [1]),
         ("MountainCarContinuous-v0", True, range(2, 9)),
         ("MountainCar-v0", True, range(2, 5)),
+        ("Acrobot-v1", True, [1]),
     ],
 )
 def test_the_pace_comes_from_the_data(name, aimless, repeats):

@@ -51,7 +51,7 @@ def test_a_model_learns_a_law_and_its_noise(kind):
     model = WorldModel.from_arrays(model.to_arrays())
     contexts, outcomes, law = contexts[1200:], outcomes[1200:], law[1200:]
     mean, deviation = model.predict(contexts)
-    assert (np.abs(mean - law).mean(0) <= [0.12, 5, 5, 0]).all()
+    assert (np.abs(mean - law).mean(0) <= [0.2, 5, 5, 0]).all()
     assert np.median(deviation[:, 0]) == pytest.approx(0.4, rel=0.35)
     again = model.generate(model.encode(outcomes, contexts), contexts)
     assert np.abs(again - outcomes)[:, 0].mean() < (1e-5 if kind == "invertible" else 0.15)

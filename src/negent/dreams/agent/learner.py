@@ -84,14 +84,21 @@ class Learner:
         """Choose the world of the new experience, or None to wait for more evidence."""
         fresh = self.experience.select(slice(self.learned, None))
         impressions = [world.impression(self.layout, fresh) for world in self.worlds]
-        now, unit = impressions[self.active], self.world.scales.outcomes.unit
+        now = impressions[self.active]
         if not self.settings.uses("alarm"):
             return now
         for symbol, (world, theirs) in enumerate(zip(self.worlds, impressions, strict=True)):
-            if adaptation.explains_better(world.forecasts, theirs, now, unit):
+            if adaptation.explains_better(world, theirs.forecasts, now.forecasts):
                 note(f"step {self.steps}: world {symbol} is back, and its model with it")
                 return self._move_to(symbol, theirs)
-        alarming = adaptation.is_alarming(self.world.forecasts, now, unit)
+        known = self.experience.select(
+            np.flatnonzero(self.experience.worlds[: self.learned] == self.active)
+        )
+        # An agent with no aim yet seeks surprises, and has no skill to protect.
+        prospects = self.prospects()
+        alarming = not prospects.aimless and adaptation.is_alarming(
+            self.world, known, now.forecasts, watch_reward=prospects.dense
+        )
         confirmed, self.suspicious = alarming and self.suspicious, alarming
         if confirmed:
             note(f"step {self.steps}: the world has changed; learning world {len(self.worlds)}")

@@ -34,8 +34,9 @@ def appraise(experience: Experience, discount: float) -> Prospects:
     level = running[going].mean()
     endings = np.where(ended, rewards - running - level * discount / (1 - discount), 0.0)
 
-    surplus = np.where(going, _beyond_action_costs(experience, going), 0.0)
-    notable = np.abs(surplus) > 1e-4 * np.abs(running).max() + 1e-12
+    rounding = 1e-4 * np.abs(running).max() + 1e-12
+    surplus = np.where(going, _beyond_action_costs(experience, going, rounding), 0.0)
+    notable = np.abs(surplus) > rounding
     varied = notable[going].mean() > 0.5
     good = (endings > 0) | (notable & (surplus > 0))
     return Prospects(
@@ -47,12 +48,14 @@ def appraise(experience: Experience, discount: float) -> Prospects:
     )
 
 
-def _beyond_action_costs(experience: Experience, going: Bools) -> Floats:
+def _beyond_action_costs(experience: Experience, going: Bools, rounding: float) -> Floats:
     """The part of each reward that its action does not explain."""
-    actions, rewards = experience.actions.astype(float), experience.rewards
+    actions = experience.actions.astype(float)
+    rewards = experience.rewards - np.median(experience.rewards[going])
     terms = np.column_stack([np.ones(len(actions)), actions, actions**2, np.abs(actions)])
     sample = rows = np.flatnonzero(going)[:: 1 + experience.size // _MOST_ROWS]
     for _ in range(4):  # trimmed, so that a few prizes do not bend the fit
         surplus: Floats = rewards - terms @ np.linalg.lstsq(terms[rows], rewards[rows], 1e-6)[0]
-        rows = sample[np.abs(surplus[sample]) <= np.quantile(np.abs(surplus[sample]), 0.7)]
+        sizes = np.abs(surplus[sample])
+        rows = sample[sizes <= max(np.quantile(sizes, 0.7), rounding)]
     return surplus

@@ -33,7 +33,7 @@ def plot_learning(run: Training) -> Figure:
     _draw_episodes(returns, run)
     steps = [cycle.step for cycle in run.cycles]
     energy.plot(steps, np.array([c.free_energy for c in run.cycles], float), marker=".")
-    energy.set_yscale("asinh", linear_width=10)
+    energy.set_yscale("symlog", linthresh=10)
     energy.set(xlabel="real steps", title="Free energy of new steps, nats")
     counts = np.array([[getattr(cycle, name) for cycle in run.cycles] for name in PHASES])
     shares = counts / np.maximum(counts.sum(0), 1)
@@ -61,8 +61,10 @@ def plot_energies(trace: Trace) -> Figure:
             rows = trace.phases == phase
             axes.plot(trace.steps[rows], energies[rows], ".", ms=4, color=colour, label=name)
         axes.axhline(0, color=PALETTE[-1], linewidth=0.8)
-        axes.set_title(title)
-    panels[0].legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 0.95))
+        axes.set_title(title, loc="left")
+    panels[0].legend(
+        frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 0.95), markerscale=2
+    )
     panels[1].set_xlabel("real steps")
     return figure
 
