@@ -10,7 +10,7 @@ from negent.bridges import datasets
 from tests.bridges.cycle_scores import fault_f1, share_found
 
 THINNING = 4
-SEEDS = range(100, 103)
+SEEDS = range(200, 203)
 TRACES = {
     "one cycle, steps of 36-44 rows": {"cycles": 1, "dwell": (36, 44)},
     "one cycle, steps of 20-60 rows": {"cycles": 1},
@@ -62,7 +62,7 @@ def cycles(data):
     for method in (ours, matrix_profile):
         method(datasets.machine_trace(20, cycles=1, faults=0.3))
     for name, options in TRACES.items():
-        machines = [datasets.machine_trace(80, faults=0.1, **options, seed=s) for s in SEEDS]
+        machines = [datasets.machine_trace(50, faults=0.1, **options, seed=s) for s in SEEDS]
         row = [name]
         for method in (ours, matrix_profile):
             scores = []
@@ -70,17 +70,21 @@ def cycles(data):
                 run = timed(partial(method, machine))
                 found, faults = run.value
                 scores.append(
-                    [share_found(machine.runs, found), fault_f1(machine.runs, faults), run.seconds]
+                    [
+                        share_found(machine.runs, found),
+                        fault_f1(machine.runs, faults),
+                        run.cpu_seconds,
+                    ]
                 )
             row += np.mean(scores, axis=0).tolist()
         rows.append(row)
     return Section(
         "Motifs: cycles and order faults",
-        """Means of three generated traces of 80 runs, a tenth of them with a skipped or swapped
+        """Means of three generated traces of 50 runs, a tenth of them with a skipped or swapped
         step. A run is found if a span overlaps it by 0.7 of their union, a fault by 0.2. negent is
         told nothing. STUMPY gets means of 4 rows, distances without z-normalising (the regimes are
         levels), a true example and the count of each cycle, the number of faults, and the better of
-        two window lengths for its discords. Times leave out compiling.""",
+        two window lengths for its discords. Times are CPU seconds, without compiling.""",
         ["trace", "negent: runs found", "fault F1", "s", "STUMPY: runs found", "fault F1", "s"],
         rows,
     )

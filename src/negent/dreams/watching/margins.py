@@ -20,7 +20,7 @@ def student(freedom: float) -> float:
 
 def _correlation_time(values: Floats) -> float:
     values = values[-16384:]
-    spectrum = np.fft.rfft(values - values.mean(), 2 * len(values))
+    spectrum = np.fft.rfft(values - values.mean(), 2 << len(values).bit_length())
     covariances = np.fft.irfft(np.abs(spectrum) ** 2)[: len(values)]
     correlations = covariances / (covariances[0] or 1)
     return float(2 * correlations[: np.argmax(correlations < 0.05)].sum() - 1)

@@ -71,16 +71,17 @@ def trace_orbit(
 
 def _level_symbols(log: SensorLog, names: list[str], rows: Ints, seed: int) -> tuple[Ints, int]:
     """The symbols of the window length that gives the clearest partition, and that length."""
-    best, chosen = 0.0, None
+    fits = []
     for window in _LEVEL_WINDOWS:
         if len(rows) >= 8 * window:
             features = _levels(log, names, window, _sample(rows, window))
             partition = Partition.fit(features, seed)
-            if (clarity := _clarity(partition, features)) > best:
-                best, chosen = clarity, (window, partition)
-    if chosen is None:
+            fits.append((_clarity(partition, features), partition.count, window, partition))
+    best, count = max((fit[:2] for fit in fits), default=(0.0, 1))
+    if count == 1:
         return np.zeros(1, np.int64), 1
-    window, partition = chosen
+    # A shorter window that sees the same regimes also sees their brief visits.
+    window, partition = next(fit[2:] for fit in fits if fit[1] == count and fit[0] >= 0.9 * best)
     pieces = np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
     costs = [partition.costs(_levels(log, names, window, piece)) for piece in pieces]
     return in_order(decode(np.concatenate(costs))), window
