@@ -1,4 +1,4 @@
-"""CP-SAT on one worker: hand-written models of the planners' problems, and any problem of tables."""
+"""CP-SAT on one worker: hand-written models for planners, and any problem of tables."""
 
 import time
 from typing import NamedTuple

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from negent import InputError
-from negent.teams import Model, coloring, datasets, read, solve
+from negent.teams import Model, coloring, datasets, max_cut, read, solve
 from negent.teams.control import proving, search
 from negent.teams.datasets.planning import workload_data
 from tests.teams.small_problems import Twin
@@ -206,6 +206,20 @@ def test_ctrl_c_keeps_the_best_so_far(threads):
     model = datasets.spin_glass(40)
     stopped = solve(model, work=10**9, threads=threads, progress=interrupt)
     assert stopped.cost == solve(model, work=20_000, threads=threads).cost
+
+
+def test_whole_numbers_are_names_before_they_are_handles():
+    model = coloring(nx.Graph([(2, 0), (0, 1)]), ["red", "blue"])
+    model.observe(0, "red")
+    solution = solve(model)
+    assert solution[[0, 1, 2]] == ["red", "blue", "blue"]
+    assert solution[np.arange(3)].tolist() == ["blue", "red", "blue"]
+
+
+def test_a_target_stops_the_search():
+    model = max_cut(nx.random_regular_graph(5, 400, seed=0))
+    solution = solve(model, work=10**7, target=780, threads=1)
+    assert solution.cost >= 780 and solution.work < 10**5
 
 
 def test_a_start_survives_a_change():

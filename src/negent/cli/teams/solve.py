@@ -11,6 +11,7 @@ def command(
     *,
     time: float | None = None,
     work: int | None = None,
+    target: float | None = None,
     evidence: str | None = None,
     colors: int | None = None,
     start: Path | None = None,
@@ -30,6 +31,8 @@ def command(
         Seconds to search, not counting reading or compiling. 10 unless --work is given.
     work
         Stop after this much work instead, to repeat a run that had the same seed and threads.
+    target
+        Stop as soon as the objective is at least this good.
     evidence
         Observed variables: a file, or NAME=VALUE,NAME=VALUE.
     colors
@@ -52,6 +55,7 @@ def command(
             files,
             time=time,
             work=work,
+            target=target,
             start=start,
             evidence=evidence,
             colors=colors,

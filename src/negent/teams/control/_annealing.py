@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Array, Floats, Ints32
-from negent.teams.model._compile import at, below, entry, inlined, uniform
+from negent.teams.model._compile import at, below, entry, inlined, int64, uniform
 from negent.teams.model.graph import Graph, table_entry
 
 
@@ -52,7 +52,7 @@ def local_costs_of(graph: Graph, decision: Ints32, variable: int, out: Floats, o
             base, step = graph.link_table[at(link)] + decision[at(other)], graph.size[at(other)]
         else:
             step = graph.stride[graph.link_edge[link]]
-            base = table_entry(graph, np.int64(graph.link_factor[link]), decision)
+            base = table_entry(graph, int64(graph.link_factor[link]), decision)
             base -= step * decision[variable]
         for value in range(size):
             out[at(offset + value)] += graph.table[at(base + value * step)]
@@ -72,7 +72,7 @@ def find_couplings(graph: Graph, coupling: Floats) -> None:
     """
     known, known_size, found = -1, 0, 0.0
     for variable in range(len(graph.size)):
-        size = np.int64(graph.size[variable])
+        size = int64(graph.size[variable])
         for link in range(graph.link_start[variable], graph.link_start[variable + 1]):
             other, start = graph.link_other[link], graph.link_table[link]
             if other < 0 or graph.size[other] != size:
@@ -108,7 +108,7 @@ def move(graph: Graph, chain: Chain, variable: int, new: int) -> int:
                 local[at(first + value)] += table[at(now + value)] - table[at(was + value)]
             work += 5 + (size >> 2)
             continue
-        factor, own = np.int64(graph.link_factor[at(link)]), graph.link_edge[at(link)]
+        factor, own = int64(graph.link_factor[at(link)]), graph.link_edge[at(link)]
         present, shift = table_entry(graph, factor, decision), (new - old) * graph.stride[at(own)]
         for edge in range(graph.scope_start[at(factor)], graph.scope_start[at(factor + 1)]):
             if edge != own:

@@ -6,7 +6,7 @@ import numpy as np
 
 from negent.core.arrays import Array, Floats, Ints, Ints32
 from negent.teams.control._annealing import local_costs_of
-from negent.teams.model._compile import at, entry, inlined, least, uniform
+from negent.teams.model._compile import ONE, ZERO, at, entry, inlined, int64, least, uniform
 from negent.teams.model.graph import Graph, Rows, penalty
 
 
@@ -41,16 +41,16 @@ def choose_values(
 ) -> None:
     """Fill in the choices: all values if there is room, else the present and the cheapest."""
     for place in range(len(block.variables)):
-        variable, start = np.int64(block.variables[place]), block.start[place]
+        variable, start = int64(block.variables[place]), block.start[place]
         size = graph.size[variable]
         if block.size[place] == size:
             for value in range(size):
                 block.choices[start + value] = value
             continue
-        local_costs_of(graph, decision, variable, costs, np.int64(0))
+        local_costs_of(graph, decision, variable, costs, ZERO)
         for value in range(size):
             costs[value] += noise * np.log(1 - uniform(stream))
-        best = np.int64(decision[variable])
+        best = int64(decision[variable])
         for choice in range(block.size[place]):
             block.choices[start + choice], costs[best] = best, np.inf
             for value in range(size):
@@ -120,7 +120,7 @@ def cut_tables(
     pool, scope, choices, table = pieces.pool, pieces.scope, block.choices, graph.table
     for place in range(len(block.variables)):
         variable, own = block.variables[place], block.start[place]
-        size, unary = np.int64(block.size[place]), pieces.unary_start[place]
+        size, unary = int64(block.size[place]), pieces.unary_start[place]
         for choice in range(size):
             cost = graph.unary[at(graph.first[variable] + choices[at(own + choice)])]
             pool[at(unary + choice)] = cost + (noise * np.log(1 - uniform(stream)) if noise else 0)
@@ -141,7 +141,7 @@ def cut_tables(
             begin = end = pieces.scope_start[pieces.used[0]]
             base = graph.table_start[factor]
             for edge in range(graph.scope_start[factor], graph.scope_start[factor + 1]):
-                member = np.int64(place_of[at(graph.scope[at(edge)])])
+                member = int64(place_of[at(graph.scope[at(edge)])])
                 if member < 0:
                     base += graph.stride[at(edge)] * decision[at(graph.scope[at(edge)])]
                 else:
@@ -149,9 +149,9 @@ def cut_tables(
                     stride_of[at(member)], end = graph.stride[at(edge)], end + 1
             if scope[begin] != place:
                 continue
-            index[0], filled = 0, 1
+            index[0], filled = 0, ONE
             for k in range(end - 1, begin - 1, -1):
-                member = np.int64(scope[k])
+                member = int64(scope[k])
                 for choice in range(block.size[member] - 1, -1, -1):
                     shift = stride_of[member] * choices[at(block.start[member] + choice)]
                     for r in range(filled):
@@ -199,7 +199,7 @@ def _row_members(
     end, last = begin, -1
     for term in range(rows.term_start[row], rows.term_start[row + 1]):
         variable = rows.term_variable[term]
-        place = np.int64(place_of[variable])
+        place = int64(place_of[variable])
         for choice in range(block.size[place] if place >= 0 and place != last else 0):
             if (
                 first[variable] + block.choices[block.start[place] + choice]
@@ -243,7 +243,7 @@ def cut_rows(
         end = _row_members(rows, row, block, first, place_of, pieces.scope, begin)
         if end == begin:
             continue
-        start, filled = pieces.used[1], 1
+        start, filled = pieces.used[1], ONE
         pool[start] = 0.0
         for term in range(rows.term_start[row], rows.term_start[row + 1]):
             variable, literal = rows.term_variable[term], rows.term_literal[term]
@@ -282,10 +282,10 @@ def eliminate(
     pool, scope, work = pieces.pool, pieces.scope, 0.0
     while place < stop and work < budget:
         begin = end = pieces.scope_start[pieces.used[0]]
-        entries, values, piece = 1, np.int64(size[place]), pieces.head[place]
+        entries, values, piece = ONE, int64(size[place]), pieces.head[place]
         while piece >= 0:
             for k in range(pieces.scope_start[piece] + 1, pieces.scope_start[piece + 1]):
-                member = np.int64(scope[at(k)])
+                member = int64(scope[at(k)])
                 if listed[at(member)] <= place:
                     _insert(scope, begin, end, member)
                     listed[at(member)] = place + 1
@@ -298,7 +298,7 @@ def eliminate(
         for grown in range(end, begin - 1, -1):
             newest = scope[at(grown)] if grown < end else -1
             if grown < end:
-                copies = np.int64(size[at(newest)])
+                copies = int64(size[at(newest)])
                 for here in range(0, values * entries, entries):
                     for copy in range(1, copies):
                         for r in range(filled):
@@ -311,7 +311,7 @@ def eliminate(
                     step, mapped, k = 1, 1, last - 1
                     index[0] = 0
                     for position in range(end - 1, grown - 1, -1):
-                        count, shift = np.int64(size[at(scope[at(position)])]), 0
+                        count, shift = int64(size[at(scope[at(position)])]), 0
                         if k >= second and scope[at(k)] == scope[at(position)]:
                             shift, step, k = step, step * count, k - 1
                         for choice in range(1, count):
@@ -343,7 +343,7 @@ def trace_back(pieces: Pieces, size: Ints32, eliminated: int, chosen: Ints32) ->
         for value in range(size[place]):
             cost, piece = pieces.pool[pieces.unary_start[place] + value], pieces.head[place]
             while piece >= 0:
-                index = np.int64(value)
+                index = int64(value)
                 for k in range(pieces.scope_start[piece] + 1, pieces.scope_start[piece + 1]):
                     member = at(pieces.scope[at(k)])
                     index = index * size[member] + chosen[member]

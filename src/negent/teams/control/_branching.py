@@ -3,7 +3,7 @@
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
-from negent.teams.model._compile import entry
+from negent.teams.model._compile import NO, YES, entry
 from negent.teams.model.graph import Graph, Rows
 from negent.teams.perception._bound import Space, parts, sweep, tighten_rows
 
@@ -29,8 +29,7 @@ def branch(
     `stack` holds a dual state for each open branch. `place` holds the depth, the variable that
     was branched on last, and the one that last led straight to a failure.
     """
-    # Not literals: Numba would compile `sweep` once more for them.
-    work, forward, decide = 0.0, np.bool_(True), np.bool_(False)
+    work, forward = 0.0, YES
     while work < budget:
         state = stack[place[0]]
         _, own, count = parts(graph, state)
@@ -41,7 +40,7 @@ def branch(
                 extra, dropped = tighten_rows(graph, rows, prices, state, space, cutoff)
                 work += 40 * len(rows.coefficient)
             if state[-1] + extra < cutoff:
-                work += sweep(graph, state, space, forward, cutoff - extra, decide)
+                work += sweep(graph, state, space, forward, cutoff - extra, NO)
             failed = not state[-1] + extra < cutoff
             if failed:
                 break

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Ints, Ints32
-from negent.teams.model._compile import at, entry, inlined, least, uniform
+from negent.teams.model._compile import ZERO, at, entry, inlined, int64, least, uniform
 from negent.teams.model.graph import Graph
 
 
@@ -101,18 +101,18 @@ def order_variables(
     """
     bits, weight, fill, tree = network.bits, network.weight, network.fill, network.tree
     around, further = network.around, network.further
-    used = done = arity = 0
+    used = done = arity = ZERO
     entries = widest = buckets = work = 0.0
     for factor in range(len(scope_start) - 1):
         for one in range(scope_start[factor], scope_start[factor + 1]):
             for two in range(scope_start[factor], one):
-                used = _join(network, np.int64(scope[one]), np.int64(scope[two]), used)
+                used = _join(network, int64(scope[one]), int64(scope[two]), used)
     degree = len(bias)
     for variable in range(degree):
         around[variable] = variable
     while True:
         for k in range(degree):
-            variable = np.int64(around[k])
+            variable = int64(around[k])
             score = bias[variable] + by_weight * weight[variable]
             if weight[variable] > limit and not freeze:
                 score = np.inf
@@ -120,7 +120,7 @@ def order_variables(
                 count, fill[variable] = _neighbours(network, variable, further), 0.0
                 for one in range(count):
                     for two in range(one):
-                        if not _joined(network, np.int64(further[one]), np.int64(further[two])):
+                        if not _joined(network, int64(further[one]), int64(further[two])):
                             fill[variable] += bits[further[one]] * bits[further[two]]
                 score += by_fill * fill[variable]
                 work += 3 * count * count
@@ -148,7 +148,7 @@ def order_variables(
             for k in range(degree):
                 load = weight[around[k]] * (0.25 + uniform(stream))
                 if load > heaviest:
-                    variable, heaviest = np.int64(around[k]), load
+                    variable, heaviest = int64(around[k]), load
             degree = _neighbours(network, variable, around)
         for k in range(degree):
             weight[around[k]] -= bits[variable]
@@ -156,12 +156,12 @@ def order_variables(
         _set_score(tree, variable, np.inf)
         for one in range(degree if fits else 0):
             for two in range(one):
-                a, b, before = np.int64(around[one]), np.int64(around[two]), used
+                a, b, before = int64(around[one]), int64(around[two]), used
                 used = _join(network, a, b, used)
                 work += 6
                 if by_fill > 0 and used > before:
                     for k in range(_neighbours(network, a, further)):
-                        common = np.int64(further[k])
+                        common = int64(further[k])
                         work += 6
                         if weight[common] <= limit and common != b and _joined(network, common, b):
                             fill[common] -= bits[a] * bits[b]

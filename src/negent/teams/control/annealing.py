@@ -86,6 +86,7 @@ class Walk:
         # Unequal coefficients can miss a range by far less than one term.
         largest = reduce_rows(np.maximum, np.abs(sums.coefficient), sums.term_start, 1)
         self._least_step = np.where(largest > self._unit, 1e-3, 1) * self._unit
+        self._awake = np.zeros(len(graph.size), dtype=bool)
         self._space = np.empty(graph.size.max(initial=0), np.int32), np.empty((16, 3), np.int32)
 
     @property
@@ -121,6 +122,15 @@ class Walk:
             self.gauges[:, TOTAL] = totals
         return 10_000.0 + 3 * len(graph.scope) + float(graph.message_start[-1])
 
+    def quench(self) -> float:
+        """Go downhill from the best decision, with each row at its true weight."""
+        work, pressed = self.start(self.best), self.gauges[:, UNDER:].copy()
+        if self.lowered.rows is not None:
+            self.limit_pressures(np.inf, self.graph.forbidden, strict=True)
+        work += self.sweep(np.zeros(3))
+        self.gauges[:, UNDER:] = pressed
+        return work
+
     def set_prices(self, prices: Floats) -> None:
         """Let pressures start from the rows' Lagrange multipliers, rather than from nothing."""
         sums = self.lowered.sums
@@ -146,17 +156,23 @@ class Walk:
         )
 
     def sweep(
-        self, temperatures: Floats, movable: int | None = None, rise: float = 1, fall: float = 1
+        self,
+        temperatures: Floats,
+        movable: int | None = None,
+        rise: float = 1,
+        fall: float = 1,
+        focus: bool = False,
     ) -> float:
         """Sweep over the first `movable` variables once at each temperature. Returns the work.
 
         After each sweep the pressure of each row is multiplied by `rise` if it is broken, else
-        by `fall`, within the limits that `limit_pressures` must have set.
+        by `fall`, within the limits that `limit_pressures` must have set. With `focus`, only
+        variables of broken hard rows are visited.
         """
         graph, rows, chain = self.graph, self.lowered.rows, self._chain
         movable = len(graph.size) if movable is None else int(movable)
         if rows is not None:
-            schedule = temperatures, movable, float(rise), float(fall)
+            schedule = temperatures, movable, float(rise), float(fall), focus, self._awake
             return _swapping.sweep_with_swaps(
                 graph,
                 rows,

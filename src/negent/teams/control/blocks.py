@@ -3,6 +3,8 @@
 The same steps solve a narrow problem whole, polish a decision, and fuse two decisions.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from negent.core.arrays import Ints, Ints32
@@ -96,31 +98,39 @@ class Blocks:
 
         A variable with more than `keep` values is given its present one and the cheapest others.
         """
-        work = 0.0
+        return sum(self.polishing(decision, variables, limit, keep, noise))
+
+    def polishing(
+        self, decision: Ints32, variables: Ints32, limit: float, keep: int, noise: float
+    ) -> Iterator[float]:
+        """`polish`, yielding the work of each part."""
         for begin in range(0, len(variables), PART):
             part = variables[begin : begin + PART]
             size = np.minimum(self.graph.size[part], keep)
             start = offsets(size)
             block = Block(part, size, start[:-1], np.empty(start[-1], np.int32))
             _blocks.choose_values(self.graph, decision, block, noise, self._stream, self._costs)
-            work += float(self._degree[part] @ (self.graph.size[part] - size))
-            work += self.minimise(decision, block, limit, noise)
-        return work
+            choosing = 2.0 * float(self._degree[part] @ (self.graph.size[part] - size))
+            yield choosing + self.minimise(decision, block, limit, noise)
 
     def fuse(self, decision: Ints32, other: Ints32, limit: float, noise: float = 0.0) -> float:
         """Take over from `other` whichever of its differences pay, island by island."""
+        return sum(self.fusing(decision, other, limit, noise))
+
+    def fusing(
+        self, decision: Ints32, other: Ints32, limit: float, noise: float
+    ) -> Iterator[float]:
+        """`fuse`, yielding the work of each part."""
         differs = decision != other
         variables = np.flatnonzero(differs).astype(np.int32)
         if len(variables) > PART:
             variables = breadth_first(self.graph, variables, differs, len(variables))
-        work = 3000.0 + len(decision)
         for begin in range(0, len(variables), PART):
             part = variables[begin : begin + PART]
             choices = np.empty(2 * len(part), np.int32)
             choices[::2], choices[1::2] = decision[part], other[part]
             block = Block(part, np.full(len(part), 2, np.int32), np.arange(len(part)) * 2, choices)
-            work += self.minimise(decision, block, limit, noise)
-        return work
+            yield self.minimise(decision, block, limit, noise)
 
     def minimise(self, decision: Ints32, block: Block, limit: float, noise: float = 0.0) -> float:
         """Minimise over a block whose choices include the present values."""
@@ -133,7 +143,14 @@ class Blocks:
         work = elimination.advance()
         elimination.write(decision)
         links = float(self._degree[block.variables].sum())
-        return 50_000 + work + order.work + 12 * links + 20 * len(scope) + self._row_work(touched)
+        return (
+            90_000
+            + work
+            + 1.5 * order.work
+            + 20 * links
+            + 40 * len(scope)
+            + self._row_work(touched)
+        )
 
     def prepare(self, order: Order, *, with_rows: bool = True) -> Elimination:
         """Set up the elimination of the variables in `order`; the others remain in its tables."""

@@ -1,6 +1,7 @@
 """A small set of constraints that cannot hold together."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -39,23 +40,25 @@ def find_conflict(
 
     def clashes(items: Ints) -> bool:
         nonlocal spent
-        search = Search(_part(hard, items), seed=0)
+        search = Search(part := _part(hard, items), seed=0)
         search.run(lambda: search.work < allowance and going_on(spent + search.work))
-        spent += search.work + _TRIAL_WORK
+        size = len(part.sizes) + len(part.tables.scope) + len(part.sums.variable)
+        spent += search.work + _TRIAL_WORK + size // 4
         return search.settled and search.cost >= search.goal.ceiling
 
     items = _suspects(hard)
     if problem.upper_bound < np.inf and not clashes(items):
         return None
     length = len(items)
-    while length > 1:
-        length, place = (min(length, len(items)) + 1) // 2, 0
-        while place < len(items) and going_on(spent):
-            rest = np.delete(items, slice(place, place + length))
-            if clashes(rest):
-                items = rest
-            else:
-                place += length
+    with suppress(KeyboardInterrupt):
+        while length > 1:
+            length, place = (min(length, len(items)) + 1) // 2, 0
+            while place < len(items) and going_on(spent):
+                rest = np.delete(items, slice(place, place + length))
+                if clashes(rest):
+                    items = rest
+                else:
+                    place += length
     factors = items[items < problem.factor_count]
     return Conflict(factors.tolist(), (items[len(factors) :] - problem.factor_count).tolist())
 

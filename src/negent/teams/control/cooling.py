@@ -8,7 +8,7 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints32
 from negent.teams.control.annealing import Walk, softened
-from negent.teams.control.incumbent import SLICE, Draw, Incumbent, Scored, Source
+from negent.teams.control.incumbent import Draw, Incumbent, Scored, Source
 from negent.teams.control.landscape import Landscape
 from negent.teams.model.lowering import Lowered
 
@@ -59,7 +59,7 @@ def anneal(
     pressed = walk.lowered.rows is not None
     rate = min(0.3, recipe.rate / math.sqrt(sweeps))
     best.work += walk.start(start)
-    done, step = 0, 1 + int(SLICE / (20 * len(start) + len(walk.graph.scope)))
+    done, spent, step = 0, 0.0, 1 + int(best.slice / (20 * len(start) + len(walk.graph.scope)))
     while done < sweeps:
         step = min(step, sweeps - done, 1 + sweeps // 12 if pressed else sweeps)
         temperatures = hot * (cold / hot) ** (np.arange(done, done + step) / sweeps)
@@ -68,21 +68,30 @@ def anneal(
             walk.limit_pressures(0.5 * temperatures[0], walks.ceiling, strict=True)
         broken = _BROKEN_AT_FIRST * (_BROKEN_AT_LAST / _BROKEN_AT_FIRST) ** (done / sweeps)
         work = walk.sweep(temperatures, rise=math.exp(rate), fall=math.exp(-rate * broken))
-        best.work += work + (30_000 if pressed else 10_000)
-        step = 1 + int(step * SLICE / work)
+        spent, best.work = spent + work, best.work + work + (60_000 if pressed else 15_000)
+        step = 1 + int(step * best.slice / work)
         yield
-    if not pressed:
-        best.work += walk.start(walk.best) + walk.sweep(np.zeros(3))
-        return walk.best
-    # Press on the last broken rows, gently at first.
-    step = min(step, 3 + sweeps // 100)
-    for turn in range(40 + sweeps // (4 * step)):
-        rise = min(1.3, math.exp(rate * (1 + turn / 3)))
-        best.work += walk.sweep(np.full(step, cold), rise=rise, fall=rise**-0.003) + 10_000
-        if turn >= 5 and walk.best_cost < walk.graph.forbidden:
-            break
-        yield
+    if pressed:
+        yield from _repair(best, walk, cold, rate, spent)
+    else:
+        best.work += walk.quench()
     return walk.best
+
+
+def _repair(
+    best: Incumbent, walk: Walk, temperature: float, rate: float, budget: float
+) -> Generator[None, None, None]:
+    """Press ever harder on the last broken rows, then let everything settle if they hold."""
+    spent, step = 0.0, 4
+    while walk.best_cost >= walk.graph.forbidden and spent < budget:
+        rate = min(0.3, 1.1 * rate)
+        rise, fall = math.exp(rate), math.exp(-0.003 * rate)
+        work = walk.sweep(np.full(step, temperature), rise=rise, fall=fall, focus=True) + 15_000
+        spent, best.work = spent + work, best.work + work
+        step = 1 + int(step * min(best.slice, budget / 50) / work)
+        yield
+    if walk.best_cost < walk.graph.forbidden:
+        best.work += walk.quench()
 
 
 def raced(
@@ -106,7 +115,7 @@ def raced(
         if work > until:
             sweeps *= 1.6
             continue
-        knob = knobs[best.rng.integers(len(knobs))]
+        knob = str(best.rng.choice(knobs))
         variant = recipe._replace(**{knob: getattr(recipe, knob) * best.rng.choice([0.5, 2.0])})
         if variant.cold < variant.hot:
             rival = yield from run(variant, int(sweeps))

@@ -2,48 +2,37 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from itertools import count
 from typing import Any
 
-from negent.core.arrays import Ints32
-from negent.core.errors import NegentError
 from negent.core.progress import note
 from negent.core.workers import connect, thread_count
 from negent.teams.control.incumbent import Scored
-from negent.teams.control.landscape import Goal, Landscape
-from negent.teams.control.lane import Lane, Report
+from negent.teams.control.lane import Lane, Report, Task
 
 # One unit of the work that users see is about a microsecond of one core.
 WORK_UNIT = 1000
 _SHORTEST_ROUND, _LONGEST_ROUND = 200, 40_000
-_POLL_SECONDS = 0.2
+_ROUNDS_AHEAD = 3
+_POLL_SECONDS = 0.001
 
 Advance = Callable[[float, Sequence[Scored]], Report | None]
-Round = tuple[int, list[Report]]
+"""`Lane.advance`, wherever the lane is. None means that it is lost."""
+Rounds = Generator[tuple[int, list[Report]], None, None]
+"""After each round: the work of all lanes so far, and their reports."""
 
 
 @contextmanager
-def crew(
-    landscape: Landscape,
-    goal: Goal,
-    start: Ints32,
-    seed: int,
-    threads: int | None,
-    cluster: str | None,
-) -> Iterator[Iterator[Round]]:
-    """Rounds without end: the work done so far by all lanes, and their reports."""
-    task = landscape, goal, start, seed
+def crew(task: Task, threads: int | None, cluster: str | None) -> Iterator[Rounds]:
+    """Start a lane on each thread or worker. The rounds end only if every worker is lost."""
     with ExitStack() as stack:
         leaving = threading.Event()
         if cluster is None:
             lanes = [_local_lane(task, index) for index in range(thread_count(threads))]
         else:
-            client = stack.enter_context(connect(cluster))
-            workers = enumerate(sorted(client.nthreads()))
-            lanes = [_remote_lane(client, worker, task, k, leaving) for k, worker in workers]
+            lanes = _remote_lanes(stack.enter_context(connect(cluster)), task, leaving)
         alone = cluster is None and len(lanes) == 1
         rounds = stack.enter_context(closing(_alone(lanes[0]) if alone else _together(lanes)))
         stack.callback(leaving.set)
@@ -58,40 +47,39 @@ def _milestones() -> Iterator[int]:
         yield work
 
 
-def _alone(lane: Advance) -> Any:
+def _alone(lane: Advance) -> Rounds:
     for work in _milestones():
-        yield work, [lane(work * WORK_UNIT, ())]
+        if report := lane(work * WORK_UNIT, ()):
+            yield work, [report]
 
 
-def _together(lanes: Sequence[Advance]) -> Any:
-    """Lanes hear of each other two rounds late: none waits for another, and a run repeats."""
+def _together(lanes: Sequence[Advance]) -> Rounds:
+    """Lanes hear of each other a few rounds late: none waits for another, yet a run repeats."""
     threads = [ThreadPoolExecutor(1) for _ in lanes]
     pending: deque[tuple[int, list[Future[Report | None]]]] = deque()
     inboxes: list[list[Scored]] = [[] for _ in lanes]
-    sent = [float("inf")] * len(lanes)
+    told = float("inf")
     try:
-        for work, turn in zip(_milestones(), count(), strict=False):
+        for turn, work in enumerate(_milestones()):
             calls = zip(threads, lanes, inboxes, strict=True)
             futures = [
                 thread.submit(lane, work * WORK_UNIT, inbox) for thread, lane, inbox in calls
             ]
             pending.append((work, futures))
-            if len(pending) < 3:
+            if len(pending) < _ROUNDS_AHEAD:
                 continue
             done, futures = pending.popleft()
-            reports = [report for future in futures if (report := future.result()) is not None]
-            if not reports:
-                raise LostCrew("every worker of the cluster was lost")
-            yield done * len(lanes), reports
-            leader = min(reports, key=lambda report: report.cost)
-            inboxes = [[] for _ in lanes]
-            for index, future in enumerate(futures):
-                # News travels at once; equals are swapped now and then, for fusion to mix.
-                own, other = future.result(), reports[(index + turn) % len(reports)]
-                if own is not None and leader.cost < min(own.cost, sent[index]):
-                    inboxes[index], sent[index] = [(leader.cost, leader.decision)], leader.cost
-                elif own is not other and turn % 9 == 0:
-                    inboxes[index] = [(other.cost, other.decision)]
+            reports = [future.result() for future in futures]
+            if not (living := [report for report in reports if report]):
+                return
+            yield done * len(lanes), living
+            leader = min(living, key=lambda report: report.cost)
+            news, told = leader.cost < told, leader.cost
+            for index, own in enumerate(reports):
+                # A record goes round at once; now and then lanes swap, which gives fusion variety.
+                other = leader if news else living[(index + turn // 9) % len(living)]
+                wanted = other is not own and (news or turn % 9 == 0)
+                inboxes[index] = [(other.cost, other.decision)] if wanted else []
     finally:
         for thread in threads:
             thread.shutdown(wait=False, cancel_futures=True)
@@ -99,55 +87,48 @@ def _together(lanes: Sequence[Advance]) -> Any:
             thread.shutdown()
 
 
-class LostCrew(NegentError):
-    """No lane is left to go on."""
+def _local_lane(task: Task, index: int) -> Advance:
+    lane = Lane(task, index)
+    # This process's own clock already stands still while it compiles.
+    return lambda until, inbox: lane.advance(until, inbox)._replace(compiling=0.0)
 
 
-def _local_lane(task: tuple[Landscape, Goal, Ints32, int], index: int) -> Advance:
-    lane: Lane | None = None
+def _remote_lanes(client: Any, task: Task, leaving: threading.Event) -> list[Advance]:
+    """A lane on each worker, as an actor. When a worker is lost, the others go on."""
+    workers = sorted(client.nthreads())
+    shared = client.scatter(task, broadcast=True, hash=False, direct=False)
+    futures = [
+        client.submit(Lane, shared, index, actor=True, workers=[worker], pure=False)
+        for index, worker in enumerate(workers)
+    ]
 
-    def advance(until: float, inbox: Sequence[Scored]) -> Report:
-        nonlocal lane
-        lane = lane or Lane(*task, index)
-        return lane.advance(until, inbox)._replace(compiling=0.0)
+    def wait(pending: Any, worker: str) -> Any:
+        """Dask would wait for ever for a worker that is gone, and its timeouts have a race."""
+        polls = 0
+        while not pending.done():
+            polls += 1
+            if leaving.wait(_POLL_SECONDS) or (
+                polls % 200 == 0 and worker not in client.nthreads()
+            ):
+                raise ConnectionError(worker)
+        return pending.result()
 
-    return advance
-
-
-def _remote_lane(
-    client: Any, worker: str, task: tuple[Any, ...], index: int, leaving: threading.Event
-) -> Advance:
-    """A lane as an actor. Once its worker is lost it reports None, and the others go on."""
-    from distributed import KilledWorker
-
-    parts = client.scatter([task], workers=[worker], hash=False, direct=False)[0]
-    future = client.submit(_remote, parts, index, actor=True, workers=[worker], pure=False)
-    actor, lost = None, False
-
-    def wait(pending: Any) -> Any:
-        while not leaving.is_set() and worker in client.nthreads():
-            try:
-                return pending.result(timeout=_POLL_SECONDS)
-            except TimeoutError:
-                continue
-        raise ConnectionError(worker)
-
-    def advance(until: float, inbox: Sequence[Scored]) -> Report | None:
-        nonlocal actor, lost
-        if lost:
-            return None
+    def lane(future: Any, worker: str) -> Advance:
         try:
-            actor = actor or wait(future)
-            return Report(*wait(actor.advance(until, inbox)))
-        except (OSError, KilledWorker):
-            lost = True
-            if not leaving.is_set():
-                note(f"the worker at {worker} was lost; the others go on")
-            return None
+            with client.as_current():  # an actor sends its calls through the current client
+                actors = [wait(future, worker)]
+        except OSError:
+            actors = []
 
-    return advance
+        def advance(until: float, inbox: Sequence[Scored]) -> Report | None:
+            try:
+                return Report(*wait(actors[0].advance(until, inbox), worker)) if actors else None
+            except OSError:
+                actors.clear()
+                if not leaving.is_set():
+                    note(f"the worker at {worker} was lost")
+                return None
 
+        return advance
 
-class _remote(Lane):
-    def __init__(self, task: tuple[Landscape, Goal, Ints32, int], index: int) -> None:
-        super().__init__(*task, index)
+    return list(map(lane, futures, workers))

@@ -10,10 +10,7 @@ from negent.teams.control.blocks import Blocks
 from negent.teams.control.landscape import Goal, Landscape
 from negent.teams.perception.relaxation import Relaxation
 
-_FUSION_LIMIT = 1024
-
-# The most work that a source should do between two pauses.
-SLICE = 4e6
+_FUSION_LIMIT, _POLISH_LIMIT = 1024, 256
 
 Scored = tuple[float, Ints32]
 Source = Iterator[Scored | None]
@@ -44,6 +41,11 @@ class Incumbent:
         self.cutoff = goal.cutoff(self.cost)
 
     @property
+    def slice(self) -> float:
+        """The work that a source should do between two pauses. Little at first, so all start."""
+        return min(2e5 + self.work / 30, 4e6)
+
+    @property
     def settled(self) -> bool:
         """Whether nothing better can exist."""
         return self.bound >= self.cutoff
@@ -56,23 +58,38 @@ class Incumbent:
         self.work += self._scoring_work
         return self.lowered.cost(decision), decision
 
-    def polished(self, decision: Ints32, limit: float = 256) -> Scored:
+    def polished(self, decision: Ints32) -> Draw:
         decision = decision.copy()
         keep = 16 if self.lowered.graph.size.max() <= 16 else 4
-        self.work += self.blocks.polish(decision, self._shuffled(), limit, keep, self.jitter)
+        parts = self.blocks.polishing(decision, self._shuffled(), _POLISH_LIMIT, keep, self.jitter)
+        yield from self.counting(parts)
         return self.score(decision)
 
-    def fused(self, one: Scored, two: Scored) -> Scored:
+    def fused(self, one: Scored, two: Scored) -> Draw:
         """A decision at least as good as both."""
         better, worse = (one, two) if one[0] <= two[0] else (two, one)
         decision = better[1].copy()
-        self.work += self.blocks.fuse(decision, worse[1], _FUSION_LIMIT, self.jitter)
+        yield from self.counting(self.blocks.fusing(decision, worse[1], _FUSION_LIMIT, self.jitter))
         result = self.score(decision)
         return result if result[0] <= better[0] else better
 
-    def offer(self, scored: Scored) -> None:
-        self.cost, self.decision = self.fused(scored, (self.cost, self.decision))
-        self.cutoff = self.goal.cutoff(self.cost)
+    def offer(self, scored: Scored) -> Iterator[None]:
+        """Fuse a decision into the best."""
+        known = self.cost, self.decision
+        self.accept(scored)
+        self.accept((yield from self.fused(scored, known)))
+
+    def accept(self, scored: Scored) -> None:
+        if scored[0] <= self.cost:
+            self.cost, self.decision = scored
+            self.cutoff = self.goal.cutoff(self.cost)
+
+    def counting(self, parts: Iterator[float]) -> Iterator[None]:
+        """Count the work of each part, with a pause between them."""
+        for index, work in enumerate(parts):
+            self.work += work
+            if index:
+                yield
 
     def _shuffled(self) -> Ints32:
         """Sums admit the first few of their variables to a block, so the order must vary."""

@@ -1,6 +1,6 @@
 """One thread's, or one worker's, race between the sources of decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +15,16 @@ from negent.teams.control.proving import Prover
 
 # The weights of the sources that draw afresh, by the rank of their own best decisions.
 _RANK_WEIGHTS = (8.0, 3.0, 1.0, 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What all lanes start from."""
+
+    landscape: Landscape
+    goal: Goal
+    start: Ints32
+    seed: int
 
 
 class Report(NamedTuple):
@@ -40,12 +50,11 @@ class Lane:
     Only work is counted, never time, so a lane repeats exactly. The first lane also proves.
     """
 
-    def __init__(
-        self, landscape: Landscape, goal: Goal, start: Ints32, seed: int, index: int
-    ) -> None:
+    def __init__(self, task: Task, index: int) -> None:
         self._compiled = compile_seconds()
-        self.best = best = Incumbent(landscape, goal, start, np.random.default_rng([seed, index]))
-        tables_only = landscape.lowered.rows is None
+        rng = np.random.default_rng([task.seed, index])
+        self.best = best = Incumbent(task.landscape, task.goal, task.start, rng)
+        tables_only = best.lowered.rows is None
         self._long = _Runner(sources.long_anneals(best), 1.5 if tables_only else 1.0)
         self._fresh = [_Runner(sources.pooled(best, sources.short_anneals(best))), self._long]
         if tables_only:
@@ -58,42 +67,49 @@ class Lane:
             _Runner(sources.regions(best, shaken=True), 0.3 if tables_only else 0.02),
             _Runner(sources.reheats(best), 0.4),
         ]
-        self._runners = [*self._improvers, *self._fresh]
+        self._runners = [*self._fresh, *self._improvers]
         self._prover = Prover(best) if index == 0 else None
         if self._prover is not None:
             self._runners.append(_Runner(self._prover.steps(), 8.0))
+        self._inbox: list[Scored] = []
+        self._steps = self._race()
         self._weigh()
 
     def advance(self, until: float, inbox: Sequence[Scored]) -> Report:
-        """Fuse other lanes' decisions into ours, then go on until the work reaches `until`."""
+        """Fuse other lanes' decisions into ours, and go on until the work reaches `until`."""
         best = self.best
-        for scored in inbox:
-            best.offer(scored)
+        # Only the latest news matters to a lane that is behind. Dask's arrays may be read-only.
+        self._inbox = [(cost, decision.copy()) for cost, decision in inbox] or self._inbox
         while best.work < until and not best.settled:
+            next(self._steps)
+        return Report(best.cost, best.decision, best.bound, compile_seconds() - self._compiled)
+
+    def _race(self) -> Iterator[None]:
+        best = self.best
+        while True:
+            while self._inbox:
+                yield from best.offer(self._inbox.pop())
             runner = min(self._runners, key=lambda runner: runner.clock)
             work, cutoff = best.work, best.cutoff
             if (draw := next(runner.steps)) is not None:
-                self._take(runner, draw)
+                yield from self._take(runner, draw)
                 if best.cost < cutoff:
                     runner.gained_at = best.work
-                    if DEBUG:
-                        print(
-                            f"   {best.work / 1e9:.3f} {self._runners.index(runner)} {best.cost + best.goal.constant}"
-                        )
                 self._weigh()
-            best.work += 3000
+            best.work += 5000
             if self._prover is not None:
                 self._runners[-1].weight = self._prover.hope
             runner.clock += (best.work - work) / (runner.weight * runner.share)
-        return Report(best.cost, best.decision, best.bound, compile_seconds() - self._compiled)
+            yield
 
-    def _take(self, runner: _Runner, draw: Scored) -> None:
+    def _take(self, runner: _Runner, draw: Scored) -> Iterator[None]:
         """A source that draws afresh keeps a best of its own, and offers only its records."""
         if runner is self._long and runner.best is not None:
-            draw = self.best.fused(draw, runner.best)
+            self.best.accept(draw)
+            draw = yield from self.best.fused(draw, runner.best)
         if runner.best is None or draw[0] < runner.best[0]:
-            self.best.offer(draw)
             runner.best = draw if runner in self._fresh else None
+            yield from self.best.offer(draw)
 
     def _weigh(self) -> None:
         costs = [runner.best[0] for runner in self._fresh if runner.best is not None]
@@ -102,6 +118,3 @@ class Lane:
             runner.weight = _RANK_WEIGHTS[rank]
         for runner in self._improvers:
             runner.weight = 10.0 if runner.gained_at >= self.best.work / 2 else 3.0
-
-
-DEBUG = False

@@ -1,13 +1,13 @@
 """The source that proves: it raises the bound, shrinks the problem, and searches what is left."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from negent.core.arrays import Ints32
 from negent.teams.control import _branching
 from negent.teams.control.blocks import Blocks
-from negent.teams.control.incumbent import SLICE, Incumbent, Scored, Source
+from negent.teams.control.incumbent import Incumbent, Source
 from negent.teams.control.ordering import Order, whole_orders
 from negent.teams.control.reduction import reduce
 from negent.teams.model.lowering import Lowered
@@ -51,7 +51,8 @@ class Prover:
 
     @property
     def _cutoff(self) -> float:
-        return self.best.cutoff - self._offset
+        """In the view's costs, where no feasible decision reaches half of `forbidden`."""
+        return min(self.best.cutoff - self._offset, 0.75 * self._view.graph.forbidden)
 
     def _look_at(self, view: Lowered, relaxation: Relaxation) -> None:
         self._view, self._relaxation = view, relaxation
@@ -74,7 +75,7 @@ class Prover:
         """The view holds nothing better than `decision`. The lane does not go on after this."""
         best = self.best
         if decision is not None:
-            best.offer(best.score(self._found(decision)))
+            best.accept(best.score(self._found(decision)))
         best.bound = best.cutoff
         while True:
             yield None
@@ -83,7 +84,7 @@ class Prover:
         best, relaxation = self.best, self._relaxation
         spent, before = 0.0, relaxation.bound
         # A bound that has stalled often rises again after a plateau.
-        while spent < (budget if self._rising else budget / 4):
+        while spent < (budget if self._rising else budget / 5):
             work = relaxation.step(self._cutoff)
             spent, best.work = spent + work, best.work + work
             if relaxation.bound >= self._cutoff:
@@ -94,7 +95,7 @@ class Prover:
         if relaxation.bound > before and self._view.rows is None:
             decision, work = relaxation.dual.decide()
             best.work += work
-            yield best.polished(self._found(decision))
+            yield (yield from best.polished(self._found(decision)))
 
     def _shrink(self) -> Source:
         view = self._view
@@ -137,30 +138,33 @@ class Prover:
         self.hope = 8.0
         elimination = Blocks(view.graph, view.rows, best.rng).prepare(order)
         while not elimination.finished:
-            best.work += 2 * elimination.advance(SLICE)
+            best.work += 2 * elimination.advance(best.slice)
             yield None
         decision = np.empty(len(view.variables), np.int32)
         elimination.write(decision)
         yield from self._close(decision)
 
-    def _branch(self, budget: float) -> Generator[Scored | None, None, None]:
+    def _branch(self, budget: float) -> Source:
         best, relaxation, search = self.best, self._relaxation, self._search
         climbed = search and relaxation.bound - search.root > 0.2 * (self._cutoff - search.root)
         if search is None or climbed:
             search = self._search = Branching(self._view, relaxation)
         spent, shallowest = 0.0, np.inf
         while search.possible and spent < (budget / 2 if self._rising else budget):
-            status, work = search.advance(self._cutoff, min(budget, SLICE / 4))
+            status, work = search.advance(self._cutoff, best.slice / 4)
             spent, best.work = spent + work, best.work + work + 5000
             if status == _branching.EXHAUSTED:
                 yield from self._close(None)
+            if status == _branching.FOUND:
+                yield best.score(self._found(search.decision.copy()))
             self._raise_bound(search.bound)
             shallowest = min(shallowest, search.depth)
-            found = status == _branching.FOUND
-            yield best.score(self._found(search.decision.copy())) if found else None
-        gap = (self._cutoff - relaxation.bound) / max(self._cutoff, 1e-300)
-        promising = shallowest <= 12 or self._order is not None or gap < 0.03
-        self.hope = 1.0 if promising or best.work < 2e7 else 0.15
+            yield None
+        gap = self._cutoff - relaxation.bound
+        closing = search.possible and search.bound - search.root > 0.05 * gap
+        closing |= self._rising and gap < 0.15 * self._cutoff
+        near = gap < 0.03 * self._cutoff or self._order is not None or shallowest <= 12
+        self.hope = 2.0 if closing else 0.7 if near or best.work < 2e7 else 0.2
 
 
 class Branching:

@@ -13,7 +13,7 @@ from negent.teams.model.tables import Tables
 
 # Fewer candidates than this share do not repay lowering the problem again.
 _WORTHWHILE = 0.03
-_WIDE_LIMIT = 16
+_WIDE_LIMIT = 128
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,9 @@ from negent.core.arrays import Ints32
 from negent.core.progress import note
 from negent.teams.control.blocks import Blocks
 from negent.teams.control.clock import Clock
-from negent.teams.control.crew import LostCrew, crew
+from negent.teams.control.crew import crew
 from negent.teams.control.landscape import Goal, Landscape
+from negent.teams.control.lane import Task
 from negent.teams.control.ordering import best_order
 from negent.teams.control.reduction import reduce
 from negent.teams.model.lowering import lower
@@ -55,6 +56,10 @@ class Search:
     def total_bound(self) -> float:
         return self.goal.safe_bound(self.bound) + self.goal.constant
 
+    def reached(self, objective: float) -> bool:
+        total = objective * self.problem.scale * (-1 if self.problem.maximize else 1)
+        return self.cost < self.goal.ceiling and self.cost + self.goal.constant <= total
+
     def decision(self) -> Ints32:
         """The problem's best decision so far. It may break hard constraints."""
         if self.goal.constant == math.inf:
@@ -83,17 +88,15 @@ class Search:
         self._record(self.core.cost(first), first, 0.0)
         if self.settled or not going_on():
             return
-        with crew(landscape, self.goal, first, self.seed, threads, cluster) as rounds:
-            try:
-                for work, reports in rounds:
-                    self.clock.excused = max(self.clock.excused, *(r.compiling for r in reports))
-                    leader = min(reports, key=lambda report: report.cost)
-                    self._record(leader.cost, leader.decision, max(r.bound for r in reports))
-                    self.work = work
-                    if self.settled or not going_on():
-                        return
-            except LostCrew as error:
-                note(f"{error}; this is the best decision so far")
+        with crew(Task(landscape, self.goal, first, self.seed), threads, cluster) as rounds:
+            for work, reports in rounds:
+                self.clock.excused = max(self.clock.excused, *(r.compiling for r in reports))
+                leader = min(reports, key=lambda report: report.cost)
+                self._record(leader.cost, leader.decision, max(r.bound for r in reports))
+                self.work = work
+                if self.settled or not going_on():
+                    return
+        note("every worker was lost; this is the best decision so far")
 
     def _solved_at_once(self) -> bool:
         core, decision = self.core, self._decision.copy()

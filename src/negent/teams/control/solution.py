@@ -34,8 +34,7 @@ class FactorCost(NamedTuple):
 class Solution(Result):
     """The best decision found.
 
-    Index it with a variable's name, its handle or an array of handles to get values. An integer
-    is always a handle; variables that are named by integers are in `assignment`.
+    Index it with a variable's name, its handle or an array of handles to get values.
 
     Attributes
     ----------
@@ -79,13 +78,19 @@ class Solution(Result):
 
     def __getitem__(self, variables: Any) -> Any:
         problem = self.problem
-        if isinstance(variables, list | np.ndarray):
-            values = [self[variable] for variable in variables]
-            mixed = len({type(value) for value in values}) > 1
-            return np.array(values, dtype=object if mixed else None)
-        handle = isinstance(variables, int | np.integer)
-        variable = variables if handle else problem.variable_index(variables)
-        return problem.labels_of(variable)[self.decision[variable]]
+        if isinstance(variables, list):
+            return [self[variable] for variable in variables]
+        if isinstance(variables, np.ndarray):
+            pairs = zip(variables.ravel().tolist(), self.decision[variables].flat, strict=True)
+            values = [problem.labels_of(variable)[value] for variable, value in pairs]
+            plain = set(map(type, values)) in ({str}, {int}, {float}, {bool})
+            array = np.array(values) if plain else np.fromiter(values, object)
+            return array.reshape(variables.shape)
+        if isinstance(variables, np.integer) or (
+            isinstance(variables, int) and variables not in self.assignment
+        ):
+            return problem.labels_of(int(variables))[self.decision[variables]]
+        return self.assignment[variables]
 
     def explain(self, count: int = 20) -> list[FactorCost]:
         """The factors that lose most against their own best, broken constraints first."""

@@ -1,7 +1,6 @@
 """The best decision within a limit of time or work."""
 
 import math
-from contextlib import suppress
 from dataclasses import replace
 
 from negent.core.errors import InputError
@@ -24,6 +23,7 @@ def solve(
     *,
     time: float | None = None,
     work: int | None = None,
+    target: float | None = None,
     start: Start | None = None,
     evidence: Evidence = None,
     colors: int | None = None,
@@ -43,6 +43,8 @@ def solve(
     work
         Stop after this much work instead; a million is about a second of one core. The same
         seed, threads and work give the same decision.
+    target
+        Stop as soon as the objective is at least this good.
     start
         An earlier `Solution`, a {variable: value} mapping, or a file that the command wrote.
         It may be partial, or for an earlier version of the problem.
@@ -77,6 +79,8 @@ def solve(
     def going_on() -> bool:
         elapsed = search.clock.seconds()
         progress("solving", *((search.work, work) if seconds is None else (elapsed, seconds)))
+        if target is not None and search.reached(target):
+            return False
         return (seconds is None or elapsed < seconds) and (work is None or search.work < work)
 
     try:
@@ -130,9 +134,7 @@ def _conflict(
         progress("naming the conflict", spent, None)
         return spent < limit
 
-    conflict = None
-    with suppress(KeyboardInterrupt):
-        conflict = find_conflict(problem, proof_work, going_on)
+    conflict = find_conflict(problem, proof_work, going_on)
     if conflict is None:
         return []
     if conflict.observed:

@@ -85,7 +85,7 @@ def belief_draws(best: Incumbent) -> Source:
             decision = messages.decide(0.4 * (k / rounds) ** 2, 2 * landscape.largest)
             best.work += 4 * sweep_work + 6000
             yield None
-        yield best.polished(decision)
+        yield (yield from best.polished(decision))
 
 
 def bound_draws(best: Incumbent) -> Source:
@@ -93,7 +93,7 @@ def bound_draws(best: Incumbent) -> Source:
     landscape, rng = best.landscape, best.rng
     dual, noise = Dual(best.lowered.graph), np.zeros(len(landscape.soft.unary))
     while True:
-        size = landscape.cold * rng.choice([0.3, 1.0, 3.0])
+        size = landscape.cold * rng.choice([0.1, 0.3, 1.0, 3.0])
         fresh = -size * rng.gumbel(size=len(noise))
         dual.add(fresh - noise)
         noise = fresh
@@ -102,7 +102,7 @@ def bound_draws(best: Incumbent) -> Source:
             yield None
         decision, work = dual.decide()
         best.work += work
-        yield best.polished(decision)
+        yield (yield from best.polished(decision))
 
 
 def pooled(best: Incumbent, source: Source) -> Source:
@@ -111,12 +111,11 @@ def pooled(best: Incumbent, source: Source) -> Source:
     for draw in source:
         rank = 0
         while draw is not None and rank in pool:
-            yield None
-            draw, rank = best.fused(draw, pool.pop(rank)), rank + 1
+            draw, rank = (yield from best.fused(draw, pool.pop(rank))), rank + 1
         if draw is not None and rank < _POOL_RANKS:
             pool[rank] = draw
         if rank == _POOL_RANKS and draw is not None:
-            best.offer(draw)
+            yield from best.offer(draw)
         yield draw
 
 
@@ -135,7 +134,7 @@ def reheats(best: Incumbent) -> Source:
 def regions(best: Incumbent, *, shaken: bool) -> Source:
     """Re-decide connected regions of the best decision exactly, perhaps under random bonuses."""
     if not shaken:
-        yield best.polished(best.decision)
+        yield (yield from best.polished(best.decision))
     while True:
         yield (yield from _regions(best, shaken))
 

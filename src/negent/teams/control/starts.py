@@ -48,10 +48,10 @@ def _read(path: PathLike) -> Mapping[Any, Any]:
         from negent.core.tables import read_table
 
         table = read_table(path)
-        columns = table.find("variable"), table.find("value")
-        if None in columns:
+        variable, value = table.find("variable"), table.find("value")
+        if variable is None or value is None:
             raise InputError("a start needs the columns `variable` and `value`", path)
-        return dict(zip(*(table.texts(column) for column in columns), strict=True))
+        return dict(zip(table.texts(variable), table.texts(value), strict=True))
     try:
         if suffix == ".jsonl":
             rows = map(orjson.loads, read_bytes(path).splitlines())

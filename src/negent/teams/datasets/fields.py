@@ -79,4 +79,4 @@ def random_clauses(
 def _distinct_draws(rng: np.random.Generator, items: int, rows: int, length: int) -> Ints:
     """Rows of `length` different items."""
     ascending = np.sort(rng.integers(items - length + 1, size=(rows, length)), axis=1)
-    return rng.permutation(items)[ascending + np.arange(length)]
+    return rng.permutation(items).take(ascending + np.arange(length))

@@ -20,11 +20,16 @@ entry = kernel(**_OPTIONS)
 inlined = kernel(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)
 """A part of other kernels. Python cannot call it."""
 
-# An unsigned index skips the check for negative ones, which lets a loop be vectorised.
+# An unsigned index, `at`, skips the check for negative ones, which lets a loop be vectorised.
 if TYPE_CHECKING:
     at = int
+    int64 = int
+    ZERO, ONE, YES, NO = 0, 1, True, False
 else:
     at = np.uint64
+    int64 = np.int64
+    # Given a plain 0 or True, Numba would compile a callee once more for that literal.
+    ZERO, ONE, YES, NO = np.int64(0), np.int64(1), np.True_, np.False_
 
 
 def new_stream(rng: np.random.Generator) -> Array:
@@ -36,12 +41,12 @@ def new_stream(rng: np.random.Generator) -> Array:
 def uniform(stream: Array) -> float:
     """A number in [0, 1), from the top bits of Knuth's 64-bit congruential generator."""
     stream[0] = stream[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(stream[0] >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return int64(stream[0] >> np.uint64(11)) * 2.0**-53
 
 
 @inlined
 def below(stream: Array, count: int) -> int:
-    return int(uniform(stream) * count)
+    return int64(uniform(stream) * count)
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Ints, Ints32
-from negent.teams.model._compile import at, entry, inlined, least, most
+from negent.teams.model._compile import ONE, at, entry, inlined, int64, least, most
 from negent.teams.model.graph import Graph
 
 # How many wider tables are asked whether they cover a scope.
@@ -58,14 +58,14 @@ def drop_unsupported(
         if not stale:
             continue
         last = source.scope[end - 1]
-        columns, first = np.int64(source.size[last]), source.first[last]
+        columns, first = int64(source.size[last]), source.first[last]
         for line in range(entries // columns):
             base, supported = source.table_start[table] + line * columns, True
             for marking in range(2):
                 rest = np.uint32(line)
                 for edge in range(end - 2, begin - 1, -1):
                     size = np.uint32(source.size[source.scope[edge]])
-                    literal = source.first[source.scope[edge]] + np.int64(rest % size)
+                    literal = source.first[source.scope[edge]] + int64(rest % size)
                     rest = np.uint32(rest // size)
                     supported &= alive[literal]
                     seen[literal] |= marking == 1
@@ -228,7 +228,7 @@ def merge_tables(
         if guest_start[host] == guest_start[host + 1]:
             continue
         begin, end = kept.scope_start[host], kept.scope_start[host + 1]
-        entries, columns = 1, 1
+        entries, columns = ONE, ONE
         for place in range(begin, end):
             columns = kept.start[kept.scope[place] + 1] - kept.start[kept.scope[place]]
             entries *= columns

@@ -19,12 +19,13 @@ from negent.teams.model.tables import Tables, table_entries
 Values = int | Iterable[Hashable]
 # Variables by handle or by name: one, a list, or an array of handles.
 Scope = Any
+Handle = np.int64
 
 
 class Model:
     """A problem under construction. Every job of the engine accepts it as it is.
 
-    Adding variables returns *handles*: integers, or arrays of them. Wherever a variable is
+    Adding variables returns *handles*: NumPy integers, or arrays of them. Wherever a variable is
     wanted, give its handle or its name. A constraint is hard unless it has a `weight`, which is
     then charged for each unit by which it is missed.
 
@@ -56,9 +57,9 @@ class Model:
         self._owners: dict[int, str] = {}
         self._agents: dict[str, float | None] = {}
 
-    def variable(self, name: Hashable, values: Values = 2) -> int:
+    def variable(self, name: Hashable, values: Values = 2) -> Handle:
         """Add a variable with the given values, or with 0 to ``values - 1``."""
-        return int(self.named_variables([name], values)[0])
+        return Handle(self.named_variables([name], values)[0])
 
     def variables(self, name: str, shape: int | Sequence[Values], values: Values = 2) -> Ints:
         """Add an array of variables, named like ``name[3,Monday]``.
@@ -264,7 +265,7 @@ class Model:
     def build(self, **fields: Any) -> Problem:
         """Freeze the model as it stands. `fields` set other fields of the `Problem`."""
         capacities = {name: room for name, room in self._agents.items() if room is not None}
-        own = {
+        own: dict[str, Any] = {
             "sizes": np.fromiter(map(len, self._labels), np.int64, len(self._labels)),
             "tables": Tables.join(self._tables),
             "sums": Sums.join(self._sums),
@@ -288,7 +289,9 @@ class Model:
         return first
 
     def _resolve(self, scope: Scope) -> Ints:
-        if isinstance(scope, np.ndarray | np.integer | int):
+        if isinstance(scope, np.ndarray | np.integer) or (
+            isinstance(scope, int) and scope not in self._handles
+        ):
             handles = np.array(scope)
         elif isinstance(scope, str) or (isinstance(scope, tuple) and self._is_name(scope)):
             handles = np.array(self._find(scope))

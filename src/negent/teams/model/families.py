@@ -33,7 +33,9 @@ def from_graph(
     handles = dict(zip(graph, model.named_variables(graph, values).tolist(), strict=True))
     edges = list(graph.edges(data=True))
     scopes = np.array([(handles[u], handles[v]) for u, v, _ in edges], np.int64).reshape(-1, 2)
-    weights = as_numbers([data.get(weight, 1) for _, _, data in edges], "edge weights")
+    weights = as_numbers(
+        [data.get(weight, 1) if weight else 1 for _, _, data in edges], "edge weights"
+    )
     table = as_numbers(edge_costs, "edge costs")
     if (weights != 1).any():
         with np.errstate(invalid="ignore"):

@@ -168,7 +168,7 @@ def lower_factors(
     sums = replace(sums, variable=renumbered[sums.variable])
     return Lowered(
         graph,
-        _rows(sums, graph) if len(sums) else None,
+        index_rows(sums, graph) if len(sums) else None,
         sums,
         constant,
         np.flatnonzero(free),
@@ -311,7 +311,8 @@ def _link(
     return graph
 
 
-def _rows(sums: Sums, graph: Graph) -> Rows:
+def index_rows(sums: Sums, graph: Graph) -> Rows:
+    """The kernels' form of sorted sums over the variables of a graph."""
     literal = (graph.first[sums.variable] + sums.value).astype(np.int32)
     use_start, uses = group_by(literal, len(graph.unary))
     hard = sums.weight == np.inf

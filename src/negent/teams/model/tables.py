@@ -51,7 +51,7 @@ class Tables:
             ("table_start", np.int64),
             ("costs", np.float64),
         ):
-            object.__setattr__(self, name, np.require(getattr(self, name), dtype, "CW"))
+            object.__setattr__(self, name, np.require(getattr(self, name), dtype, ["C", "W"]))
 
     def __len__(self) -> int:
         return len(self.table_start)
@@ -119,4 +119,5 @@ class Tables:
             live = live[self.arity[live] > position]
             variables = self.scope[self.scope_start[live] + position]
             entry[live] = (entry[live].T * sizes[variables] + decision[..., variables]).T
-        return self.costs[self.table_start + entry.T]
+        costs: Floats = self.costs[self.table_start + entry.T]
+        return costs

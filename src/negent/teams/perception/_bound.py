@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints32
-from negent.teams.model._compile import at, entry, inlined, least, most
+from negent.teams.model._compile import ZERO, at, entry, inlined, int64, least, most
 from negent.teams.model.graph import Graph, Rows, growth
 from negent.teams.perception._messages import project
 
@@ -56,12 +56,12 @@ def sweep(
         variable = step if forward else variables - 1 - step
         if count[variable] == 0:
             continue
-        first, size = graph.first[variable], np.int64(graph.size[variable])
+        first, size = graph.first[variable], int64(graph.size[variable])
         begin, end = graph.link_start[variable], graph.link_start[variable + 1]
         alone = count[variable] == 1
         earlier = later = linked = 0
         for link in range(begin, end):
-            other, edge = graph.link_other[at(link)], np.int64(graph.link_edge[at(link)])
+            other, edge = graph.link_other[at(link)], int64(graph.link_edge[at(link)])
             sides, settled = 0, False
             if other >= 0:
                 settled = count[at(other)] == 0
@@ -82,7 +82,7 @@ def sweep(
                 continue
             if other >= 0:
                 theirs = graph.message_start[at(edge + (1 if other > variable else -1))]
-                base, columns = graph.link_table[at(link)], np.int64(graph.size[at(other)])
+                base, columns = graph.link_table[at(link)], int64(graph.size[at(other)])
                 their_first = graph.first[at(other)]
                 for value in range(size):
                     new[value] = np.inf
@@ -94,9 +94,9 @@ def sweep(
                             new[value] = least(new[value], entry_cost - cost)
                         work += 0.7 * size
             else:
-                factor = graph.link_factor[link]
+                factor = int64(graph.link_factor[link])
                 work += 20 + 2 * project(
-                    graph, factor, edge, moved, own, space.index, space.partial, new, 0
+                    graph, factor, edge, moved, own, space.index, space.partial, new, ZERO
                 )
             ours = graph.message_start[at(edge)]
             for value in range(size):
@@ -126,7 +126,7 @@ def sweep(
         if count[variable] < 2 or later == 0:
             continue
         rest = linked - later
-        share = 1.0 / (later + most(earlier, rest) - least(later, rest))
+        share = 1.0 / (later + max(earlier, rest) - min(later, rest))
         for value in range(size):
             regret = own[at(first + value)]
             new[value] = share * regret if regret < np.inf else 0.0
@@ -166,7 +166,7 @@ def _slot(rows: Rows, term: int, end: int, own: Floats, count: Floats) -> tuple[
             low, high = least(low, rows.coefficient[term]), most(high, rows.coefficient[term])
             listed += 1
         term += 1
-    if listed < most(count[variable], 1):
+    if listed < most(count[variable], 1.0):
         low, high = least(low, 0.0), most(high, 0.0)
     return term, low, high
 
