@@ -14,8 +14,6 @@ FIRST_SEED = 1000
 class Swingup(gymnasium.Env):
     """dm_control's cartpole-swingup."""
 
-    _max_episode_steps = 1000
-
     def __init__(self):
         os.environ.setdefault("MUJOCO_GL", "disable")
         from dm_control import suite

@@ -86,7 +86,7 @@ def test_a_replay_repeats_what_happened(cli, pendulum, saved):
 
 
 def test_the_command_trains_a_class_from_the_users_folder(cli, tmp_path, monkeypatch):
-    source = "from gymnasium.envs.classic_control import PendulumEnv as Rig\n"
+    source = "from gymnasium.envs.classic_control import PendulumEnv as Rig\nprint('hello')\n"
     (tmp_path / "my_rig.py").write_text(source)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))

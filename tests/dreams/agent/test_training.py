@@ -115,6 +115,7 @@ def test_logs_read_alike_in_every_form(log, tmp_path):
         (lambda log: {**log, "rewards": log["rewards"][1:]}, "599 rewards"),
         (lambda log: {**log, "actions": log["observations"]}, "3 values where 1 belong"),
         (lambda log: {**log, "rewards": log["rewards"] * np.nan}, "transition 1: .*NaN"),
+        (lambda log: {**log, "rewards": np.append(log["rewards"][1:], np.inf)}, "transition 600"),
         (lambda log: {"observations": log["observations"]}, "no actions"),
         (lambda log: {**log, "obs": log["observations"]}, "observations twice"),
         (lambda log: {name: rows[:0] for name, rows in log.items()}, "not one row"),

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -23,3 +24,8 @@ def environment_options(env: str | None, env_kwargs: str | None) -> dict[str, An
             f"""--env-kwargs takes a JSON object such as '{{"g": 9.8}}', not {env_kwargs}"""
         )
     return options
+
+
+def chatter_aside() -> AbstractContextManager[Any]:
+    """Send what an environment prints to standard error, out of the result's way."""
+    return redirect_stdout(sys.stderr)

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from negent.cli.dreams._environment import environment_options
+from negent.cli.dreams._environment import chatter_aside, environment_options
 from negent.cli.output import DEFAULT_OUTPUT, Output
 
 
@@ -32,7 +32,7 @@ def command(
     from negent import dreams
 
     options = environment_options(env, env_kwargs)
-    with output.working(inputs=[model]) as progress:
+    with output.working(inputs=[model]) as progress, chatter_aside():
         result = dreams.eval(
             model, episodes, seed=seed, env=env, env_kwargs=options, progress=progress
         )

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from negent.cli.dreams._environment import environment_options
+from negent.cli.dreams._environment import chatter_aside, environment_options
 from negent.cli.output import DEFAULT_OUTPUT, Output
 
 
@@ -29,6 +29,6 @@ def command(
     from negent import dreams
 
     options = environment_options(env, env_kwargs)
-    with output.working(inputs=[model]):
+    with output.working(inputs=[model]), chatter_aside():
         result = dreams.ideas(model, replay, env=env, env_kwargs=options)
     output.emit(result)

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from negent.cli.dreams._environment import environment_options
+from negent.cli.dreams._environment import chatter_aside, environment_options
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.core.errors import InputError
 from negent.dreams.agent.settings import MAX_SEEDS, Kind, Part, path_for_seed
@@ -76,7 +76,7 @@ def command(
         "world_model": world_model,
         "without": without,
     }
-    with output.working(inputs=[model, transitions], outputs=files) as progress:
+    with output.working(inputs=[model, transitions], outputs=files) as progress, chatter_aside():
         options["progress"] = progress
         if seeds == 1 and cluster is None:
             runs = {seed: dreams.train(env, steps, seed=seed, **options)}

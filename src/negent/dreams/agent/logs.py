@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any
 
@@ -95,28 +96,33 @@ def _experience(fields: dict[str, Array], spaces: Spaces) -> Experience:
     stops = np.cumsum([part["size"] for part in spaces.observations])
     parts = [{**part, "path": [index]} for index, part in enumerate(spaces.observations)]
 
-    def observation(row: Array) -> Any:
-        return read_observation(parts, np.split(row, stops[:-1]))
+    def observations(rows: Array, batch: tuple[int]) -> Any:
+        return read_observation(parts, np.split(rows, stops[:-1], 1), batch)
 
-    def converted(field: str, read: Any) -> Array:
-        rows = []
-        for step, row in enumerate(fields[field], 1):
-            try:
-                rows.append(read(row))
-            except ValueError as error:
-                cause = f"one of the {field} does not fit the environment: {error}"
-                raise InputError(cause, place=f"transition {step}") from error
-        return np.array(rows)
+    def numbers(rows: Array, batch: tuple[int]) -> Any:
+        return read_observation([{"path": [], "size": 1}], rows, batch)[:, 0]
 
-    def number(row: Array) -> Any:
-        return read_observation([{"path": [], "size": 1}], row)[0]
-
-    states, later = (
-        converted("observations", observation),
-        converted("next_observations", observation),
-    )
-    actions, rewards = converted("actions", spaces.read_action), converted("rewards", number)
-    terminated = converted("terminations", number) != 0
+    states = _converted(fields, "observations", observations)
+    later = _converted(fields, "next_observations", observations)
+    actions = _converted(fields, "actions", spaces.read_action)
+    rewards = _converted(fields, "rewards", numbers)
+    terminated = _converted(fields, "terminations", numbers) != 0
     first = np.append(True, (states[1:] != later[:-1]).any(1) | terminated[:-1])
     zeros = np.zeros(len(states), np.int64)
     return Experience(states, actions, rewards, later, terminated, first, zeros, zeros.copy())
+
+
+def _converted(fields: dict[str, Array], field: str, read: Any) -> Array:
+    def fault(count: int) -> str:
+        try:
+            read(rows[:count], (count,))
+        except ValueError as error:
+            return str(error)
+        return ""
+
+    rows = fields[field]
+    if not fault(len(rows)):
+        return np.asarray(read(rows, (len(rows),)))
+    step = bisect_left(range(len(rows)), True, lo=1, key=lambda count: bool(fault(count)))
+    cause = f"one of the {field} does not fit the environment: {fault(step)}"
+    raise InputError(cause, place=f"transition {step}")

@@ -51,7 +51,7 @@ def cycle_length(decisions: int, surprised: bool) -> int:
 
 def bouts_for(decisions: int) -> int:
     """How many bouts of training this many new decisions deserve."""
-    return int(np.clip(round(decisions / 50), 1, 5))
+    return int(np.clip(round(decisions / 50), 1, 20))
 
 
 def wants_to_explore(prospects: Prospects, lessons: int, returns: Sequence[float]) -> bool:

@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 
 
-def read_observation(parts: list[dict[str, Any]], observation: Any) -> Any:
-    """An observation as one row of numbers, in which each choice is one-hot."""
+def read_observation(parts: list[dict[str, Any]], observation: Any, batch: Any = ()) -> Any:
+    """An observation as a row of numbers, in which each choice is one-hot; or a batch as rows."""
     columns = []
     for part in parts:
         value = observation
         for key in part["path"]:
             value = value[key]
-        value = np.asarray(value, float).reshape(-1)
-        if value.size != part["size"]:
-            raise ValueError(f"it has {value.size} values where {part['size']} belong")
+        value = np.asarray(value, float).reshape(*batch, -1)
+        if value.shape[-1] != part["size"]:
+            raise ValueError(f"it has {value.shape[-1]} values where {part['size']} belong")
         if "choices" not in part:
             columns.append(value)
             continue
-        for choice, first, count in zip(value, part["first"], part["choices"], strict=True):
-            columns.append(np.arange(first, first + count) == choice)
-            if not columns[-1].any():
-                raise ValueError(f"it holds {choice:g}, outside {first} to {first + count - 1}")
-    row = np.concatenate(columns, dtype=float)
+        for choice, first, count in zip(value.T, part["first"], part["choices"], strict=True):
+            columns.append(np.equal.outer(choice, np.arange(first, first + count)))
+            if not columns[-1].any(-1).all():
+                raise ValueError(f"it holds a choice outside {first} to {first + count - 1}")
+    row = np.concatenate(columns, -1, dtype=float)
     if not np.isfinite(row).all():
         raise ValueError("it holds NaN or infinity")
     return row

@@ -70,17 +70,14 @@ class Spaces(NamedTuple):
 
     def read_observations(self, observation: Any) -> tuple[Floats, bool]:
         """The rows of one observation or of a batch, and whether it was a batch."""
-        columns = []
-        for part in self.observations:
-            values = np.asarray(reduce(getitem, part["path"], observation))
-            batched = values.ndim > len(part["shape"])
-            alone = [{**part, "path": []}]
-            columns.append([read_observation(alone, v) for v in (values if batched else [values])])
-        return np.hstack(columns), batched
+        part = self.observations[0]
+        shape = np.shape(reduce(getitem, part["path"], observation))
+        batch = shape[:1] if len(shape) > len(part["shape"]) else ()
+        return np.atleast_2d(read_observation(self.observations, observation, batch)), bool(batch)
 
-    def read_action(self, action: Any) -> Floats32:
+    def read_action(self, action: Any, batch: tuple[int, ...] = ()) -> Floats32:
         """The code of one of the environment's actions: the inverse of `write_action`."""
-        row = read_observation([{**self.actions, "path": []}], action)
+        row = read_observation([{**self.actions, "path": []}], action, batch)
         if "choices" not in self.actions:
             low, high = np.array(self.actions["low"]), np.array(self.actions["high"])
             row = 2 * (row - low) / np.where(high > low, high - low, 1) - 1

@@ -1,4 +1,4 @@
-"""Small Gymnasium tasks of the kinds that trouble agents. Each states what a good return is."""
+"""Small Gymnasium tasks of the kinds that trouble agents."""
 
 from typing import Any
 
@@ -20,9 +20,9 @@ def _box(size: int) -> spaces.Box:
 
 
 class _Task(gymnasium.Env[Any, Any]):
-    """Keeps the time limit, so that a task need only start and move."""
+    """Cuts episodes off without stating a limit, as many users' environments do."""
 
-    _max_episode_steps = 100
+    _length = 100
     solved: float
     """A mean return that only a good policy reaches."""
     state: Any
@@ -45,7 +45,7 @@ class _Task(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> Reply:
         reward, ended = self._move(action)
         self._time += 1
-        return self._observe(), reward, ended, self._time >= self._max_episode_steps, {}
+        return self._observe(), reward, ended, self._time >= self._length, {}
 
 
 class SparseGoal(_Task):
@@ -68,7 +68,7 @@ class SparseGoal(_Task):
 class Hover(_Task):
     """An unstable craft with five thrust levels must stay in its corridor."""
 
-    _max_episode_steps = 200
+    _length = 200
     solved = 190.0
 
     def __init__(self) -> None:
@@ -88,7 +88,7 @@ class Hover(_Task):
 class Courier(_Task):
     """Two three-way switches steer to a target that differs in each episode; a Dict is seen."""
 
-    _max_episode_steps = 50
+    _length = 50
     solved = -12.0
 
     def __init__(self) -> None:
@@ -109,7 +109,7 @@ class Courier(_Task):
 class Pointer(_Task):
     """A cursor follows commands in screen pixels, to (600, 150). One sensor is stuck at 1."""
 
-    _max_episode_steps = 50
+    _length = 50
     solved = -4.0
 
     def __init__(self) -> None:
@@ -127,8 +127,6 @@ class Pointer(_Task):
 class Fork(_Task):
     """Each step, a gust throws a cart left or right. It should stay near the middle."""
 
-    solved = -28.0
-
     def __init__(self) -> None:
         self.observation_space, self.action_space = _box(2), spaces.Box(-1, 1, (1,))
 
@@ -144,8 +142,6 @@ class Fork(_Task):
 
 class ChangingPendulum(gymnasium.wrappers.TimeLimit[Any, Any]):
     """Pendulum-v1, whose motor is wired the other way round from step `start` to step `end`."""
-
-    solved = -200.0
 
     def __init__(self, start: int = 400, end: int = 800) -> None:
         super().__init__(PendulumEnv(), 200)

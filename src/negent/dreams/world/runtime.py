@@ -11,6 +11,7 @@ import numpy as np
 
 from negent.core.cache import cache_folder
 from negent.core.errors import require_extra
+from negent.core.progress import note
 
 require_extra("dreams")
 
@@ -67,6 +68,16 @@ def compiled(function: Callable[_Arguments, _Returned]) -> Callable[_Arguments, 
     return call
 
 
+@cache
+def _say_compiling() -> None:
+    note("compiling the networks for a task of this size; later runs reuse them")
+
+
+def _on_event(event: str, **_: Any) -> None:
+    if event == "/jax/compilation_cache/cache_misses":
+        _say_compiling()
+
+
 def _keep_compiled_kernels() -> None:
     config: Any = jax.config
     if config.jax_compilation_cache_dir is not None:
@@ -80,3 +91,4 @@ def _keep_compiled_kernels() -> None:
 
 
 _keep_compiled_kernels()
+jax.monitoring.register_event_listener(_on_event)
