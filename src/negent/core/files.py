@@ -78,8 +78,8 @@ def encoding_of(raw: bytes, path: PathLike) -> str:
 def read_text(path: PathLike, limit: int = MAX_BYTES) -> str:
     """The whole text of a file, with no byte-order mark and with `\\n` for every line end."""
     raw = read_bytes(path, limit)
-    text = raw.decode(encoding_of(raw, path))
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = raw.decode(encoding_of(raw, path)).removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @contextmanager

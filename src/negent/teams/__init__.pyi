@@ -17,3 +17,5 @@ from .perception.inference import marginals as marginals
 from .perception.propagation import beliefs as beliefs
 from .perception.results import Beliefs as Beliefs
 from .perception.results import Marginals as Marginals
+from .team.result import TeamRun as TeamRun
+from .team.running import run as run

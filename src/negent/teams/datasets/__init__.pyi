@@ -1,3 +1,5 @@
+from .changing import changing_problems as changing_problems
+from .changing import rugged_objectives as rugged_objectives
 from .fields import planted_coloring as planted_coloring
 from .fields import potts_image as potts_image
 from .fields import random_clauses as random_clauses

@@ -1,0 +1,90 @@
+"""The demo's jobs. Each runs on generated data, and says how its result compares with the truth."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from negent import bridges, dreams, patterns, spikes, teams
+from negent.core.files import atomic_write
+from negent.core.progress import Progress
+from negent.core.results import Result
+
+
+class Example(NamedTuple):
+    """`run` takes a folder for its input files, and returns a result and a remark on it."""
+
+    engine: str
+    title: str
+    run: Callable[[Path, Progress], tuple[Result, str]]
+
+
+def _frequencies(folder: Path, progress: Progress) -> tuple[Result, str]:
+    result = teams.solve(teams.datasets.radio_frequencies(), time=1, progress=progress)
+    return result, "The cost is the interference that is left after one second."
+
+
+def _templates(folder: Path, progress: Progress) -> tuple[Result, str]:
+    log = patterns.datasets.service_log(incident_at=0.7)
+    path = _write(folder / "shop.log", "\n".join(log.lines))
+    result = patterns.logs(path, surprising=5, progress=progress)
+    return result, f"{path} was written from {len(set(log.templates))} templates."
+
+
+def _wiring(folder: Path, progress: Progress) -> tuple[Result, str]:
+    network = spikes.datasets.wired_network(inhibitory=0.2, rate=10)
+    result = spikes.connectivity(network.recording, progress=progress)
+    found = {(edge.source, edge.target) for edge in result.edges}
+    true = set(network.edges)
+    return result, f"{len(found & true)} of {len(true)} synapses found, {len(found - true)} false."
+
+
+def _sequences(folder: Path, progress: Progress) -> tuple[Result, str]:
+    planted = spikes.datasets.planted_sequences(2, units=60, seconds=60, events=20)
+    result = spikes.sequences(planted.recording, progress=progress)
+    return result, f"{len(planted.times)} sequences were planted."
+
+
+def _pendulum(folder: Path, progress: Progress) -> tuple[Result, str]:
+    result = dreams.train("Pendulum-v1", steps=400, progress=progress)
+    mean_return = dreams.eval(result.agent, episodes=10).mean_return
+    return result, f"Mean return on 10 fresh episodes: {mean_return:.0f} (-200 counts as solved)."
+
+
+def _pump(folder: Path, progress: Progress) -> tuple[Result, str]:
+    log = dreams.datasets.pump_log()
+    path = _write(folder / "pump.csv", log.frame.to_csv(index=False))
+    result = dreams.watch(path, train_rows=log.train_rows, progress=progress)
+    faults = ", ".join(f"{fault.column} at row {fault.start}" for fault in log.faults)
+    return result, f"The faults planted in {path}: {faults}."
+
+
+def _causes(folder: Path, progress: Progress) -> tuple[Result, str]:
+    text, links = bridges.datasets.linked_log(kinds=24, lines=30_000)
+    path = _write(folder / "services.log", text)
+    return bridges.causes(path, progress=progress), f"{len(links)} links were planted in {path}."
+
+
+def _motifs(folder: Path, progress: Progress) -> tuple[Result, str]:
+    trace = bridges.datasets.machine_trace()
+    path = _write(folder / "machine.csv", trace.frame.to_csv(index=False))
+    faults = sum(bool(run.fault) for run in trace.runs)
+    remark = f"{len(trace.cycles)} cycles and {faults} faults of order were planted in {path}."
+    return bridges.motifs(path, progress=progress), remark
+
+
+def _write(path: Path, text: str) -> Path:
+    with atomic_write(path) as stream:
+        stream.write(text.encode())
+    return path
+
+
+EXAMPLES = (
+    Example("teams", "channels for radio masts", _frequencies),
+    Example("patterns", "the templates of a raw log", _templates),
+    Example("spikes", "the wiring of a simulated network", _wiring),
+    Example("spikes", "sequences among random spikes", _sequences),
+    Example("dreams", "swinging up a pendulum from 400 steps", _pendulum),
+    Example("dreams", "faults in a pump's sensor log", _pump),
+    Example("causes", "what triggers what in a log", _causes),
+    Example("motifs", "a machine's cycles, and steps out of order", _motifs),
+)
