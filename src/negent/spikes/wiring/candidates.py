@@ -1,16 +1,17 @@
 """The first test on every ordered pair, with a second look where a correlogram is disturbed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
-from negent.core.arrays import Bools, Floats, Ints
+from negent.core.arrays import Array, Bools, Floats, Ints
 from negent.spikes.transfer.sharing import Crew, blocks
 from negent.spikes.wiring.artefacts import dip_bins, have_dips
 from negent.spikes.wiring.correlograms import Correlograms
 from negent.spikes.wiring.lags import Lags
-from negent.spikes.wiring.scan import Fit, Scanner
+from negent.spikes.wiring.scan import Blind, Fit, Scanner
 
 _PAIRS_PER_TASK = 2048
 # A response this clear would bend the background under the opposite direction.
@@ -68,38 +69,48 @@ def _scan_pairs(shared: tuple[Correlograms, Scanner, bool], pairs: tuple[Ints, I
     correlograms, scanner, artefacts = shared
     lags = scanner.lags
     sources, targets = np.concatenate(pairs), np.concatenate(pairs[::-1])
-    opposite = np.roll(np.arange(len(sources)), len(sources) // 2)
     counts = correlograms.between(sources, targets)
     fit = scanner.scan(counts, sources, targets)
     blind = np.zeros((len(sources), 2), dtype=np.int64)
 
-    def look_again(wanted: Bools) -> None:
-        for first, last in np.unique(blind[wanted], axis=0).tolist():
-            rows = np.flatnonzero(wanted & (blind == (first, last)).all(axis=1))
-            again = scanner.scan(counts[rows], sources[rows], targets[rows], (first, last))
-            fit.z[rows], fit.response[rows], fit.kind[rows] = again
+    def look_again(wanted: Bools, without: Ints, to_beat: Floats) -> None:
+        for range_, rows in _by_range(without, wanted):
+            again = scanner.scan(counts[rows], sources[rows], targets[rows], range_)
+            taken = np.abs(again.z) >= to_beat[rows]
+            rows = rows[taken]
+            fit.z[rows], fit.response[rows], fit.kind[rows] = (column[taken] for column in again)
+            blind[rows] = range_
 
     dipped = np.zeros(len(sources), dtype=bool)
     if artefacts and (dip := dip_bins(lags)):
         dipped = have_dips(counts, lags)
-        blind[dipped] = -dip, dip
-        look_again(dipped)
+        look_again(dipped, np.tile([-dip, dip], (len(sources), 1)), np.zeros(len(sources)))
+
     size = np.abs(fit.z)
-    disturbed = size[opposite] > np.maximum(size, _DISTURBING)
-    stride = _BLIND_STEPS * lags.step
-    ends = lags.responses.ends[fit.response]
+    disturbed = _opposite(size) > np.maximum(size, _DISTURBING)
     # Two units that drive each other could pass for one even background.
     height, at = _extremes(counts, lags)
-    mutual = (np.minimum(height, height[opposite]) > _STANDS_OUT) & ~dipped
-    ends = np.where(mutual & (size < _DISTURBING), at + stride // 2, ends)
-    ends = -(-(ends[opposite] + stride // 2) // stride) * stride
-    first_fit, first_blind = [column.copy() for column in fit], blind.copy()
-    blind[disturbed | mutual, 0] = -np.minimum(ends, lags.reach - stride)[disturbed | mutual]
-    look_again(disturbed | mutual)
-    no_gain = ~disturbed & (np.abs(fit.z) < size)
-    for column, before in zip((*fit, blind), (*first_fit, first_blind), strict=True):
-        column[no_gain] = before[no_gain]
+    mutual = (np.minimum(height, _opposite(height)) > _STANDS_OUT) & ~dipped
+    # Rounded up to a stride, as each blind range needs tables of its own.
+    stride = _BLIND_STEPS * lags.step
+    ends = np.where(
+        mutual & (size < _DISTURBING), at + stride // 2, lags.responses.ends[fit.response]
+    )
+    ends = np.minimum(-(-(ends + stride // 2) // stride) * stride, lags.reach - stride)
+    look_again(
+        disturbed | mutual, np.column_stack([-_opposite(ends), blind[:, 1]]), size * ~disturbed
+    )
     return Tests(*fit, blind[:, 0], blind[:, 1], *_measure(scanner, counts, fit, blind))
+
+
+def _opposite(values: Array) -> Array:
+    """The values of the same pairs in the other direction."""
+    return np.roll(values, len(values) // 2)
+
+
+def _by_range(blind: Ints, wanted: Bools) -> Iterator[tuple[Blind, Ints]]:
+    for first, last in np.unique(blind[wanted], axis=0).tolist():
+        yield (first, last), np.flatnonzero(wanted & (blind == (first, last)).all(axis=1))
 
 
 def _extremes(counts: Floats, lags: Lags) -> tuple[Floats, Ints]:
@@ -121,10 +132,9 @@ def _measure(
     shapes = options.shapes.T[fit.response]
     window = (shapes > 0) & (lags.axis <= options.ends[fit.response, None])
     means, excess = counts.mean(axis=1), np.zeros(len(counts))
-    for first, last in np.unique(blind, axis=0).tolist():
-        rows = np.flatnonzero((blind == (first, last)).all(axis=1))
+    for range_, rows in _by_range(blind, np.ones(len(blind), dtype=bool)):
         part = Fit(fit.z[rows], fit.response[rows], fit.kind[rows])
-        contrasts = scanner.contrasts(scanner.blind_to((first, last)), means[rows], part)
+        contrasts = scanner.contrasts(scanner.blind_to(range_), means[rows], part)
         gains = (contrasts * shapes[rows]).sum(axis=1)
         excess[rows] = (contrasts * counts[rows]).sum(axis=1) / np.maximum(gains, 1e-6)
     excess *= (shapes * window).sum(axis=1)
@@ -134,8 +144,5 @@ def _measure(
     effect = (counts - (expected / window.sum(axis=1))[:, None]) * np.sign(fit.z)[:, None]
     effect[~window] = -np.inf
     height = effect.max(axis=1, keepdims=True)
-    return (
-        observed,
-        expected,
-        lags.axis[np.argmax(effect >= height - 0.25 * np.abs(height), axis=1)],
-    )
+    onsets = np.argmax(effect >= height - 0.25 * np.abs(height), axis=1)
+    return observed, expected, lags.axis[onsets]

@@ -124,8 +124,9 @@ def _judge(pruner: Pruner, targets: slice) -> list[tuple[tuple[int, int], Verdic
 def _lags(recording: Recording, width: float | None, max_delay: float | None) -> Lags:
     step = recording.time_step()
     if width is None:
-        width = max(DEFAULT_BIN, step)
-        if width > DEFAULT_BIN * (1 + 1e-6):
+        width = DEFAULT_BIN
+        if step > DEFAULT_BIN * (1 + 1e-3):
+            width = step
             note(f"The times come in steps of {width:g} s, so the bins are that wide.")
     elif not MIN_BIN <= width < np.inf:
         raise InputError(f"the bin width must be at least {MIN_BIN:g} s, not {width:g}")
