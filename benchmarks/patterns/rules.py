@@ -9,7 +9,7 @@ from negent import patterns
 
 
 def rule_file(terms):
-    return "".join(f'term{n} = "the"? "{term}" (WORD | NUMBER)\n' for n, term in enumerate(terms))
+    return "".join(f'term{n} = "{term}" (WORD | NUMBER)\n' for n, term in enumerate(terms))
 
 
 def spacy_matcher(terms):
@@ -19,7 +19,7 @@ def spacy_matcher(terms):
     language = spacy.blank("en")
     matcher = Matcher(language.vocab, validate=False)
     for number, term in enumerate(terms):
-        steps = [{"LOWER": "the", "OP": "?"}, *({"LOWER": word} for word in term.split())]
+        steps = [{"LOWER": word} for word in term.split()]
         slot = {"IS_PUNCT": False, "IS_SPACE": False}
         matcher.add(f"term{number}", [[*steps, slot]])
     return lambda lines: [hit for line in language.tokenizer.pipe(lines) for hit in matcher(line)]
@@ -62,7 +62,7 @@ def match(data):
     return Section(
         "Rules",
         """FOLDOC (4.4 MB) from raw lines to Python objects, overlaps included, on one thread. Each
-        rule is an optional "the", a term, and a slot for a word or number. We also compute each
+        rule is a term and then a slot for a word or number. We also compute each
         match's probability. spaCy is its tokeniser and `Matcher`; with 5,850 rules it gets every
         50th line. The matches are counted on spaCy's lines, and differ where the tokenisers do.
         Neither rate includes compiling the rules; the command does.""",

@@ -54,7 +54,8 @@ def sentencepiece_words(lines, size, plain):
         minloglevel=3,
     )
     cutter = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue(), num_threads=1)
-    return [[word for piece in line for word in cutter.encode(piece, str)] for line in pieces]
+    cut = iter(cutter.encode([piece for line in pieces for piece in line], out_type=str))
+    return [[word for _ in line for word in next(cut)] for line in pieces]
 
 
 def best_sentencepiece(lines, truth, plain):

@@ -155,7 +155,7 @@ def explain(
     --------
     >>> rules = Rules.parse('city = "york" [1]\\nstate = "new york"')
     >>> explain(rules, "in New York").losers[0].outcome
-    'loses by 9 nats to state'
+    'loses by 9.00 nats to state'
     """
     network, texts, record, joiner = _input(model, text)
     if len(texts) > MAX_SYMBOLS:
@@ -249,7 +249,9 @@ class _Story:
         if not math.isfinite(loser.margin):
             return f"would leave bare what rivals must read; the reading has {names}"
         return (
-            f"loses by {loser.margin:.3g} nats to {names}" if loser.margin else f"ties with {names}"
+            f"loses by {loser.margin:#.3g} nats to {names}"
+            if loser.margin
+            else f"ties with {names}"
         )
 
     def unfinished(self) -> list[Branch]:

@@ -23,7 +23,7 @@ def test_winners_losers_and_dead_ends():
     assert result.summary() == "[Jackson Cook](person) 12 times  /  Jackson [Cook 12](pair) times"
     assert result.winners[0].outcome == "Jackson (forename) + Cook (surname)"
     assert [(b.activation.name, b.outcome) for b in result.losers] == [
-        ("city", "loses by 6 nats to person")
+        ("city", "loses by 6.00 nats to person")
     ]
     assert [b.outcome for b in result.unfinished] == ["needs 'euros', but 'times' follows"]
     assert [len(png(figure)) > 5000 for figure in result.figures().values()] == [True, True]

@@ -95,6 +95,7 @@ def test_rivals_nesting_and_places():
         ('r = exact "US"', "us US", ["US"]),
         ('r = "straße"', "STRASSE", ["STRASSE"]),
         ("r = TITLE UPPER LOWER PUNCT WORD", "Ab CD ef ! g1", ["Ab CD ef ! g1"]),
+        ('r = "café" exact "é" "l\'eau"', "cafe\u0301 e\u0301 l’eau", ["cafe\u0301 e\u0301 l’eau"]),
         ('r = "北京"', "我在北京住", ["北京"]),
         (r'r = "\"#\\" /a\/?b/', '"#\\ ab', ['"#\\ ab']),
         ('r = "(" (r | WORD)* ")"', "((a (b)) c", ["(a (b))"]),
@@ -119,6 +120,12 @@ def test_alternatives_of_one_rule_do_not_compete():
 def test_hard_rules_on_ten_thousand_tokens_need_few_links(middle, tokens, monkeypatch):
     monkeypatch.setattr(reading, "MAX_LINKS", 120 * 10_000)
     assert found(f'r = "a" {middle} "end"', "a " * 9999 + "end") == [("r", "a " * tokens + "end")]
+
+
+def test_overlapping_matches_that_would_fill_memory_are_refused(monkeypatch):
+    monkeypatch.setattr(matching, "MAX_MATCHED_TOKENS", 1000)
+    with pytest.raises(InputError, match=r"line 2: .* 1,000 tokens"):
+        match(Rules.parse("r = ANY+"), ["a", "a " * 20], overlapping=True)
 
 
 def test_rules_with_equal_slots_share_their_neurons():

@@ -42,9 +42,11 @@ class Records:
 
 
 class RecordTooLarge(InputError):
-    """One record, number `record` from 0, needs more links than `MAX_LINKS`."""
+    """One record, number `record` from 0, is past a limit."""
 
-    record: int
+    def __init__(self, cause: str, record: int) -> None:
+        super().__init__(cause)
+        self.record, self.args = record, (cause, record)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,19 +124,14 @@ def read(
         elif len(arena.links) < MAX_LINKS:
             arena = _new_arena(min(4 * len(arena.links), MAX_LINKS), longest)
         else:
-            raise _too_large(int(cursor[0]), inputs.offsets)
+            raise RecordTooLarge(
+                f"a record of {np.diff(inputs.offsets)[cursor[0]]:,} symbols needs more than "
+                f"{MAX_LINKS:,} links; split it, or bound the repeats of nested patterns",
+                int(cursor[0]),
+            )
     return Reading(
         found[: cursor[1]], spans[: cursor[2]], scores[:, 0], scores[:, 1], counts, arena
     )
-
-
-def _too_large(record: int, offsets: Ints) -> RecordTooLarge:
-    error = RecordTooLarge(
-        f"a record of {offsets[record + 1] - offsets[record]:,} symbols needs more than "
-        f"{MAX_LINKS:,} links; split it, or bound the repeats of nested patterns"
-    )
-    error.record = record
-    return error
 
 
 def _doubled(rows: Array, used: int) -> Array:

@@ -24,7 +24,7 @@ from negent.patterns.rules.syntax import (
     Text,
     parse,
 )
-from negent.patterns.text.tokens import load_text, tokenise
+from negent.patterns.text.tokens import folded, load_text, normalised, tokenise
 
 TOKEN_GAIN = 10.0
 """What a token gains by being in a match. A bare one pays it, so that patterns need no weights."""
@@ -225,9 +225,12 @@ class Compiler:
         """The neurons that must fire in a row."""
         match atom:
             case Text(text, True, line):
-                return [self._shape(EXACT + token, token, line) for token in self._tokens[text]]
+                return [
+                    self._shape(EXACT + normalised(token), token, line)
+                    for token in self._tokens[text]
+                ]
             case Text(text):
-                return [self.network.symbol(token.casefold()) for token in self._tokens[text]]
+                return [self.network.symbol(folded(token)) for token in self._tokens[text]]
             case Regex(source, line):
                 return [self._shape(REGEX + source, f"/{source}/", line)]
             case Name("ANY"):

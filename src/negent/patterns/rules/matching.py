@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+MAX_MATCHED_TOKENS = 50_000_000
 _CHARACTERS_AT_ONCE = 1 << 23
 _TOKENS_AT_ONCE = 1 << 15
 _SHOWN_MATCHES = 5000
@@ -171,10 +172,16 @@ def _read(
             batch, layer=layer, probabilities=True, everything=overlapping, bare=False
         )
     except RecordTooLarge as error:
-        error.record += lines[0]
-        raise
-    reading.activations["record"] += lines[0]
-    return reading.activations
+        raise RecordTooLarge(error.cause, lines[0] + error.record) from error
+    rows = reading.activations
+    rows["record"] += lines[0]
+    matched = np.bincount(rows["record"] - lines[0], rows["end"] - rows["start"])
+    if matched.max(initial=0) > MAX_MATCHED_TOKENS:
+        cause = (
+            f"its matches hold over {MAX_MATCHED_TOKENS:,} tokens; bound the repeats of the rules"
+        )
+        raise RecordTooLarge(cause, lines[0] + int(matched.argmax()))
+    return rows
 
 
 def _objects(rows: Array, tokens: Tokens, names: dict[int, str], first_line: int) -> list[Match]:

@@ -19,7 +19,7 @@ from negent.patterns.rules.exporting import LOG_KIND, learned_rules
 from negent.patterns.rules.shapes import EXACT, classify, shape_test
 from negent.patterns.rules.syntax import parse
 from negent.patterns.text import model as text_model
-from negent.patterns.text.tokens import Tokens, plain_role, rule_role, tokenise
+from negent.patterns.text.tokens import Tokens, folded, plain_role, rule_role, tokenise
 
 KIND = "patterns.rules"
 
@@ -106,7 +106,7 @@ class Rules:
     def records(self, tokens: Tokens) -> Records:
         """One record per line."""
         known = self.network.symbols
-        symbols = np.array([known.get(name.casefold(), UNKNOWN) for name in tokens.names], np.int32)
+        symbols = np.array([known.get(folded(name), UNKNOWN) for name in tokens.names], np.int32)
         classes, categories = classify(tokens.names, self.shapes)
         return Records(
             symbols[tokens.types], tokens.line_offsets, classes[tokens.types], categories

@@ -9,6 +9,7 @@ import numpy as np
 
 from negent.core.arrays import Ints32
 from negent.core.errors import InputError
+from negent.patterns.text.tokens import normalised
 
 BUILT_IN: dict[str, Callable[[str], object]] = {
     "WORD": re.compile(r"[^\W\d_]").match,
@@ -36,6 +37,7 @@ def classify(
     names: Sequence[str], shapes: Mapping[str, int]
 ) -> tuple[Ints32, list[tuple[int, ...]]]:
     """The class of each token text, and the categories of each class."""
+    names = list(map(normalised, names))
     categories: list[tuple[int, ...]] = [()] * len(names)
     for shape, category in shapes.items():
         if not shape.startswith(EXACT):

@@ -9,7 +9,7 @@ from negent.core.files import PathLike
 from negent.patterns.network.neurons import Pattern
 from negent.patterns.network.training import Example, ImpossibleLabels, Label, train
 from negent.patterns.rules.ruleset import Rules
-from negent.patterns.text.tokens import TextSource, Tokens, file_of, load_text
+from negent.patterns.text.tokens import TextSource, Tokens, file_of, folded, load_text
 
 MAX_EXAMPLE_BYTES = 1 << 20
 _MARK = re.compile(r"\[([^\[\]]+)\]\(([^()\s]*)\)")
@@ -81,7 +81,7 @@ def _labels(rules: Rules, line: str, tokens: Tokens) -> Iterator[tuple[str | Non
 
 def _grow_contexts(rules: Rules, tokens: Tokens, label: Label) -> None:
     network = rules.network
-    words = [tokens.names[index].casefold() for index in tokens.types.tolist()]
+    words = [folded(tokens.names[index]) for index in tokens.types.tolist()]
     for neuron in label.neurons:
         pairs = [(neuron, network.symbol(word)) for word in words[label.end : label.end + 1]]
         # A context on its left would cost a pattern with a loop its linear time.

@@ -12,7 +12,7 @@ from negent.core.arrays import Ints
 from negent.patterns.induction._lattice import number
 from negent.patterns.induction.lexicon import Pieces, Sequences
 from negent.patterns.text import tokens as tokenising
-from negent.patterns.text.tokens import Tokens, is_latin, is_punctuation, tokenise
+from negent.patterns.text.tokens import Tokens, is_latin, is_punctuation, normalised, tokenise
 
 _BORROWED_SHARE = 0.3
 _JOINERS = frozenset("-\N{HYPHEN}")
@@ -66,7 +66,7 @@ def encode(text: str, symbols: Symbols) -> Encoded:
         hyphen = np.array([name in _JOINERS for name in names], bool)[types]
         opens[:-1] |= dropped & ~(hyphen & touches[:-1] & touches[1:])
         folded: dict[str, int] = {}
-        numbers = [folded.setdefault(name.lower(), len(folded)) for name in names]
+        numbers = [folded.setdefault(normalised(name.lower()), len(folded)) for name in names]
         names, types = list(folded), np.array(numbers, np.int32)[types]
     else:
         dropped = np.array([symbols != Symbols.PLAIN and is_punctuation(n) for n in names], bool)[

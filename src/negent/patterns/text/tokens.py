@@ -138,6 +138,18 @@ def rule_role(character: str) -> int:
     return SINGLE if role == DIGIT else role
 
 
+def normalised(token: str) -> str:
+    """One form for tokens that look alike: composed accents, and the straight apostrophe."""
+    if token.isascii():
+        return token
+    return unicodedata.normalize("NFC", token).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+
+
+def folded(token: str) -> str:
+    """The form in which rules compare tokens."""
+    return normalised(token.casefold())
+
+
 def is_latin(character: str) -> bool:
     return character.isalpha() and "LATIN" in unicodedata.name(character, "")
 
