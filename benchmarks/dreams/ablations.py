@@ -29,7 +29,9 @@ def parts(data):
         for name, options in variants.items()
     ]
     method = """Real steps to the threshold, median (range) of 3 seeds, giving up at 600 and 1,200.
-    A difference of one or two cycles (25 steps on Pendulum, about 100 on the car) is noise."""
+    A difference of one or two cycles (25 steps on Pendulum, about 100 on the car) is noise.
+    At 150 steps the agent has not yet seen the car's goal: its curious policy gets there by itself,
+    so that column shows little but the need for dreams and ideas."""
     return Section("The agent without each part", method, ["agent", *tasks], rows)
 
 

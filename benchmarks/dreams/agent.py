@@ -56,7 +56,7 @@ def steps_on_short_tasks(data):
 
 @case
 def steps_on_long_tasks(data):
-    plans = ("MountainCarContinuous", 3000, 5), ("Reacher", 3000, 3), ("cartpole-swingup", 8000, 2)
+    plans = ("MountainCarContinuous", 3000, 5), ("Reacher", 3000, 2), ("cartpole-swingup", 8000, 1)
     return _steps_section("Real steps on long tasks", [_steps_row(*plan, 1) for plan in plans])
 
 
