@@ -96,6 +96,7 @@ def test_rivals_nesting_and_places():
         ('r = "straße"', "STRASSE", ["STRASSE"]),
         ("r = TITLE UPPER LOWER PUNCT WORD", "Ab CD ef ! g1", ["Ab CD ef ! g1"]),
         ('r = "café" exact "é" "l\'eau"', "cafe\u0301 e\u0301 l’eau", ["cafe\u0301 e\u0301 l’eau"]),
+        ('r = "red" "x"?', "\x1b[1;31mred\x1b[0m", ["red"]),
         ('r = "北京"', "我在北京住", ["北京"]),
         (r'r = "\"#\\" /a\/?b/', '"#\\ ab', ['"#\\ ab']),
         ('r = "(" (r | WORD)* ")"', "((a (b)) c", ["(a (b))"]),

@@ -93,7 +93,7 @@ class Phrases(Result):
     def figures(self) -> dict[str, Figure]:
         from negent.patterns.plots.text import ranking
 
-        return {"Best phrases": ranking([(p.text, p.gain) for p in self.phrases], "gain")}
+        return {"Best phrases": ranking([phrase[:2] for phrase in self.phrases], "count")}
 
 
 def phrases(

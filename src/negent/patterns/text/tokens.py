@@ -1,6 +1,7 @@
 """Text as tokens that remember their place."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ from negent.patterns.text._scanning import (
 TextSource: TypeAlias = PathLike | Iterable[str]
 """A file, or its lines."""
 MAX_TEXT = 1 << 28
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
@@ -87,7 +89,8 @@ class Tokens:
 
 def tokenise(text: str, role_of: Callable[[str], int]) -> Tokens:
     """Cut text whose lines all end in a line break. `role_of` is asked once per character."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    visible = _COLOUR.sub(lambda code: " " * len(code[0]), text) if "\x1b" in text else text
+    codes = np.frombuffer(visible.encode("utf-32-le", "surrogatepass"), np.uint32)
     present = np.zeros(int(codes.max(initial=0)) + 1, bool)
     mark_present(codes, present)
     roles, digits = np.zeros((2, len(present)), np.uint8)
