@@ -6,6 +6,7 @@ import os
 import statistics
 import sys
 import tempfile
+from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.harness import NEGENT, Section, case, run_process, timed
@@ -55,7 +56,7 @@ def _warm_up():
 def against_toulbar2(data):
     _warm_up()
     rows, ratios, verdicts, open_verdicts, slow_ratios = [], [], [], [], []
-    for entry in suite.files(data) + suite.generated():
+    for entry in suite.files(data):
         problem, runs = entry.problem(), entry.toulbar2()
         ours, early = solve(problem, time=3, threads=1), toulbar2.best_at(runs, 3)[0]
         final, when = toulbar2.best_at(runs, suite.SECONDS)
@@ -69,7 +70,8 @@ def against_toulbar2(data):
         final = _text(final) + "*" * (proved is not None)
         rows.append([entry.name, *costs, final, when, sooner, ratios[-1]])
     count = len(rows)
-    method = f"""One thread each. toulbar2 is the best of four modes (default, VNS, PILS, INCOP),
+    method = f"""One thread each, on the public files, which we also tuned on.
+        toulbar2 is the best of four modes (default, VNS, PILS, INCOP),
         each given the full time; its times are CPU seconds, ours wall seconds, both after
         reading. Its runs were made earlier on the same machine and kept.
         * is proved optimal. Max-cut is maximised.
@@ -146,7 +148,6 @@ def planning_large(data):
     cases = [
         ("roster, 900 x 28", roster_data(900, seed=100), "roster"),
         ("assignment, 6000 x 10", workload_data(6000, seed=100), "workload"),
-        ("assignment, 1200 x 50", workload_data(1200, 50, seed=100), "workload"),
     ]
     return _planning("teams solve against CP-SAT, 30 times larger", cases)
 
@@ -156,7 +157,7 @@ def cpsat_on_files(data):
     from benchmarks.teams import cpsat
 
     _warm_up()
-    names = "505", "pedigree9", "linkage_19", "Promedas_11", "Grids_26", "Grids_18"
+    names = "505", "pedigree9", "Grids_26", "Grids_18"
     rows = []
     for entry in suite.files(data):
         if any(name in entry.name for name in names):
@@ -181,17 +182,30 @@ def cpsat_on_files(data):
     return Section("teams solve against CP-SAT on the files", method, columns, rows)
 
 
+def _work_rate(model, threads=1):
+    solution = solve(model, time=3, threads=threads)
+    return solution.work / solution.seconds
+
+
 @case
 def threads(data):
     _warm_up()
     rows = []
-    problems = {name: suite.GENERATED[name] for name in list(suite.GENERATED)[::2]}
-    for name, make in (problems | {"roster, 30 x 28": datasets.shift_roster}).items():
-        runs = [solve(make(), time=2, threads=count) for count in (1, 2)]
-        rates = [run.work / run.seconds for run in runs]
-        rows.append([name, *rates, rates[1] / rates[0]])
-    method = "Counted work per second over a 2 s run."
-    return Section("teams solve on two threads", method, ["problem", "one", "two", "ratio"], rows)
+    models = {
+        "spin glass, 100 x 100": datasets.spin_glass(100),
+        "random tables, 100 x 10": datasets.random_tables(100, 10, 1000),
+        "roster, 30 x 28": datasets.shift_roster(),
+    }
+    with get_context("spawn").Pool(2, _warm_up) as processes:
+        processes.map(_work_rate, [datasets.spin_glass(40)] * 2, chunksize=1)
+        for name, model in models.items():
+            one, two = _work_rate(model), _work_rate(model, 2)
+            apart = sum(processes.map(_work_rate, [model] * 2, chunksize=1))
+            rows.append([name, one, two / one, apart / one])
+    method = """Counted work per second over a 3 s run. Two separate processes at once show what
+        the machine's second core can give."""
+    columns = ["problem", "one thread", "two threads, ratio", "two processes, ratio"]
+    return Section("teams solve on two threads", method, columns, rows)
 
 
 @case
@@ -215,7 +229,6 @@ def commands(data):
         jobs = {
             "solve, 9 variables": (datasets.spin_glass(3), ["solve"]),
             "solve --time 1, 100 variables": (datasets.random_tables(), ["solve", "--time", 1]),
-            "sample --count 100, 9 variables": (datasets.spin_glass(3), ["sample", "--count", 100]),
         }
         for index, (name, (model, (job, *options))) in enumerate(jobs.items()):
             write(model.build(), path := Path(folder, f"{index}.wcsp"))

@@ -51,6 +51,17 @@ def test_equal_tables_are_stored_once_and_covered_ones_are_added_in():
     assert len(lower(model.build()).graph.table_start) == 299 - 2 + 1
 
 
+def test_a_shared_table_keeps_its_direction_and_its_floor():
+    rng, model = np.random.default_rng(0), Model()
+    x = model.variables("x", 30, 9)
+    model.factors(rng.choice(x, (80, 2)), rng.integers(5, 99, (9, 9)))
+    model.require([x[0]], lambda value: value != 3)
+    problem = model.build()
+    lowered = lower(problem)
+    for decision in rng.integers(8, size=(20, 30), dtype=np.int32):
+        assert lowered.cost(decision) + lowered.constant == problem.total(lowered.expand(decision))
+
+
 def test_tables_outgrow_the_first_pool():
     model = Model()
     x = model.variables("x", 60, 3)

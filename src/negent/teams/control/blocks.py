@@ -13,10 +13,11 @@ from negent.teams.control._blocks import Block, Pieces
 from negent.teams.control.ordering import Order, breadth_first, greedy_order
 from negent.teams.model._compile import new_stream
 from negent.teams.model.graph import Graph, Rows
-from negent.teams.model.ragged import offsets
+from negent.teams.model.ragged import offsets, reduce_rows
 
 # More variables are taken in parts: memory stays in the cache, and a call stays short.
 PART = 2**13
+_MANY_ENTRIES = 2**22
 _NO_ROWS = np.zeros(0, np.int64)
 
 
@@ -137,6 +138,10 @@ class Blocks:
         block, touched, row_entries = self._admitted(block, limit)
         scope_start, scope, entries = self._scopes(block, touched)
         order = greedy_order(block.size, scope_start, scope, limit, self.rng, freeze=True)
+        if entries > _MANY_ENTRIES:  # count again, without the frozen variables
+            size = np.ones(len(block.size))
+            size[order.variables] = block.size[order.variables]
+            entries = float(reduce_rows(np.multiply, size[scope], scope_start, 0).sum())
         room = len(scope_start), len(scope), entries + row_entries
         elimination = Elimination(_pick(block, order.variables), order, *room)
         self._cut(elimination, decision, touched, noise)

@@ -14,8 +14,8 @@ from negent.teams.control.lane import Lane, Report, Task
 
 # One unit of the work that users see is about a microsecond of one core.
 WORK_UNIT = 1000
-_SHORTEST_ROUND, _LONGEST_ROUND = 200, 40_000
-_ROUNDS_AHEAD = 3
+_SHORTEST_ROUND, _LONGEST_ROUND = 200, 20_000
+_ROUNDS_AHEAD = 4
 _POLL_SECONDS = 0.001
 
 Advance = Callable[[float, Sequence[Scored]], Report | None]
@@ -30,7 +30,7 @@ def crew(task: Task, threads: int | None, cluster: str | None) -> Iterator[Round
     with ExitStack() as stack:
         leaving = threading.Event()
         if cluster is None:
-            lanes = [_local_lane(task, index) for index in range(thread_count(threads))]
+            lanes = [_local_lane(task, index, leaving) for index in range(thread_count(threads))]
         else:
             lanes = _remote_lanes(stack.enter_context(connect(cluster)), task, leaving)
         alone = cluster is None and len(lanes) == 1
@@ -87,10 +87,10 @@ def _together(lanes: Sequence[Advance]) -> Rounds:
             thread.shutdown()
 
 
-def _local_lane(task: Task, index: int) -> Advance:
+def _local_lane(task: Task, index: int, leaving: threading.Event) -> Advance:
     lane = Lane(task, index)
     # This process's own clock already stands still while it compiles.
-    return lambda until, inbox: lane.advance(until, inbox)._replace(compiling=0.0)
+    return lambda until, inbox: lane.advance(until, inbox, leaving)._replace(compiling=0.0)
 
 
 def _remote_lanes(client: Any, task: Task, leaving: threading.Event) -> list[Advance]:

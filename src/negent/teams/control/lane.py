@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,11 @@ from negent.teams.control.clock import compile_seconds
 from negent.teams.control.incumbent import Incumbent, Scored, Source
 from negent.teams.control.landscape import Goal, Landscape
 from negent.teams.control.proving import Prover
+from negent.teams.perception.minsum import table_sizes
 
 # The weights of the sources that draw afresh, by the rank of their own best decisions.
 _RANK_WEIGHTS = (8.0, 3.0, 1.0, 0.5)
+_LONG_SWEEP = 5e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +58,13 @@ class Lane:
         rng = np.random.default_rng([task.seed, index])
         self.best = best = Incumbent(task.landscape, task.goal, task.start, rng)
         tables_only = best.lowered.rows is None
+        # A sweep of messages cannot be paused, so a long one waits until the run is long too.
+        wait = max(float(table_sizes(best.lowered.graph).sum()) - _LONG_SWEEP, 0.0)
         self._long = _Runner(sources.long_anneals(best), 1.5 if tables_only else 1.0)
         self._fresh = [_Runner(sources.pooled(best, sources.short_anneals(best))), self._long]
         if tables_only:
             draws = sources.bound_draws(best), sources.belief_draws(best)
-            self._fresh += [_Runner(sources.pooled(best, source)) for source in draws]
+            self._fresh += [_Runner(sources.pooled(best, draw), clock=wait) for draw in draws]
         else:
             self._fresh.append(_Runner(sources.priced_anneals(best), 3.0))
         self._improvers = [
@@ -70,17 +75,19 @@ class Lane:
         self._runners = [*self._fresh, *self._improvers]
         self._prover = Prover(best) if index == 0 else None
         if self._prover is not None:
-            self._runners.append(_Runner(self._prover.steps(), 8.0))
+            self._runners.append(_Runner(self._prover.steps(), 8.0, clock=wait / 4))
         self._inbox: list[Scored] = []
         self._steps = self._race()
         self._weigh()
 
-    def advance(self, until: float, inbox: Sequence[Scored]) -> Report:
+    def advance(
+        self, until: float, inbox: Sequence[Scored], leaving: Event | None = None
+    ) -> Report:
         """Fuse other lanes' decisions into ours, and go on until the work reaches `until`."""
         best = self.best
         # Only the latest news matters to a lane that is behind. Dask's arrays may be read-only.
         self._inbox = [(cost, decision.copy()) for cost, decision in inbox] or self._inbox
-        while best.work < until and not best.settled:
+        while best.work < until and not (best.settled or (leaving and leaving.is_set())):
             next(self._steps)
         return Report(best.cost, best.decision, best.bound, compile_seconds() - self._compiled)
 

@@ -106,8 +106,9 @@ class Solution(Result):
         if self.infeasible:
             if not self.conflict:
                 return "infeasible: no decision stays within the problem's limit on the total"
-            count = len(self.conflict)
-            return "infeasible: " + (f"{count} constraints clash" if count > 1 else "1 cannot hold")
+            if len(self.conflict) == 1:
+                return f"infeasible: {self.conflict[0].name} cannot hold"
+            return f"infeasible: {len(self.conflict)} constraints clash"
         if not self.feasible:
             return f"no feasible decision found in {self.seconds:.2f} s, though one may exist"
         goal = "value" if self.problem.maximize else "cost"

@@ -27,6 +27,7 @@ MAX_ENTRIES = 2**28
 # Pruning is an economy, so a long chain of consequences may be cut short.
 _PRUNING_SWEEPS = 40
 _ROW_SWEEPS = 8
+_LARGE_DOMAIN = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +234,9 @@ def _merge(source: Source, kept: Kept, widest: int) -> tuple[Merged, Floats]:
     members = np.repeat(joint.astype(np.int32), arity[joint])[order]
     host = np.arange(count, dtype=np.int32)
     _lowering.find_hosts(kept, member_start, members, np.full(variables, -1, np.int32), host)
-    guests = group_by(host, count)
+    copies, originals = _find_copies(source, kept, host)
+    host[copies] = count
+    guests = group_by(host, count + 1)
 
     unset = np.full(count, -1)
     merged = Merged(np.zeros(len(kept.value)), unset, unset.copy(), *np.zeros((2, count)))
@@ -245,11 +248,33 @@ def _merge(source: Source, kept: Kept, widest: int) -> tuple[Merged, Floats]:
             source, kept, *guests, merged, pool, pool.view(np.uint64), recent, index, done, used
         )
         if done == count:
+            for by_table in merged[1:]:
+                by_table[copies] = by_table[originals]
             return merged, pool[:used]
         if len(pool) == MAX_ENTRIES:
             raise InputError(f"the tables have over {MAX_ENTRIES:,} distinct entries in all")
         pool, full = np.empty(min(4 * len(pool), MAX_ENTRIES)), pool
         pool[:used] = full[:used]
+
+
+def _find_copies(source: Source, kept: Kept, host: Ints32) -> tuple[Ints, Ints]:
+    """Large pairwise tables that share their entries and are taken over whole, as in colouring.
+
+    Returns all but the first of each kind, and for each that first one, which alone is worked on.
+    """
+    if source.size.max(initial=0) < _LARGE_DOMAIN:
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    alone = (np.bincount(host, minlength=len(host)) == 1) & (host == np.arange(len(host)))
+    pairwise = (np.diff(source.scope_start) == 2) & (np.diff(kept.scope_start) == 2)
+    tables = np.flatnonzero(alone & pairwise)
+    one, two = (source.scope[source.scope_start[tables] + k] for k in (0, 1))
+    whole = np.diff(kept.start) == source.size
+    kind = (source.table_start[tables] * 2 + (one < two)) << 32
+    kind += source.size[one].astype(np.int64) << 16 | source.size[two]
+    tables, kind = tables[whole[one] & whole[two]], kind[whole[one] & whole[two]]
+    _, earliest, which = np.unique(kind, return_index=True, return_inverse=True)
+    originals = tables[earliest[which]]
+    return tables[tables != originals], originals[tables != originals]
 
 
 def _restrict_sums(
