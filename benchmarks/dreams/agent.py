@@ -32,6 +32,16 @@ def pendulum_from_400_steps(data):
     return Section("Pendulum-v1 from 400 real steps", method, ["reset seeds", "return"], rows)
 
 
+@case
+def mountain_car_from_1000_steps(data):
+    goal = GOALS["MountainCarContinuous"]
+    scores = [goal.score(goal.make(), dreams.train(goal.env, 1000, seed=s).agent) for s in range(5)]
+    method = f"""The final agent's return. A first crossing flatters here, since a merely curious
+    policy already reaches the goal. {_TEST}"""
+    columns = [f"seed {seed}" for seed in range(5)]
+    return Section("MountainCarContinuous-v0 from 1,000 real steps", method, columns, [scores])
+
+
 def _steps_row(task, most, seeds, peer_seeds):
     ours = [race(GOALS[task], most, seed, hold=True) for seed in range(seeds)]
     theirs = [peers.kept(task, seed)["steps"] for seed in range(peer_seeds)]
@@ -113,11 +123,11 @@ def awkward_tasks(data):
         [
             name,
             goal.threshold,
-            median_and_range([race(goal, 2000, seed).steps for seed in range(3)]),
+            median_and_range([race(goal, 2000, seed).steps for seed in range(2)]),
         ]
         for name, goal in goals.items()
     ]
-    method = f"""Real steps until our own threshold is met, median (range) of 3 seeds, giving up at
+    method = f"""Real steps until our own threshold is met, median (range) of 2 seeds, giving up at
     2,000. No peer was run. {_TEST}"""
     return Section("Real steps on awkward tasks", method, ["task", "threshold", "negent"], rows)
 
