@@ -12,6 +12,8 @@ from benchmarks.harness import CASES, Section
 HERE = Path(__file__).parent
 TABLES = HERE.parent / "build" / "benchmarks"
 PAGE = HERE.parent / "docs" / "benchmarks.md"
+MARK = "<!-- `make bench` writes all that follows. -->\n"
+ENGINES = ("teams", "patterns", "spikes", "dreams", "bridges")
 DATA = Path(os.environ.get("NEGENT_DATA", HERE.parents[1] / "shared" / "data"))
 
 
@@ -58,14 +60,16 @@ def find_cases(names):
 
 
 def publish_tables():
-    """Replace each case's table on the page. A new case goes at the end."""
-    page = PAGE.read_text(encoding="utf-8")
-    for file in sorted(TABLES.glob("*.md")):
-        start, end = f"<!-- {file.stem} -->\n", "<!-- end -->\n"
-        block = start + file.read_text(encoding="utf-8") + end
-        old = re.search(f"{re.escape(start)}.*?{end}", page, re.DOTALL)
-        page = page.replace(old[0], block) if old else f"{page}\n{block}"
-    PAGE.write_text(page, encoding="utf-8")
+    """Rewrite the page below its mark. A case that was not run again keeps its table."""
+    head, body = PAGE.read_text(encoding="utf-8").split(MARK)
+    tables = dict(re.findall(r"<!-- (\S+) -->\n(.*?)<!-- end -->", body, re.DOTALL))
+    tables |= {file.stem: file.read_text(encoding="utf-8") for file in TABLES.glob("*.md")}
+    parts = [head + MARK]
+    for engine in ENGINES:
+        parts.append(f"## {engine}\n")
+        names = sorted(name for name in tables if name.startswith(engine))
+        parts += [f"<!-- {name} -->\n{tables[name].rstrip()}\n\n<!-- end -->\n" for name in names]
+    PAGE.write_text("\n".join(parts), encoding="utf-8")
 
 
 if __name__ == "__main__":
