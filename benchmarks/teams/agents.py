@@ -83,8 +83,8 @@ def reorganisation(data):
         name = kind if kind == "groups" else f"{kind}, {'uneven' if unevenness else 'even'}"
         traffic = [f"{one.traffic:,}" for one in (metis, fixed, adaptive)]
         rows.append([name, *traffic, *saved, f"{adaptive.handovers:,}", f"{above:+.1%}"])
-    method = """`datasets.changing_problems`, seed 1 (tuned on seed 0): 1,024 variables, 8 agents, 20
-        versions of 30 rounds, and new coupling strengths halfway. Traffic is all messages of the
+    method = """`datasets.changing_problems`, seed 1 (tuned on seed 0): 1,024 variables, 8 agents,
+        20 versions of 30 rounds, and new coupling strengths halfway. Traffic is all messages of the
         run, hand-overs included. METIS is our team, fixed to its partition of the graph. Cost is
         against half a second's work of `solve`, on every fifth version."""
     columns = ["graph", "METIS", "`--fixed`", "adaptive", "saved on METIS", "saved on `--fixed`"]
@@ -110,9 +110,9 @@ def paper_experiment(data):
                 shares = [f"{value / best:.1%}" for value in (by_round[2], by_round[9], payoff)]
                 rows.append([dependencies, budget or "none", name, *shares, f"{found.traffic:,}"])
     method = """After Levchuk and others: 120 yes-or-no decisions whose payoffs each depend on K
-        others, 8 agents, and payoffs redrawn every 20 rounds, 10 times. Payoffs are means, as a share
-        of `solve`'s. Local search is the same team without beliefs: it anneals, polishes and fuses.
-        The budget is in messages for each agent and round."""
+        others, 8 agents, and payoffs redrawn every 20 rounds, 10 times. Payoffs are means, as a
+        share of `solve`'s. Local search is the same team without beliefs: it anneals, polishes and
+        fuses. The budget is in messages for each agent and round."""
     columns = ["K", "budget", "team", "round 3", "round 10", "round 20", "traffic"]
     return Section("The paper's experiment", method, columns, rows)
 

@@ -135,8 +135,8 @@ def estimated_marginals(data):
         rows.append(
             [path.stem, loopy, ours, found.error, abs(found.log_z - log_z), found.log_z_error]
         )
-    method = """`marginals --no-exact` for at most 10 s on one thread, seed 0. The error is the mean,
-        over the variables, of the largest error among a variable's values. These are the files that
-        the method was developed on."""
+    method = """`marginals --no-exact` for at most 10 s on one thread, seed 0. The error is the
+        mean, over the variables, of the largest error among a variable's values. These are the
+        files that the method was developed on."""
     columns = ["file", "loopy beliefs", "ours", "own estimate", "error of ln Z", "own estimate"]
     return Section("Marginals with exact inference forbidden", method, columns, rows)

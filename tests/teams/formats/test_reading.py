@@ -50,6 +50,11 @@ def test_standard_input(monkeypatch, tmp_path):
         assert objectives(read("-")).max() == 2.5
 
 
+def test_more_tokens_than_a_sample_suggests():
+    line = "1 " * 49 + "22 "  # every 101st byte is a digit
+    assert Tokens(line * 500, "f").numbers.tolist() == ([1] * 49 + [22]) * 500
+
+
 def test_numbers_match_python():
     rng = np.random.default_rng(0)
     values = rng.normal(size=2000) * 10.0 ** rng.integers(-300, 300, 2000)

@@ -7,7 +7,7 @@ from negent.core.errors import InputError, NegentError
 from negent.teams import Model, beliefs, marginals
 from negent.teams.datasets import random_tables, spin_glass
 from negent.teams.model.lowering import lower
-from negent.teams.perception import summing
+from negent.teams.perception import summing, target
 from negent.teams.perception.drawing import draw
 from tests.teams.formats.samples import SAMPLES
 from tests.teams.small_problems import Twin
@@ -94,6 +94,15 @@ def test_tempering_beats_loopy_beliefs_and_knows_its_error():
     assert missed < np.abs(loopy - truth.probabilities).mean() / 3
     assert found.error / 4 < missed < 4 * found.error
     assert found.log_z == pytest.approx(truth.log_z, abs=0.7)
+
+
+def test_a_ladder_that_cannot_span_keeps_its_cold_end(monkeypatch):
+    monkeypatch.setattr(target, "MAX_RUNGS", 3)
+    model = spin_glass(14).build()
+    truth = marginals(model, temperature=30)
+    found = marginals(model, temperature=30, exact=False, work=600, threads=1)
+    assert found.log_z_error is None
+    assert np.abs(found.probabilities - truth.probabilities).mean() < 4 * found.error < 0.3
 
 
 def test_work_repeats_an_estimate_on_any_threads():

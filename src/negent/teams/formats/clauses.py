@@ -13,7 +13,7 @@ from negent.teams.model.ragged import offsets, spans
 
 def read_clauses(text: str, file: str) -> Problem:
     """The cost is the weight of the falsified clauses; value 1 is true."""
-    tokens = Tokens(text.partition("\n%")[0], file, comments=b"cC")
+    tokens = Tokens(text.partition("\n%")[0] if "%" in text else text, file, comments=b"cC")
     weighted, count, declared, top = _header(tokens)
     ends = _clause_ends(tokens, weighted)
     firsts = np.append(tokens.at, ends + 1)

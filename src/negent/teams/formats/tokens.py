@@ -7,6 +7,7 @@ from negent.core.errors import InputError
 from negent.teams.formats._scan import COMMENT, NEWLINE, SINGLE, SPACE, scan
 
 MAX_INTEGER = 2**53
+_SAMPLE_STEP = 101
 
 
 class Tokens:
@@ -40,13 +41,15 @@ class Tokens:
         self._classes[ord("\n")] = NEWLINE
         self._classes[list(singles)] = SINGLE
         self._bytes = np.frombuffer(self._raw, np.uint8)
-        count = 0
-        for _ in range(2):  # The first pass counts, and the second fills.
-            self.numbers: Floats = np.empty(count)
-            self._starts = np.empty(count, np.uint32)
-            self.opens_line = np.empty(count, np.bool_)
-            outputs = self.numbers, self._starts, self.opens_line
+        # Every token ends at a break, and a sample tells about how many of those there are.
+        breaks = np.count_nonzero(self._classes[self._bytes[::_SAMPLE_STEP]] > COMMENT)
+        room, count = 0, int(1.1 * _SAMPLE_STEP * breaks) + 1000
+        while count > room:
+            room = count
+            outputs = np.empty(room), np.empty(room, np.uint32), np.empty(room, np.bool_)
             count = scan(self._bytes, self._classes, *outputs)
+        self.numbers: Floats = outputs[0][:count]
+        self._starts, self.opens_line = outputs[1][:count], outputs[2][:count]
 
     def __len__(self) -> int:
         return len(self.numbers)

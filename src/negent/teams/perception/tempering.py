@@ -17,6 +17,7 @@ from negent.teams.perception.moves import BlockMoves, WalkMoves
 from negent.teams.perception.target import Target
 
 _FIRST_STAGE = 8
+_GAP = 0.7  # minus the logarithm of the chance that a swap is taken
 
 
 @dataclass
@@ -47,6 +48,7 @@ class Ladder:
         self.completion = target.collapse and Completion(target.collapse, rng)
         self.stages: list[Stage] = []
         self.rounds = 0
+        self.spans = True  # whether the hottest rung draws uniformly
         self._credit = 0.0
         self._begin_stage()
 
@@ -85,7 +87,7 @@ class Ladder:
         """By bridges between the rungs; None if some gap is too wide for a bridge."""
         stages = [stage for stage in self.stages if stage.feasible]
         longest = max(stages, key=lambda stage: stage.rounds, default=None)
-        if longest is None or longest.refusals.max() > 0.98 * longest.rounds:
+        if not self.spans or longest is None or longest.refusals.max() > 0.98 * longest.rounds:
             return None
         logs = [(s.upward - s.downward).sum() + math.log(s.feasible / s.rounds) for s in stages]
         return self.target.log_base + float(np.average(logs, weights=[s.rounds for s in stages]))
@@ -133,7 +135,11 @@ class Ladder:
         stage = self.stages[-1]
         lengths = -np.log(1.01 - stage.refusals / stage.rounds) + 0.011
         height = np.append(0, np.cumsum(lengths))
-        rungs = min(max(math.ceil(height[-1] / 0.7) + 1, 3), self.target.most_rungs)
-        betas = np.interp(np.linspace(0, height[-1], rungs), height, self.betas)
+        needed, most = max(math.ceil(height[-1] / _GAP) + 1, 3), self.target.most_rungs
+        levels = np.linspace(0, height[-1], min(needed, most))
+        if not self.spans or (needed > 3 * most and len(self.betas) == most):
+            # No state could climb such a ladder, so the work is better spent at its cold end.
+            self.spans, levels = False, height[-1] - _GAP * np.arange(3)[::-1]
+        betas = np.interp(levels, height, self.betas)
         source = np.minimum(np.searchsorted(self.betas, betas), len(self.betas) - 1)
         self.betas, self.states, self.costs = betas, self.states[source], self.costs[source]

@@ -37,6 +37,6 @@ def plot_beliefs(problem: Problem, probabilities: Floats) -> Figure:
     title = "Beliefs" if len(certainty) <= _BARS else f"The {_BARS} least certain variables"
     bars.set(title=title, xlabel="probability", xlim=(0, 1), ylim=(len(shown) - 0.4, -0.6))
     spread.hist(np.minimum(certainty, 1), bins=20, range=(0, 1), color=PALETTE[0])
-    spread.set(title="All variables", xlabel="probability of the likeliest value")
+    spread.set(title="All variables", xlabel="largest probability")
     spread.locator_params(axis="y", integer=True)
     return figure

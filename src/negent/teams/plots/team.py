@@ -50,11 +50,11 @@ def episodes_figure(run: TeamRun) -> Figure:
     at_hand = np.array(run.costs, dtype=float)
     costs.plot(np.arange(1, len(at_hand) + 1), at_hand, lw=1, label="decision at hand")
     costs.plot(ends, kept, "o", ms=4, label="kept after fusion")
-    for end in ends[:-1][np.diff(numbers) > 0]:
-        costs.axvline(end + 0.5, color="0.85", lw=0.8, zorder=0)
-    changes = "; grey lines mark a change of problem" * bool(numbers[-1])
-    costs.set(ylabel="value" if run.problem.maximize else "cost", title=f"Objective{changes}")
-    costs.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.98), fontsize=9)
+    if len(changes := ends[:-1][np.diff(numbers) > 0] + 0.5):
+        style = {"color": "0.85", "lw": 0.8, "zorder": 0, "label": "the problem changes"}
+        costs.vlines(changes, 0, 1, transform=costs.get_xaxis_transform(), **style)
+    costs.set(ylabel="value" if run.problem.maximize else "cost")
+    costs.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
     lengths = np.diff(ends, prepend=0)
     traffic.bar(ends - lengths / 2, messages, 0.9 * lengths)
     traffic.set(xlabel="round", ylabel="messages", title="Traffic of each episode")

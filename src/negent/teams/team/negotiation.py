@@ -12,7 +12,7 @@ from negent.teams.team.placing import Ties, anneal, web_of
 
 # In messages an episode: what any tie costs, what a hand-over must save, and what it is worth to
 # move a variable from an agent to one with no load.
-_LEAST_TIE, _TOLL, _FAIRNESS = 0.3, 2.0, 10.0
+_LEAST_TIE, _TOLL, _FAIRNESS = 0.3, 3.0, 10.0
 _SWEEPS = 20
 
 

@@ -82,8 +82,8 @@ class TeamRun(Solution):
         goal = "value" if self.problem.maximize else "cost"
         found = f"{goal} {cell_text(self.cost)}" if self.feasible else "no feasible decision found"
         return (
-            f"{found}; {len(self.agents):,} agents sent {self.traffic:,} messages and handed over "
-            f"{self.handovers:,} variables in {len(self.costs):,} rounds"
+            f"{found}; a team of {len(self.agents):,} sent {self.traffic:,} messages and handed "
+            f"over {self.handovers:,} variables in {len(self.costs):,} rounds"
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from negent.teams.team.placing import NOBODY, Ties, loads, place, web_of
 
 MAX_AGENTS = 10_000
 DEFAULT_AGENTS = 8
-# No agent takes more than this times an even share, unless the problem pins more to it.
+# No agent takes more than this times an even share, rounded up, unless more is pinned to it.
 IMBALANCE = 1.05
 
 
@@ -77,7 +77,7 @@ class Staff:
             level = (low + high) // 2
             enough = np.clip(level, promised, self.capacity).sum() >= total
             low, high = (low, level) if enough else (level + 1, high)
-        self.room: Ints = np.clip(int(IMBALANCE * low), promised, self.capacity)
+        self.room: Ints = np.clip(math.ceil(IMBALANCE * low), promised, self.capacity)
 
     def owners(self, lowered: Lowered, before: Ints, rng: np.random.Generator) -> Ints:
         """An owner for each variable: the one `before`, as far as the rules allow."""
