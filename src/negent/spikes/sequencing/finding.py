@@ -11,7 +11,7 @@ import numpy as np
 from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
-from negent.core.workers import workers
+from negent.core.workers import thread_count, workers
 from negent.spikes.formats.reading import ReadOptions, Source, read
 from negent.spikes.recording.recording import Recording
 from negent.spikes.sequencing.activity import Grid, lay_out
@@ -26,7 +26,7 @@ from negent.spikes.sequencing.traces import transients
 MAX_SEQUENCES = 50
 
 _DEFAULT_MOST = 20
-_THREADED_ENTRIES = 100_000  # below this, handing a seed to a thread costs more than growing it
+_THREADED_ENTRIES = 100_000  # below this, threads mostly wait for each other's Python code
 
 
 def sequences(
@@ -71,7 +71,8 @@ def sequences(
         return _apply(model, transients(read(source, column_width=model.bin_width, **reading)))
     recording = transients(read(source, column_width=bin_width, **reading))
     ruler = Ruler(bin_width, frame_of(recording))
-    with workers(threads) as pool:
+    threads = thread_count(threads)
+    with workers(threads if len(recording.times) >= _THREADED_ENTRIES else 1) as pool:
         ladder = ruler.ladder(recording) if duration is None else [ruler.scale(duration)]
         scale: Scale | None = ladder[0]
         if len(ladder) > 1:
