@@ -109,6 +109,13 @@ def test_units_that_drive_each_other(rng):
     assert pairs(connectivity(trains)) == {("a", "b"), ("b", "a")}
 
 
+def test_a_network_of_strong_synapses_keeps_them_all():
+    network = wired_network(30, 900, strength=0.25, density=0.05, rate=8)
+    wiring = connectivity(network.recording)
+    assert pairs(wiring) >= network.edges
+    assert len(wiring.edges) < 1.3 * len(network.edges) < len(reasons(wiring))
+
+
 def test_the_bursts_of_a_source_make_no_edge_back(rng):
     first = poisson(rng, 3)
     a = np.append(first, first + rng.normal(0.006, 0.0005, len(first)))

@@ -90,16 +90,15 @@ def _scan_pairs(shared: tuple[Correlograms, Scanner, bool], pairs: tuple[Ints, I
     disturbed = _opposite(size) > np.maximum(size, _DISTURBING)
     # Two units that drive each other could pass for one even background.
     height, at = _extremes(counts, lags)
-    mutual = (np.minimum(height, _opposite(height)) > _STANDS_OUT) & ~dipped
-    # Rounded up to a stride, as each blind range needs tables of its own.
+    both = np.minimum(height, _opposite(height)) * ~dipped
+    mutual, beyond_doubt = both > _STANDS_OUT, both > 2 * _STANDS_OUT
     stride = _BLIND_STEPS * lags.step
-    ends = np.where(
-        mutual & (size < _DISTURBING), at + stride // 2, lags.responses.ends[fit.response]
-    )
+    is_misfit = beyond_doubt | (mutual & (size < _DISTURBING))
+    ends = np.where(is_misfit, at + stride // 2, lags.responses.ends[fit.response])
+    # Rounded up to a stride, as each blind range needs tables of its own.
     ends = np.minimum(-(-(ends + stride // 2) // stride) * stride, lags.reach - stride)
-    look_again(
-        disturbed | mutual, np.column_stack([-_opposite(ends), blind[:, 1]]), size * ~disturbed
-    )
+    without = np.column_stack([-_opposite(ends), blind[:, 1]])
+    look_again(disturbed | mutual, without, np.where(disturbed | beyond_doubt, 0, size))
     return Tests(*fit, blind[:, 0], blind[:, 1], *_measure(scanner, counts, fit, blind))
 
 
