@@ -36,7 +36,8 @@ def test_every_command_has_help(cli, command):
 def test_help_loads_no_engine():
     program = (
         "import sys\nfrom negent.cli.main import main\n"
-        "for word in ['', 'teams', 'patterns', 'spikes', 'dreams']: main([*word.split(), '--help'])\n"
+        "for word in ['', 'teams', 'patterns', 'spikes', 'dreams']:\n"
+        "    main([*word.split(), '--help'])\n"
         "sys.exit(' '.join({'numpy', 'numba', 'pandas', 'jax'} & set(sys.modules)) or 0)"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

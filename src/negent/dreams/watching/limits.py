@@ -81,7 +81,8 @@ def _level(samples: Samples, window: int, noise: float, encoder: Encoder, trend:
 def _lasting(samples: Samples, level: Shift, noise: float) -> Lasting:
     """A level check with no room for doubt, since it only keeps an alarm up."""
     deviation = max(np.nanstd(samples.means("level", level.window)), noise / np.sqrt(level.window))
-    return Lasting(**vars(level) | {"limit": float(min(level.limit, DEVIATIONS * deviation))})
+    limit = float(min(level.limit, DEVIATIONS * deviation))
+    return replace(Lasting(**vars(level)), limit=limit)
 
 
 def _bias(samples: Samples, window: int, encoder: Encoder, trend: bool) -> Shift:

@@ -49,7 +49,7 @@ def _instance_groups(drafts: Sequence[Draft]) -> Iterator[tuple[Tokens, Members]
         groups: defaultdict[Tokens, Members] = defaultdict(list)
         stretches = [(at, at + 1) for at in slots]
         for draft in by_length[length]:
-            form = list(draft.tokens)
+            tokens = list(draft.tokens)
             for at in slots:
                 if form[at] != VALUE and kind(form[at]) in (NAME, PATH, SYMBOL):
                     form[at] = VALUE
@@ -64,10 +64,10 @@ def _setting_groups(drafts: Sequence[Draft]) -> Iterator[tuple[Tokens, Members]]
     for draft in drafts:
         if draft.tokens.count("=") > 1:
             stretches = list(_settings(draft.tokens))
-            form = list(draft.tokens)
+            tokens = list(draft.tokens)
             for start, end in reversed(stretches):
-                form[start:end] = [VALUE]
-            groups[tuple(form)].append((draft, stretches))
+                tokens[start:end] = [VALUE]
+            groups[tuple(tokens)].append((draft, stretches))
     for form, members in groups.items():
         fillers = zip(*([d.tokens[slice(*s)] for s in at] for d, at in members), strict=True)
         varying = [index for index, each in enumerate(fillers) if len(set(each)) > 1]
