@@ -89,6 +89,7 @@ def workload(data):
 def run_tables(problem, seconds):
     """The tight encoding: a variable for each value and each allowed tuple, tied by equalities.
 
+    A table that only forbids becomes clauses.
     It starts from our lowering, so it gets our pruning for free. Costs are re-scored by us.
     """
     lowered = lower(problem)
@@ -99,10 +100,9 @@ def run_tables(problem, seconds):
         scope = graph.scope[graph.scope_start[factor] : graph.scope_start[factor + 1]]
         table = graph.table[start : start + graph.size[scope].prod()].reshape(graph.size[scope])
         allowed = table < graph.forbidden
-        if len(scope) == 2 and not table[allowed].any():
-            for value, row in enumerate(allowed):
-                if not row.all():
-                    model.add_at_most_one([values[scope[0]][value], *values[scope[1]][~row]])
+        if not table[allowed].any():  # from clauses, CP-SAT builds strong clique constraints
+            for nogood in np.argwhere(~allowed):
+                model.add_bool_or([~values[k][a] for k, a in zip(scope, nogood, strict=True)])
             continue
         tuples = np.array([model.new_bool_var("") for _ in range(allowed.sum())])
         for variable, column in zip(scope, allowed.nonzero(), strict=True):

@@ -163,11 +163,13 @@ def cpsat_on_files(data):
         if any(name in entry.name for name in names):
             ours = solve(problem := entry.problem(), time=10, threads=1)
             theirs = cpsat.run_tables(problem, 10)
+            found = theirs.trace[-1][0] if theirs.trace else None
             our_proof = ours.seconds if ours.optimal else None
             their_cost = _text(theirs.cost_at(10))
             row = [_text(ours.cost), ours.history[-1][0], our_proof, their_cost]
-            rows.append([entry.name, *row, theirs.trace and theirs.trace[-1][0], theirs.proved])
-    method = """One thread each, 10 s. CP-SAT has a variable for each value and each allowed tuple,
+            rows.append([entry.name, *row, found, theirs.proved])
+    method = """One thread each, 10 s. CP-SAT has a variable for each value and each allowed tuple
+        (clauses for tables that only forbid),
         linearization level 2, and starts from our pruned tables; building its model is not
         timed."""
     columns = [

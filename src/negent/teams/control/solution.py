@@ -81,7 +81,9 @@ class Solution(Result):
         if isinstance(variables, list):
             return [self[variable] for variable in variables]
         if isinstance(variables, np.ndarray):
-            pairs = zip(variables.ravel().tolist(), self.decision[variables].flat, strict=True)
+            pairs = zip(
+                variables.ravel().tolist(), self.decision[variables].ravel().tolist(), strict=True
+            )
             values = [problem.labels_of(variable)[value] for variable, value in pairs]
             plain = set(map(type, values)) in ({str}, {int}, {float}, {bool})
             array = np.array(values) if plain else np.fromiter(values, object)
