@@ -29,7 +29,7 @@ def is_alarming(world: World, known: Experience, now: Forecasts, watch_reward: b
     must also be further off than their distance from known ones explains.
     """
     past, (states, outcomes) = world.forecasts, world.scales
-    contexts, errors, latents, _ = (part[-WINDOW:] for part in now)
+    contexts, errors, latents, _ = now.latest(WINDOW)
     if len(past.errors) < _LEAST_HISTORY or len(errors) < WINDOW:
         return False
     gaps = (np.abs(errors) - _FAR_OFF * _usual_error(past, outcomes.unit)) / outcomes.unit

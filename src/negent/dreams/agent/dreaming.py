@@ -84,7 +84,8 @@ def _choice_loss(layout: Layout, mind: Mind, policy: Layers, steps: Steps, alive
     tried = advance(layout, mind, state_each, options.reshape(1, -1, len(group)), latent_each)
     later = mind.rules.discount * tried.going * value_of(mind, mind.value, tried.state)
     worths = (tried.reward + later).reshape(action.shape)
-    scores, loss = forward(policy, state), 0.0
+    scores = forward(policy, state)
+    loss: Tensor = 0.0
     for start, stop in layout.action_groups:
         worth = worths[..., start:stop]
         advantage = worth - worth.mean(-1, keepdims=True)
@@ -146,7 +147,7 @@ def _dream(layout: Layout, mind: Mind, batches: Any, schedule: Tensor) -> Any:
         return (learned, target, moments, last, alive), phases
 
     learned = mind.policy, mind.value
-    first = learned, mind.value, adam.start(learned), batches[0][0], jnp.zeros((1, _ROWS))
+    first: Any = learned, mind.value, adam.start(learned), batches[0][0], jnp.zeros((1, _ROWS))
     (learned, *_), phases = jax.lax.scan(update, first, (batches, schedule))
     return learned, phases.sum(0)
 

@@ -1,6 +1,6 @@
 """What is recorded of training."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,4 +50,5 @@ class Trace(NamedTuple):
         return Trace(counts, energies, energies, counts)
 
     def followed_by(self, later: "Trace") -> "Trace":
-        return Trace(*(np.concatenate(pair) for pair in zip(self, later, strict=True)))
+        pairs: Any = zip(self, later, strict=True)
+        return Trace(*map(np.concatenate, pairs))

@@ -1,6 +1,7 @@
 """All that an agent has learned, and how new experience changes it."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,7 @@ class Learner:
         world = wake(self.layout, self.world, lesson, self.settings, self.rng)
         world, phases = dream(self.layout, world, lesson, self.settings, self.rng)
         self.worlds[self.active], self.learned = world, self.experience.size
-        levels = map(float, (*world.lucidity, *world.mind.thresholds))
+        levels: Any = map(float, (*world.lucidity, *world.mind.thresholds))
         self.cycles.append(Cycle(self.steps, self.active, free_energy, *levels, *phases.tolist()))
 
     def _place_in_a_world(self) -> Impression | None:
@@ -102,7 +103,7 @@ class Learner:
         confirmed, self.suspicious = alarming and self.suspicious, alarming
         if confirmed:
             note(f"step {self.steps}: the world has changed; learning world {len(self.worlds)}")
-            blank = type(now.forecasts)(*(part[:0] for part in now.forecasts))
+            blank = now.forecasts.latest(0)
             self.worlds.append(self.world._replace(forecasts=blank))
             return self._move_to(len(self.worlds) - 1, now._replace(forecasts=blank))
         return None if alarming else now
@@ -112,8 +113,7 @@ class Learner:
         self.experience.worlds[self.learned :] = -1
         self.experience.worlds[self.learned :][-WINDOW:] = symbol
         self.active, self.suspicious = symbol, False
-        latest = (part[-WINDOW:] for part in impression.forecasts)
-        return impression._replace(forecasts=type(impression.forecasts)(*latest))
+        return impression._replace(forecasts=impression.forecasts.latest(WINDOW))
 
     def _record(self, impression: Impression) -> float:
         world = self.world

@@ -89,7 +89,7 @@ def sharpen_energies(
     e_dream = measure(energies.dream, lost)
     lucid = np.quantile(measure(energies.dream, unseen), 0.95)
     waking = np.quantile(measure(energies.world, evidence(rows[held])), 0.8)
-    levels = np.float32([waking, lucid, max(coherence_level(e_dream, lost), lucid)])
+    levels = np.array([waking, lucid, max(coherence_level(e_dream, lost), lucid)], np.float32)
     share = float(np.mean(e_dream > lucid))
     temperature = float(np.clip(temperature * np.exp(2 * (LUCID_SHARE - share)), *_TEMPERATURES))
     mind = mind._replace(energies=energies, thresholds=Thresholds(*levels))

@@ -39,7 +39,7 @@ class Agent:
     def _check(self) -> None:
         policy, states = self._policy, self.spaces.state_columns
         widths = [states, *(bias.shape[-1] for bias in policy.layers[1:-1:2])]
-        shapes = [(states,)] * 2
+        shapes: list[tuple[int, ...]] = [(states,)] * 2
         for inputs, outputs in pairwise([*widths, self.spaces.action_columns]):
             shapes += [(inputs, outputs), (1, outputs)]
         parts = [policy.mean, policy.unit, *policy.layers]

@@ -1,6 +1,6 @@
 """One world as the agent knows it, and the lesson that improves that knowledge."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,8 +34,13 @@ class Forecasts(NamedTuple):
     lost: Floats32
 
     def followed_by(self, later: "Forecasts") -> "Forecasts":
-        pairs = zip(self, later, strict=True)
-        return Forecasts(*(np.concatenate(pair)[-_REMEMBERED:] for pair in pairs))
+        pairs: Any = zip(self, later, strict=True)
+        return Forecasts(*map(np.concatenate, pairs)).latest(_REMEMBERED)
+
+    def latest(self, count: int) -> "Forecasts":
+        start = max(len(self.errors) - count, 0)
+        parts: Any = (part[start:] for part in self)
+        return Forecasts(*parts)
 
 
 class Impression(NamedTuple):
@@ -153,7 +158,7 @@ def dream(
     if not settings.uses("dreams"):
         return world, phases
     if not settings.uses("phases"):
-        mind = mind._replace(thresholds=Thresholds(*np.float32([0, np.inf, np.inf])))
+        mind = mind._replace(thresholds=Thresholds(*np.array([0, np.inf, np.inf], np.float32)))
     states = world.scales.states.apply(lesson.experience.states)
     openings = states[lesson.experience.first] if lesson.experience.first.any() else states
     starts = np.concatenate([states, rng.choice(openings, len(states) // 8)])

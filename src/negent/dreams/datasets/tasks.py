@@ -114,7 +114,9 @@ class Pointer(_Task):
 
     def __init__(self) -> None:
         self.observation_space = _box(3)
-        self.action_space = spaces.Box(np.float32([0, 0]), np.float32([800, 600]))
+        self.action_space = spaces.Box(
+            np.array([0, 0], np.float32), np.array([800, 600], np.float32)
+        )
 
     def _start(self) -> Any:
         return np.append(self.np_random.uniform([0, 0], [800, 600]), 1)

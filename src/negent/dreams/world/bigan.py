@@ -81,7 +81,7 @@ class BiGan:
         real = jnp.concatenate([outcome, encoded, context], -1)
         fake = jnp.concatenate([dreamed, prior, context], -1)
         pairs = jnp.concatenate([real, fake], 1)
-        side = np.repeat(np.float32([1, -1]), context.shape[1])[:, None]
+        side = np.repeat(np.array([1, -1], np.float32), context.shape[1])[:, None]
         judge, held = weights["discriminator"], jax.lax.stop_gradient
         judging = jax.nn.softplus(-side * forward(judge, held(pairs)))
         fooling = jax.nn.softplus(side * forward(held(judge), pairs))

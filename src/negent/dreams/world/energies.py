@@ -59,7 +59,7 @@ def world_evidence(state: Tensor, latent: Tensor) -> Tensor:
 
 @compiled
 def _train(_: None, weights: Energies, batches: Energies, schedule: Tensor) -> Any:
-    side = np.repeat(np.float32([1, -1]), BOUT[1])
+    side = np.repeat(np.array([1, -1], np.float32), BOUT[1])
 
     def loss(weights: Energies, batch: Energies) -> Tensor:
         logits = jnp.stack([energy(*pair) for pair in zip(weights, batch, strict=True)])
