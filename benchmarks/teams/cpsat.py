@@ -89,18 +89,19 @@ def workload(data):
 def run_tables(problem, seconds):
     """The tight encoding: a variable for each value and each allowed tuple, tied by equalities.
 
-    A table that only forbids becomes clauses.
+    If all tables only forbid, they become clauses.
     It starts from our lowering, so it gets our pruning for free. Costs are re-scored by us.
     """
     lowered = lower(problem)
     graph, model = lowered.graph, cp_model.CpModel()
     values = [_one_hot(model, (size,)) for size in graph.size]
     literals, costs = [*values], [graph.unary]
+    only_forbidding = not graph.table[graph.table < graph.forbidden].any()
     for factor, start in enumerate(graph.table_start):
         scope = graph.scope[graph.scope_start[factor] : graph.scope_start[factor + 1]]
         table = graph.table[start : start + graph.size[scope].prod()].reshape(graph.size[scope])
         allowed = table < graph.forbidden
-        if not table[allowed].any():  # from clauses, CP-SAT builds strong clique constraints
+        if only_forbidding:  # from clauses, CP-SAT builds strong clique constraints
             for nogood in np.argwhere(~allowed):
                 model.add_bool_or([~values[k][a] for k, a in zip(scope, nogood, strict=True)])
             continue

@@ -169,7 +169,7 @@ def cpsat_on_files(data):
             row = [_text(ours.cost), ours.history[-1][0], our_proof, their_cost]
             rows.append([entry.name, *row, found, theirs.proved])
     method = """One thread each, 10 s. CP-SAT has a variable for each value and each allowed tuple
-        (clauses for tables that only forbid),
+        (or clauses, if all tables only forbid),
         linearization level 2, and starts from our pruned tables; building its model is not
         timed."""
     columns = [
