@@ -72,7 +72,7 @@ class Learner:
                 return
             free_energy = self._record(impression)
         own = self.experience.worlds == self.active
-        bouts = pace.bouts_for(fresh) + (last or not self.cycles)
+        bouts = pace.bouts_for(fresh, self.layout.shape.contexts) + (last or not self.cycles)
         discount = pace.discount_for(self.limit, self.repeat)
         lesson = Lesson(self.experience, self.prospects(), own, discount, bouts)
         world = wake(self.layout, self.world, lesson, self.settings, self.rng)

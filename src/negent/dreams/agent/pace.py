@@ -49,9 +49,9 @@ def cycle_length(decisions: int, surprised: bool) -> int:
     return int(np.clip(decisions * (0.04 if surprised else 0.1), SHORTEST_CYCLE, _LONGEST_CYCLE))
 
 
-def bouts_for(decisions: int) -> int:
-    """How many bouts of training this many new decisions deserve."""
-    return int(np.clip(round(decisions / 50), 1, 20))
+def bouts_for(decisions: int, inputs: int) -> int:
+    """How many bouts of training new decisions deserve: more in a world with many inputs."""
+    return int(np.clip(round(decisions / 50), 1, 20)) + (inputs > 8)
 
 
 def wants_to_explore(prospects: Prospects, lessons: int, returns: Sequence[float]) -> bool:
