@@ -20,7 +20,7 @@ EARLIER, LATER = 1, 2
 class Space(NamedTuple):
     """Work space, and what a sweep leaves for its caller."""
 
-    index: Ints32
+    entries: Ints32
     partial: Floats
     new: Floats
     sides: Ints32
@@ -50,7 +50,8 @@ def sweep(
     With `decide`, keep only the best value of each, given those before it. Returns the work.
     """
     moved, own, count = parts(graph, state)
-    bound, work, new, table = state[-1], 0.0, space.new, graph.table
+    bound, new, table = state[-1], space.new, graph.table
+    work: float = 0.0
     variables = len(graph.size)
     for step in range(variables):
         variable = step if forward else variables - 1 - step
@@ -96,7 +97,7 @@ def sweep(
             else:
                 factor = int64(graph.link_factor[link])
                 work += 20 + 2 * project(
-                    graph, factor, edge, moved, own, space.index, space.partial, new, ZERO
+                    graph, factor, edge, moved, own, space.entries, space.partial, new, ZERO
                 )
             ours = graph.message_start[at(edge)]
             for value in range(size):
@@ -113,7 +114,7 @@ def sweep(
         if not bound < cutoff:
             space.failures[variable] += 1
             state[-1] = bound
-            return work
+            return work  # type: ignore[no-any-return]
         left = 0
         for value in range(size):
             regret = own[at(first + value)] - floor

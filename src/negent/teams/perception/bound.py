@@ -97,8 +97,7 @@ class Prices:
         best = values <= values.min(axis=0)
         low = np.where(best, self.totals, np.inf).min(axis=0)
         high = np.where(best, self.totals, -np.inf).max(axis=0)
-        slope: Floats = reached - np.clip(reached, low, high)
-        return slope
+        return np.asarray(reached - np.clip(reached, low, high), dtype=np.float64)
 
     def move_to(self, price: Floats) -> Floats:
         """Set the prices, and return the change in the messages, by literal."""

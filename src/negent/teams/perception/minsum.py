@@ -9,7 +9,7 @@ from negent.teams.perception import _messages
 
 def table_sizes(graph: Graph) -> Floats:
     leading = graph.scope_start[:-1]
-    return graph.stride[leading] * graph.size[graph.scope[leading]].astype(np.float64)
+    return (graph.stride[leading] * graph.size[graph.scope[leading]]).astype(np.float64)
 
 
 def projection_space(graph: Graph) -> tuple[Ints32, Floats]:
