@@ -128,7 +128,8 @@ def awkward_tasks(data):
         for name, goal in goals.items()
     ]
     method = f"""Real steps until our own threshold is met, median (range) of 2 seeds, giving up at
-    2,000. No peer was run. {_TEST}"""
+    2,000. No peer was run. On the two sparse Gymnasium tasks, the curious policy can meet it before
+    it has seen the goal. {_TEST}"""
     return Section("Real steps on awkward tasks", method, ["task", "threshold", "negent"], rows)
 
 
