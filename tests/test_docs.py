@@ -51,7 +51,7 @@ def test_links_lead_somewhere():
     broken = [
         (name(page), target)
         for page in PAGES
-        for target in LINK.findall(BLOCK.sub("", page.read_text("utf-8")))
+        for target in LINK.findall(re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text("utf-8"))))
         if not (page.parent / target).exists()
     ]
     assert not broken

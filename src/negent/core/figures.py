@@ -15,8 +15,6 @@ _STYLE: Any = {
     "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 11,
 }
 
 

@@ -17,6 +17,7 @@ from numba.core import event
 
 from negent.core.cache import cache_folder
 from negent.core.progress import note
+from negent.core.startup import skip_blas_probe
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -90,3 +91,4 @@ class _CompileNotice(event.Listener):
 
 
 cast(Any, event).register("numba:compile", _CompileNotice())
+skip_blas_probe()

@@ -39,6 +39,10 @@ def test_binning_equals_whole_number_arithmetic(ticks, borders, width):
         assert binned.dense()[row].tolist() == [right[at] for at in range(offset)]
 
 
+def test_with_a_time_unit_repeated_whole_numbers_are_times():
+    assert read({0: [0, 0, 0, 0, 1]}, time_unit="s").bin_width is None
+
+
 def test_bins_know_their_time_across_epochs():
     binned = read({0: [1.0, 7.2]}, epochs=[(7, 8), (1, 1.5), (1.2, 2)]).bin(0.5)
     assert binned.time_of([0, 1.5, 2, 4]).tolist() == [1, 1.75, 7, 8]

@@ -49,7 +49,7 @@ def _instance_groups(drafts: Sequence[Draft]) -> Iterator[tuple[Tokens, Members]
         groups: defaultdict[Tokens, Members] = defaultdict(list)
         stretches = [(at, at + 1) for at in slots]
         for draft in by_length[length]:
-            tokens = list(draft.tokens)
+            form = list(draft.tokens)
             for at in slots:
                 if form[at] != VALUE and kind(form[at]) in (NAME, PATH, SYMBOL):
                     form[at] = VALUE

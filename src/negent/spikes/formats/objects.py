@@ -22,7 +22,10 @@ from negent.spikes.formats.found import (
 )
 
 
-def from_object(source: Any, variable: str | None, units_in: UnitsIn | None) -> Found:
+def from_object(
+    source: Any, variable: str | None, units_in: UnitsIn | None, are_times: bool = False
+) -> Found:
+    """`are_times` says that the user gave a time unit, so that rows cannot be series."""
     if hasattr(source, "get_unit_spike_train"):
         return _from_spikeinterface(source)
     if hasattr(source, "time_support"):
@@ -41,7 +44,7 @@ def from_object(source: Any, variable: str | None, units_in: UnitsIn | None) -> 
     if isinstance(source, np.ndarray) or hasattr(source, "toarray"):
         return from_array(source, units_in)
     if hasattr(source, "items"):
-        return _from_mapping(source, variable, units_in)
+        return _from_mapping(source, variable, units_in, are_times)
     if isinstance(source, bytes) or not hasattr(source, "__iter__"):
         raise InputError(
             f"cannot read spikes from a {type(source).__name__}; give a path, a dict or list of "
@@ -56,10 +59,10 @@ def from_object(source: Any, variable: str | None, units_in: UnitsIn | None) -> 
         import pandas as pd
 
         return from_object(pd.DataFrame(trains), None, units_in)
-    return _from_rows(dict(enumerate(trains)))
+    return _from_rows(dict(enumerate(trains)), are_times)
 
 
-def _from_rows(rows: Mapping[Any, Any]) -> Found:
+def _from_rows(rows: Mapping[Any, Any], are_times: bool) -> Found:
     """Spike times, unless the rows mostly repeat their values, as a raster or a series does."""
     series = [
         row * 1.0
@@ -67,7 +70,7 @@ def _from_rows(rows: Mapping[Any, Any]) -> Found:
         else as_times(row, f"unit {unit}")
         for unit, row in rows.items()
     ]
-    if not any(map(_is_series, series)):
+    if are_times or not any(map(_is_series, series)):
         return from_trains(dict(zip(rows, series, strict=True)))
     if len(lengths := sorted({len(row) for row in series})) > 1:
         raise InputError(
@@ -85,7 +88,9 @@ def _is_series(row: Floats) -> bool:
     return bool(np.all(head == np.floor(head)) and (np.any(row[1:] < row[:-1]) or row.max() <= 1))
 
 
-def _from_mapping(source: Any, variable: str | None, units_in: UnitsIn | None) -> Found:
+def _from_mapping(
+    source: Any, variable: str | None, units_in: UnitsIn | None, are_times: bool
+) -> Found:
     if hasattr(source, "iloc") and source.dtype.kind in "iuf":
         raise InputError("a Series of numbers is ambiguous; give a DataFrame with unit and time")
     items = dict(source.items())
@@ -96,7 +101,9 @@ def _from_mapping(source: Any, variable: str | None, units_in: UnitsIn | None) -
         return from_variables(arrays, variable, units_in)
     if items and all(hasattr(train, "t_stop") for train in items.values()):
         return replace(_from_neo(list(items.values())), units=[as_unit(key) for key in items])
-    return _from_rows({unit: getattr(train, "t", train) for unit, train in items.items()})
+    return _from_rows(
+        {unit: getattr(train, "t", train) for unit, train in items.items()}, are_times
+    )
 
 
 def _from_spikeinterface(sorting: Any) -> SpikeList:

@@ -88,7 +88,7 @@ def read(
         raise InputError(f"the rate must be a positive number of samples per second, not {rate}")
     try:
         if file is None:
-            found = from_object(source, variable, units_in)
+            found = from_object(source, variable, units_in, options.get("time_unit") is not None)
         else:
             found = _from_file(Path(file), variable, units_in)
         if isinstance(found, Matrix):
