@@ -45,6 +45,7 @@ def co_occurrence(times, links):
 
 def granger(times, links, seconds):
     """Every true link and a sample of the other pairs, which is scaled up for the precision."""
+    from statsmodels.tools.sm_exceptions import InfeasibleTestError
     from statsmodels.tsa.stattools import grangercausalitytests
 
     counts = {kind: np.histogram(train, 8640, (0, seconds))[0] for kind, train in times.items()}
@@ -52,7 +53,10 @@ def granger(times, links, seconds):
     sample = np.random.default_rng(0).choice(others, GRANGER_SAMPLE, replace=False)
 
     def passes(a, b):
-        result = grangercausalitytests(np.column_stack([counts[b], counts[a]]), [3])
+        try:
+            result = grangercausalitytests(np.column_stack([counts[b], counts[a]]), [3])
+        except InfeasibleTestError:  # a periodic target that its own past predicts exactly
+            return False
         return result[3][0]["ssr_ftest"][1] < 0.05 / (len(others) + len(links))
 
     right = sum(passes(*pair) for pair in links)
