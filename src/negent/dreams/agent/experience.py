@@ -1,6 +1,6 @@
 """The real steps that the agent remembers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +37,7 @@ class Experience(NamedTuple):
         return Experience(*(column[rows] for column in self))
 
     def extended(self, columns: Sequence[Array | Sequence[Any]]) -> "Experience":
-        pairs = zip(self, columns, strict=True)
+        pairs: Iterable[tuple[Any, Any]] = zip(self, columns, strict=True)
         return Experience(
             *(np.concatenate([old, np.asarray(new, old.dtype)]) for old, new in pairs)
         )
