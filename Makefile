@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 
 # For example: make bench CASES="teams spikes.connectivity"
 bench: .venv/installed-peers
+	rm -rf build/benchmarks
 	$(BIN)/python -m benchmarks $(CASES) --publish
 
 clean:

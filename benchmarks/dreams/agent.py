@@ -53,7 +53,7 @@ def _steps_row(task, most, seeds, peer_seeds):
 def _steps_section(title, rows):
     method = f"""Real steps until the threshold is first met, median (range), with one setting for
     every task. {_TEST} "Held" counts the final agents that still meet it when trained on to twice
-    those steps. {_PEERS}"""
+    those steps. {_PEERS} Its step counts were kept from earlier runs."""
     columns = ["task", "threshold", "negent", "seeds", "held", "peer", "seeds"]
     return Section(title, method, columns, rows)
 
@@ -66,7 +66,7 @@ def steps_on_short_tasks(data):
 
 @case
 def steps_on_long_tasks(data):
-    plans = ("MountainCarContinuous", 3000, 5), ("Reacher", 3000, 2), ("cartpole-swingup", 8000, 1)
+    plans = ("MountainCarContinuous", 3000, 5), ("Reacher", 3000, 5), ("cartpole-swingup", 8000, 3)
     return _steps_section("Real steps on long tasks", [_steps_row(*plan, 1) for plan in plans])
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.harness import NEGENT, Section, case, run_process, timed
 from benchmarks.teams import suite, toulbar2
-from negent.teams import datasets, solve
+from negent.teams import datasets, read, solve
 from negent.teams.datasets.planning import roster_data, workload_data
 from negent.teams.formats.writing import write
 
@@ -85,6 +85,35 @@ def against_toulbar2(data):
         0.25 s."""
     columns = ["problem", "ours, 3 s", "toulbar2, 3 s", "toulbar2, 10 s", "it gets there, s"]
     return Section("teams solve against toulbar2", method, [*columns, "we do, s", "ratio"], rows)
+
+
+@case
+def generated_families(data):
+    families = {
+        "spin glass, 60 x 60": datasets.spin_glass(60, seed=71),
+        "Potts, 40 x 40 x 8": datasets.potts_image(seed=71),
+        "400 random tables, 100 x 10": datasets.random_tables(seed=71),
+        "300 ternary tables, 150 x 4": datasets.random_tables(150, 4, 300, 3, seed=71),
+        "planted colouring, 400 x 4": datasets.planted_coloring(400, seed=71),
+        "weighted MaxSAT, 1,000 clauses": datasets.random_clauses(seed=71),
+        "radio frequencies, 120 x 12": datasets.radio_frequencies(seed=71),
+        "diagnosis, 200 faults": datasets.fault_diagnosis(200, 500, seed=71),
+    }
+    _warm_up()
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name, model in families.items():
+            # Both solve the file, so that they agree on the unit of cost.
+            write(model.build(), path := Path(folder, "family.wcsp"))
+            problem, runs = read(path), toulbar2.run_modes(path, 3)
+            ours, (cost, when) = solve(problem, time=3, threads=1), toulbar2.best_at(runs, 3)
+            theirs = _text(cost) + "*" * (toulbar2.proof_time(runs) is not None)
+            ratio = None if cost is None else when / _time_to(problem, cost, 0)
+            rows.append([name, _text(_at(ours, 3)) + "*" * ours.optimal, theirs, when, ratio])
+    method = """One thread and 3 s each, against the best of toulbar2's four modes, on a seed
+        that was not used in tuning. Lower is better, and * is proved optimal."""
+    columns = ["problem", "ours", "toulbar2", "it gets there, s", "we do, times sooner"]
+    return Section("teams solve against toulbar2 on generated families", method, columns, rows)
 
 
 @case
