@@ -28,7 +28,7 @@ def build_app(first_word: str) -> App:
         help="Find structure and decide by minimising surprise.",
         version=negent.__version__,
         default_parameter=Parameter(negative=()),
-        help_format="markdown",
+        help_format="plaintext",
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
