@@ -134,7 +134,7 @@ def test_a_sentinel_that_the_training_held_stays_a_missing_value():
     assert watch(frame, train_rows=1000).alarms == ()
 
 
-def test_rows_at_rest_are_neither_learned_nor_judged():
+def test_rows_at_rest_are_neither_learned_nor_judged(tmp_path):
     frame = noise() + 50
     frame["state"] = np.where(ROWS % 500 < 380, "Running", "stopped")
     frame.iloc[ROWS % 500 >= 380, :3] = 0
@@ -142,6 +142,9 @@ def test_rows_at_rest_are_neither_learned_nor_judged():
     result = watch(frame, train_rows=1000, running="state")
     assert [(alarm.start // 50, alarm.columns) for alarm in result.alarms] == [(32, ("c",))]
     assert np.isnan(result.energy[ROWS % 500 >= 383]).all()
+    result.model.save(tmp_path / "plant.model")
+    later = watch(frame, model=tmp_path / "plant.model")
+    assert [(alarm.start // 50, alarm.columns) for alarm in later.alarms] == [(32, ("c",))]
 
 
 def test_a_gap_in_a_drifting_channel_is_no_jump():

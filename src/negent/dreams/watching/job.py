@@ -99,10 +99,13 @@ def watch(
     def learn(log: SensorLog, rows: Bools) -> tuple[Monitor, SensorLog]:
         reader.check_names(log.file, list(log.channels))
         inputs = columns.spelled(as_names(controls), log)
-        return Monitor.learn(log.only(rows), inputs, seed if neural else None, progress)
+        learned, clean = Monitor.learn(log.only(rows), inputs, seed if neural else None, progress)
+        return replace(learned, running=running), clean
 
-    reader = Reader(as_names(ignore), running, time, day_first)
     monitor = model if model is None or isinstance(model, Monitor) else Monitor.load(model)
+    if running is None and monitor is not None:
+        running = monitor.running
+    reader = Reader(as_names(ignore), running, time, day_first)
     if normal is not None:
         log = reader.read(normal)
         monitor, _ = learn(log, rule.mask(log))

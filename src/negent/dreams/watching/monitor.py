@@ -37,6 +37,8 @@ class Monitor:
     controls: tuple[str, ...] = ()
     waking: float = 0.25
     """The energy that 95% of the normal rows stayed under."""
+    running: str | None = None
+    """The column that says when the plant runs."""
 
     @classmethod
     def learn(
@@ -82,6 +84,7 @@ class Monitor:
                 {name: tuple(map(float, values)) for name, values in meta["sentinels"].items()},
                 tuple(meta["controls"]),
                 float(meta["waking"]),
+                None if meta["running"] is None else str(meta["running"]),
             )
             # A damaged part shows itself now, and not in the middle of a watch.
             ones = Series(np.arange(2), np.ones(2))
