@@ -77,6 +77,7 @@ def test_bad_input_is_named(services, cli, tmp_path):
     (tmp_path / "empty.log").touch()
     for arguments, message in [
         ([services[0], tmp_path / "bare.log"], "bare.log: has no timestamps"),
+        ([services[0], "--seed=-1"], "seed must be 0 or more"),
         ([tmp_path / "empty.log"], "empty.log: holds no records"),
         ([services[0], "--target", "unicorn"], "no message holds the target 'unicorn'"),
     ]:

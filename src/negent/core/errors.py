@@ -36,6 +36,13 @@ class CheckFailed(NegentError):
     """A check that the user asked for did not hold. The command exits with 3."""
 
 
+def check_limits(**limits: float | None) -> None:
+    """Refuse a seed, time or amount that is negative or NaN. None means that it was not given."""
+    for name, limit in limits.items():
+        if limit is not None and not limit >= 0:
+            raise InputError(f"{name} must be 0 or more, not {limit}")
+
+
 def require_extra(extra: Literal["dreams", "cluster"]) -> None:
     """Raise `MissingExtraError`, with the install line, unless the extra is installed."""
     missing = [module for module in _EXTRA_MODULES[extra] if find_spec(module) is None]

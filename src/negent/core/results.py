@@ -37,6 +37,11 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
+def counted(number: int, noun: str) -> str:
+    """A count in words: 1 alarm, 1,200 alarms."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 class Result(ABC):
     """The frozen outcome of a job."""
 

@@ -12,7 +12,7 @@ from negent.bridges.causing.kinds import Kind, links_between_kinds, name_kinds
 from negent.bridges.causing.result import Causes, Edge
 from negent.bridges.causing.tracing import edges_behind, trace
 from negent.core.arrays import Bools, Ints
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
 
@@ -41,6 +41,7 @@ def causes(
     reading
         Options of `patterns.logs`, such as `since`, `until`, `field` and `model`.
     """
+    check_limits(seed=seed)
     logs = patterns.logs(*sources, threads=threads, progress=progress, **reading)
     records = logs.records()
     timed = np.isfinite(records.time)

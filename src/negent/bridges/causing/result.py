@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +55,7 @@ class Causes(Result):
     """The timestamps' resolution in seconds. Shorter delays rest on the order of lines."""
 
     def summary(self) -> str:
-        found = f"{len(self.edges):,} {'link' if len(self.edges) == 1 else 'links'}"
+        found = counted(len(self.edges), "link")
         if self.targets:
             others = f" and {len(self.targets) - 1} more" if len(self.targets) > 1 else ""
             found += f" behind {self.targets[0]!r}{others},"

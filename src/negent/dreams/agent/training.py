@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
 from negent.dreams.agent import pace
@@ -65,8 +65,7 @@ def train(
     started = time.perf_counter()
     if not 0 <= steps <= MAX_STEPS or steps != int(steps):
         raise InputError(f"steps must be a whole number from 0 to {MAX_STEPS:,}, not {steps}")
-    if seed < 0:
-        raise InputError(f"the seed must not be negative, as {seed} is")
+    check_limits(seed=seed)
     recipe, saved = recipe_of(env, env_kwargs), started
 
     with open_task(env, env_kwargs) as task:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.dreams.regimes.orbit import Orbit
 from negent.dreams.watching import columns
 from negent.dreams.watching.cleaning import find_sentinels, without_sentinels
@@ -59,8 +59,7 @@ def find_regimes(
     Regimes differ in their channels' levels and liveliness or, with `controls`, in how the
     channels respond to those. The options are those of `watch`.
     """
-    if seed < 0:
-        raise InputError(f"seed must be 0 or more, not {seed}")
+    check_limits(seed=seed)
     reader = Reader(as_names(ignore), running, time, day_first)
     log = reader.read(source)
     reader.check_names(log.file, list(log.channels))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from negent.core.arrays import Bools, Floats
-from negent.core.errors import InputError, require_extra
+from negent.core.errors import InputError, check_limits, require_extra
 from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
 from negent.core.workers import workers
@@ -93,8 +93,7 @@ def watch(
         raise InputError("a saved model keeps the controls and the kind that it was learned with")
     if neural:
         require_extra("dreams")
-    if seed < 0:
-        raise InputError(f"seed must be 0 or more, not {seed}")
+    check_limits(seed=seed)
 
     def learn(log: SensorLog, rows: Bools) -> tuple[Monitor, SensorLog]:
         reader.check_names(log.file, list(log.channels))

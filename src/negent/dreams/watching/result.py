@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from negent.core.arrays import Bools, Floats
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.dreams.watching.alarms import Alarm
 from negent.dreams.watching.cleaning import without_sentinels
 from negent.dreams.watching.log import SensorLog
@@ -57,11 +57,11 @@ class WatchResult(Result):
         """The number of alarms, and how many of the watched rows they cover."""
         watched = np.count_nonzero(~self.learned & ~np.isnan(self.energy))
         count = len(self.alarms)
-        found = f"{count:,} alarm{'s' * (count > 1)} on {np.count_nonzero(self.alarm):,} of"
+        found = f"{counted(count, 'alarm')} on {np.count_nonzero(self.alarm):,} of"
         channels = len(self.model.channels)
         return (
             f"{found if count else 'no alarm in'} {watched:,} watched rows, "
-            f"{channels} channel{'s' * (channels > 1)}"
+            f"{counted(channels, 'channel')}"
         )
 
     def to_dict(self) -> dict[str, Any]:

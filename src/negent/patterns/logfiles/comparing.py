@@ -14,7 +14,7 @@ import numpy as np
 from negent.core.arrays import Bytes
 from negent.core.errors import InputError
 from negent.core.progress import Progress, silent
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.core.store import model_kind
 from negent.patterns.logfiles.census import Census
 from negent.patterns.logfiles.clock import Clock, Moment, seconds_of, time_text
@@ -22,7 +22,6 @@ from negent.patterns.logfiles.findings import describe_template
 from negent.patterns.logfiles.mining import require_times, starting_model
 from negent.patterns.logfiles.model import LogModel
 from negent.patterns.logfiles.reader import Lines, Reader, Settings
-from negent.patterns.logfiles.result import counted
 from negent.patterns.logfiles.shapes import ShapeTable
 from negent.patterns.logfiles.sources import Source, Sources, expand
 

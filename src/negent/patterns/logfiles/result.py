@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from negent.core.files import PathLike
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.patterns.logfiles.clock import time_text
 from negent.patterns.logfiles.findings import SurprisingLine, Template
 from negent.patterns.logfiles.model import LogModel
@@ -128,10 +128,6 @@ class LogTemplates(Result):
         """The header patterns at which some line's header ends."""
         traffic = self.model.headers.traffic
         return [list(path) for path in self.model.headers.patterns() if traffic[path][1]]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _listing(title: str, templates: tuple[Template, ...]) -> Listing:

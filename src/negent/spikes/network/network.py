@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from negent.core.arrays import Floats32
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.files import PathLike
 from negent.core.store import load_model, save_model
 from negent.spikes.formats.reading import ReadOptions, Source, read
@@ -71,8 +71,7 @@ class Network:
                 f"neurons must be a multiple of the {settings.groups} groups, up to "
                 f"{MAX_NEURONS:,}, not {neurons}"
             )
-        if seed < 0:
-            raise InputError(f"the seed must not be negative, not {seed}")
+        check_limits(seed=seed)
         self.inputs = tuple(range(inputs) if isinstance(inputs, int) else inputs)
         self.neurons, self.seed, self.steps, self.trials = neurons, seed, 0, 0
         self.task: dict[str, Any] | None = None

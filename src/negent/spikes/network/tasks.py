@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from negent.core.arrays import Floats, Ints
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.files import PathLike
 from negent.spikes.network.raster import Raster, join, raster_of
 from negent.spikes.network.settings import STEP
@@ -211,8 +211,7 @@ def memory_task(contexts: int = 2, delay: float = 0.3, seed: int = 0) -> RateTas
         raise InputError(f"contexts must be from 2 to {MAX_CONTEXTS}, not {contexts}")
     if not 0.1 <= delay <= MAX_DELAY:
         raise InputError(f"the delay must be from 0.1 to {MAX_DELAY:g} s, not {delay}")
-    if seed < 0:
-        raise InputError(f"the seed must not be negative, not {seed}")
+    check_limits(seed=seed)
     generator, steps = np.random.default_rng([seed, 4]), round(delay / STEP)
     shared, gap = _bumps(steps, generator), np.zeros((_MEMORY_INPUTS, _SEGMENT_STEPS))
     rates = [

@@ -8,7 +8,7 @@ from typing import Unpack
 
 import numpy as np
 
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
 from negent.core.workers import thread_count, workers
@@ -95,8 +95,7 @@ def _check(count: int | None, duration: float | None, bin_width: float | None, s
     for name, seconds in (("duration", duration), ("bin width", bin_width)):
         if seconds is not None and not 0 < seconds < math.inf:
             raise InputError(f"the {name} must be a positive number of seconds, not {seconds}")
-    if seed < 0:
-        raise InputError(f"the seed must not be negative, not {seed}")
+    check_limits(seed=seed)
 
 
 def _apply(model: SequenceModel, recording: Recording) -> Sequences:

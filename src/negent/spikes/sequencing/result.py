@@ -9,7 +9,7 @@ import numpy as np
 
 from negent.core.arrays import Floats, Floats32
 from negent.core.files import PathLike
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.spikes.recording.recording import Recording, Unit
 from negent.spikes.sequencing._templates import middle_lag
 from negent.spikes.sequencing.activity import WARPS, Grid, lay_out
@@ -122,7 +122,7 @@ class Sequences(Result):
             return f"no sequence stands out from chance {where}"
         events = sum(len(sequence.times) for sequence in self.sequences)
         return (
-            f"{len(self.sequences)} sequence{'s' * (len(self.sequences) > 1)} with {events:,} "
+            f"{counted(len(self.sequences), 'sequence')} with {events:,} "
             f"events {where} (duration {self.duration:.3g} s, bins of {self.bin_width:.3g} s)"
         )
 

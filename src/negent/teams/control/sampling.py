@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from negent.core.arrays import Ints32
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, silent
 from negent.core.results import Listing, Result, cell_text
 from negent.teams.control.solution import LISTED_ROWS, value_column
-from negent.teams.control.solving import check_limits
 from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.lowering import lower
 from negent.teams.model.problem import Problem

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, note, silent
 from negent.core.workers import thread_count
 from negent.teams.control.conflicts import find_conflict
@@ -95,12 +95,6 @@ def solve(
     limit = max(_CONFLICT_WORK, work or 0, 1e6 * (seconds or 0) - search.work)
     conflict = _conflict(problem, search.work, limit, progress)
     return replace(solution, conflict=conflict, seconds=search.clock.seconds())
-
-
-def check_limits(**limits: float | None) -> None:
-    for name, limit in limits.items():
-        if limit is not None and not limit >= 0:
-            raise InputError(f"{name} must be 0 or more, not {limit}")
 
 
 def _solution(search: Search) -> Solution:

@@ -7,11 +7,11 @@ from dataclasses import fields, replace
 import numpy as np
 
 from negent.core.arrays import Ints32
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, note, silent
 from negent.teams.control.clock import Clock
 from negent.teams.control.solution import Solution
-from negent.teams.control.solving import check_limits, solve
+from negent.teams.control.solving import solve
 from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.problem import Problem, Staffing
 from negent.teams.team.hosts import HostLost, hosting
