@@ -10,6 +10,7 @@ import pytest
 
 import negent
 import negent.cli
+from negent.cli.main import build_app
 
 NEGENT = [sys.executable, "-m", "negent"]
 COMMANDS = [
@@ -31,6 +32,16 @@ def spikes_file(tmp_path):
 def test_every_command_has_help(cli, command):
     run = cli(*command, "--help")
     assert (run.code, f"negent {' '.join(command)}" in run.out) == (0, True)
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+def test_a_switch_that_is_not_off_by_default_can_be_turned_off(command):
+    app = build_app(command[0])
+    for word in command:
+        app = app[word]
+    for flag in app.assemble_argument_collection():
+        if flag.hint in (bool, bool | None) and flag.field_info.default is not False:
+            assert flag.negatives, flag.name
 
 
 def test_help_loads_no_engine():

@@ -184,5 +184,7 @@ def test_commands(cli, tmp_path):
     assert float((tmp_path / "p.PR").read_text().split()[1]) == pytest.approx(math.log10(0.4))
     assert (tmp_path / "p.csv").read_text().startswith("variable,value,probability\n")
     assert cli("teams", "beliefs", path, "--json").json["free_energy"] == pytest.approx(0, abs=1e-7)
+    assert not cli("teams", "marginals", path, "--no-exact", "--work", 1000, "--json").json["exact"]
+    assert cli("teams", "marginals", path, "--no-exact", "--seed=-1").code == 1
     refused = cli("teams", "marginals", path, "--evidence", "grass=wet,rain=no,hose=off")
     assert refused.code == 1 and "the evidence is impossible" in refused.err

@@ -1,5 +1,7 @@
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 from negent.cli.dreams._environment import chatter_aside, environment_options
 from negent.cli.output import DEFAULT_OUTPUT, Output
@@ -21,7 +23,7 @@ def command(
     without: tuple[Part, ...] = (),
     seed: int = 0,
     seeds: int = 1,
-    batched: bool | None = None,
+    batched: Annotated[bool | None, Parameter(negative="--no-batched")] = None,
     threads: int | None = None,
     cluster: str | None = None,
     output: Output = DEFAULT_OUTPUT,

@@ -1,6 +1,9 @@
 """`negent teams marginals`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from negent.cli.output import DEFAULT_OUTPUT, Output
 
@@ -12,7 +15,7 @@ def command(
     evidence: str | None = None,
     colors: int | None = None,
     temperature: float = 1.0,
-    exact: bool | None = None,
+    exact: Annotated[bool | None, Parameter(negative="--no-exact")] = None,
     time: float = 10.0,
     work: int | None = None,
     seed: int = 0,

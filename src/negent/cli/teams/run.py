@@ -1,6 +1,9 @@
 """`negent teams run`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.core.errors import InputError
@@ -15,7 +18,7 @@ def command(
     then: list[Path] | None = None,
     fixed: bool = False,
     budget: int | None = None,
-    beliefs: bool = True,
+    beliefs: Annotated[bool, Parameter(negative="--no-beliefs")] = True,
     drop: list[str] | None = None,
     ignore_owners: bool = False,
     evidence: str | None = None,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, silent
 from negent.core.workers import workers
 from negent.teams.model.loading import Evidence, ProblemLike, load
@@ -71,6 +71,7 @@ def marginals(
     """
     if not time > 0 or (work is not None and work < 1):
         raise InputError("time and work must be above 0")
+    check_limits(seed=seed)
     loaded = load(problem, evidence=evidence, colors=colors)
     beta, lowered = inverse_temperature(loaded, temperature), lower(loaded)
     bound = loaded.upper_bound - lowered.constant
