@@ -15,7 +15,6 @@ import negent
 from negent.cli.terminal import NoteHandler, print_error
 from negent.core.errors import CheckFailed, NegentError
 from negent.core.progress import logger
-from negent.core.startup import own_process
 
 _ENGINES = ("teams", "patterns", "spikes", "dreams")
 _SINGLE_COMMANDS = ("causes", "motifs", "demo")
@@ -78,7 +77,10 @@ def main(arguments: Sequence[str]) -> int:
 
 def run() -> None:
     """The `negent` program."""
-    own_process()
+    # Numba and JAX make so many lasting objects that collecting them is a quarter of a short run.
+    gc.set_threshold(100_000, 20, 100)
+    # Jobs run their own threads, which --threads limits; the linear algebra's would only compete.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = main(sys.argv[1:])

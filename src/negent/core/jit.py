@@ -8,16 +8,18 @@ import hashlib
 import re
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from negent.core.cache import cache_folder
 from negent.core.progress import note
-from negent.core.startup import skip_blas_probe
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,17 +37,30 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """Compile on first use, release the GIL, and cache. `options` go to `numba.njit`."""
     if function is None:
         return partial(kernel, **options)
-    options = {"nogil": True, **options}
+    dispatcher: Any = numba.njit(**{"nogil": True, "no_cfunc_wrapper": True, **options})(function)
     digest = _digest(Path(function.__code__.co_filename))
     with _config_lock:
         chosen = _config.CACHE_DIR
         _config.CACHE_DIR = str(Path(chosen or cache_folder() / "numba", digest))
+        with suppress(RuntimeError):  # no writable cache folder
+            dispatcher._cache = cast(Any, _QuickCache)(function)
+        _config.CACHE_DIR = chosen
+    return dispatcher
+
+
+class _QuickCache(FunctionCache):
+    """Loads a kernel without first readying the compiler, which is a quarter of a short run.
+
+    Compiled code needs only Numba's runtime, and a compilation readies the rest for itself.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        cast(Any, rtsys).initialize(target_context)
+        target_context.refresh = lambda: None  # safe, as the caller holds Numba's compiler lock
         try:
-            return numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # no writable cache folder
-            return numba.njit(**options)(function)
+            return cast(Any, super()).load_overload(sig, target_context)
         finally:
-            _config.CACHE_DIR = chosen
+            del target_context.refresh
 
 
 @cache
@@ -91,4 +106,3 @@ class _CompileNotice(event.Listener):
 
 
 cast(Any, event).register("numba:compile", _CompileNotice())
-skip_blas_probe()

@@ -11,6 +11,7 @@ import pyarrow.csv
 
 from negent.core.errors import InputError
 from negent.core.files import PathLike, encoding_of, format_suffix, read_bytes
+from negent.core.tables.arrow import arrow_ints, arrow_texts, to_numpy
 from negent.core.tables.layout import SPACES, Layout, find_layout, is_comment, split
 from negent.core.tables.table import Table
 
@@ -66,13 +67,14 @@ def _read_body(body: Any, layout: Layout, path: PathLike) -> Table:
     cells, lines = _read_cells(body, layout)
     columns = [pc.utf8_trim_whitespace(cells.pop(0)) for _ in range(layout.width)]
     keep = ~_rows_like([""] * layout.width, columns)
-    keep &= ~pc.match_substring_regex(columns[0], r"^#( |$)").to_numpy()
+    keep &= ~to_numpy(pc.match_substring_regex(columns[0], r"^#( |$)"))
     for header in layout.headers:  # files joined end to end repeat their header
         keep &= ~_rows_like(header, columns)
     if not keep.any():
         raise InputError("holds a header but no rows of data")
     if not keep.all():
-        columns = [column.filter(keep) for column in columns]
+        rows = arrow_ints(np.flatnonzero(keep))
+        columns = [column.take(rows) for column in columns]
     # A separator at the end of every line leaves a column with no name and no cells.
     used = [
         index
@@ -140,7 +142,7 @@ def _rows_like(cells: list[str], columns: list[Any]) -> Any:
     """A mask of the rows that hold exactly these cells."""
     same = np.ones(len(columns[0]), bool)
     for cell, column in zip(cells, columns, strict=True):
-        same &= pc.equal(column, cell).to_numpy()
+        same &= to_numpy(pc.equal(column, arrow_texts([cell])[0]))
         if not same.any():
             break
     return same

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ from negent.core.arrays import Array, Floats, Ints
 from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.tables import cells
+from negent.core.tables.arrow import arrow_ints, arrow_texts, to_numpy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +25,9 @@ Column = int | str
 """A column's position from 0, or its name."""
 
 _SAMPLE_ROWS = 200
+_EMPTY = arrow_texts([""])[0]
+_NULL = pa.nulls(1, pa.string())[0]
+_MISSING = arrow_texts(sorted(cells.MISSING))
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +124,8 @@ class Table:
 
     def codes(self, column: Column) -> tuple[Ints, list[str]]:
         """The distinct texts in order of appearance, and each row's index into them."""
-        encoded = pc.dictionary_encode(self._text(column).fill_null("")).combine_chunks()
-        return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist()
+        encoded = pc.dictionary_encode(pc.coalesce(self._text(column), _EMPTY)).combine_chunks()
+        return to_numpy(encoded.indices).astype(np.int64), encoded.dictionary.to_pylist()
 
     def numbers(self, column: Column, *, lenient: bool = False) -> Floats:
         """The cells as numbers, NaN where missing. Other text is an error, or NaN if `lenient`."""
@@ -129,21 +134,19 @@ class Table:
             return _floats(values)
         text = self._text(column)
         if self.mark != ",":
-            try:
+            with suppress(pa.ArrowInvalid):
                 return _floats(text)
-            except pa.ArrowInvalid:
-                pass
         text = self._filled(column)
         mark = self._mark(text, column)
         valid = pc.match_substring_regex(text, f"^({cells.NUMBER[mark]}|[-+]?(?i:inf(inity)?))$")
-        plain = pc.if_else(valid, text, None)
+        plain = pc.if_else(valid, text, _NULL)
         group = "," if mark == "." else "."
         plain = pc.replace_substring_regex(plain, f"[{group}{cells.GROUP_SPACES}]", "")
         numbers = _floats(
             pc.replace_substring(pc.replace_substring(plain, ",", "."), "\u2212", "-")
         )
-        odd = np.flatnonzero(pc.invert(valid).fill_null(False).to_numpy())
-        for row, cell in zip(odd, text.take(odd).to_pylist(), strict=True):
+        odd = np.flatnonzero(to_numpy(pc.invert(valid)))
+        for row, cell in zip(odd, text.take(arrow_ints(odd)).to_pylist(), strict=True):
             numbers[row] = cells.TRUTHS.get(cell.lower(), np.nan)
             if np.isnan(numbers[row]) and not lenient:
                 raise self.error(f"{cell[:60]!r} is not a number", int(row), column)
@@ -154,15 +157,19 @@ class Table:
 
         A time with no zone counts as UTC. `day_first` settles dates such as 01/02/2024.
         """
-        from negent.core.tables.times import TimeFault, parse_times, seconds_of
-
         values = self.columns[self._index(column)]
         if pa.types.is_timestamp(values.type) or pa.types.is_duration(values.type):
-            return seconds_of(values.to_pandas())
+            return _seconds(values)
         if not self.is_time(column):
             return self.numbers(column)
+        text = self._filled(column)
+        for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            with suppress(pa.ArrowInvalid):  # not plain ISO 8601
+                return _seconds(text.cast(kind))
+        from negent.core.tables.times import TimeFault, parse_times
+
         try:
-            return parse_times(self._filled(column), day_first)
+            return parse_times(text, day_first)
         except TimeFault as fault:
             raise self.error(fault.cause, fault.row, column) from None
 
@@ -183,12 +190,11 @@ class Table:
     def _filled(self, column: Column) -> Any:
         """The cells as text, null where missing."""
         text = self._text(column)
-        missing = pc.is_in(pc.utf8_lower(text), pa.array(sorted(cells.MISSING)))
-        return pc.if_else(missing, None, text)
+        return pc.if_else(pc.is_in(pc.utf8_lower(text), _MISSING), _NULL, text)
 
     def _sample(self, column: Column) -> list[str]:
         rows = np.unique(np.linspace(0, len(self) - 1, min(len(self), _SAMPLE_ROWS)).astype(int))
-        sample = self._text(column).take(rows).drop_null().to_pylist()
+        sample = self._text(column).take(arrow_ints(rows)).drop_null().to_pylist()
         filled = [cell for cell in sample if not cells.is_missing(cell)]
         return filled or self._filled(column).drop_null()[:_SAMPLE_ROWS].to_pylist()
 
@@ -200,11 +206,14 @@ class Table:
         }
         if fits["."] != fits[","]:
             return max(fits, key=fits.__getitem__)
-        row = pc.index(pc.match_substring_regex(text, r"^\W?\d+,\d{3}$"), True).as_py()
-        if self.mark is None and row >= 0:
+        if self.mark is not None:
+            return self.mark
+        doubtful = to_numpy(pc.match_substring_regex(text, r"^\W?\d+,\d{3}$"))
+        if doubtful.any():
+            row = int(doubtful.argmax())
             cause = f"cannot tell whether the comma in {text[row].as_py()!r} marks decimals or "
             raise self.error(cause + "thousands; write the numbers with points only", row, column)
-        return self.mark or "."
+        return "."
 
 
 def _letters(name: str) -> str:
@@ -220,4 +229,10 @@ def _is_number_type(kind: Any) -> bool:
 
 
 def _floats(values: Any) -> Floats:
-    return np.require(values.cast(pa.float64(), safe=False).to_numpy(), np.float64, "W")
+    return to_numpy(values.cast(pa.float64(), safe=False))
+
+
+def _seconds(values: Any) -> Floats:
+    """Timestamps as seconds since 1970, or durations as seconds."""
+    per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[values.type.unit]
+    return _floats(values.cast(pa.int64())) / per_second

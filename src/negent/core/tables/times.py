@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
@@ -15,6 +14,7 @@ from negent.core.arrays import Floats
 _DAY_OR_MONTH_FIRST = re.compile(r"\d{1,2}([-/.])\d{1,2}\1\d{2}")
 _CLOCK = re.compile(r"\d+:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?", re.IGNORECASE)
 _DAY = 86400.0
+_EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")
 
 
 class TimeFault(Exception):
@@ -26,20 +26,8 @@ class TimeFault(Exception):
         self.row = row
 
 
-def seconds_of(times: Any) -> Floats:
-    """A Series of timestamps as seconds since 1970, or of durations as seconds."""
-    if times.dtype.kind == "M":
-        times = pd.to_datetime(times, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")
-    return np.array(times.dt.total_seconds(), np.float64)
-
-
 def parse_times(text: Any, day_first: bool | None) -> Floats:
     """Seconds since 1970 for an Arrow column of text, NaN where it is null."""
-    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        try:
-            return seconds_of(text.cast(kind).to_pandas())
-        except pa.ArrowInvalid:
-            pass  # not plain ISO 8601
     cells = pc.replace_substring_regex(text, r"(:\d\d),(\d)", r"\1.\2").to_pandas()
     filled = cells.notna().to_numpy()
     first = int(filled.argmax())
@@ -97,7 +85,7 @@ def _date_seconds(cells: Any, day_first: bool | None) -> Floats:
             if pattern is not None:
                 pattern = re.sub(r"^%Y(.)%d(.)%m", r"%Y\1%m\2%d", pattern)
             parsed = pd.to_datetime(rest, format=pattern or "mixed", errors="coerce", utc=True)
-        seconds[rest.index] = seconds_of(parsed)
+        seconds[rest.index] = (parsed - _EPOCH).dt.total_seconds()
     return seconds
 
 
