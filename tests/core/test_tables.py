@@ -1,4 +1,6 @@
 import gzip
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -155,3 +157,25 @@ def test_any_text_gives_a_table_or_our_error(text):
             assert len(table.times(column)) == len(table)
     except InputError as error:
         assert error.file == "t.csv"
+
+
+def test_two_digit_years_run_on_through_2000():
+    table = parse_table(b"time,x\n31.12.99 23:59:59,1\n01.01.00 00:00:00,2\n", "f")
+    assert table.times("time").tolist() == [946684799, 946684800]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_aligned_columns_lose_their_padding(end):
+    table = parse_table(end.join(["  a    b ", " 1.5   2", "10.5  20  ", ""]).encode(), "f")
+    assert [table.numbers(name).tolist() for name in "ab"] == [[1.5, 10.5], [2, 20]]
+
+
+def test_reading_a_plain_table_does_not_import_pandas():
+    program = r"""
+import sys
+from negent.core.tables import parse_table
+table = parse_table(b"time;x;name\n2024-01-01 10:00;1,5;a\n\n2024-01-01 10:01;NA;\n", "f")
+table.times("time"), table.numbers("x"), table.texts("name")
+sys.exit("pandas" in sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

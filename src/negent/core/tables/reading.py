@@ -1,7 +1,6 @@
 """From a file to a `Table` of text cells."""
 
 import io
-import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from negent.core.arrays import Bytes
 from negent.core.errors import InputError
 from negent.core.files import PathLike, encoding_of, format_suffix, read_bytes
 from negent.core.tables.arrow import arrow_ints, arrow_texts, to_numpy
@@ -41,7 +41,7 @@ def parse_table(raw: bytes, path: PathLike) -> Table:
         layout, offset = _read_layout(raw)
         body: Any = memoryview(raw)[offset:]
         if layout.separator == SPACES:
-            body = re.sub(rb"(?m)^ +| +(?=[ \r\n]|\Z)", b"", body)
+            body = _single_spaced(body)
         return _read_body(body, layout, path)
     except InputError as error:
         raise InputError(error.cause, path, error.place) from error
@@ -59,6 +59,16 @@ def _read_layout(raw: bytes) -> tuple[Layout, int]:
     if layout.width > MAX_COLUMNS:
         raise InputError(f"has {layout.width:,} columns; the limit is {MAX_COLUMNS:,}")
     return layout, sum(map(len, lines[: layout.start]))
+
+
+def _single_spaced(body: memoryview) -> Bytes:
+    """The text with one space between cells, and none at either end of a line."""
+    text = np.frombuffer(body, np.uint8)
+    for _ in range(2):  # backwards, the same rule strips the lines' starts
+        follows = text[1:]
+        gap = (follows == ord(" ")) | (follows == ord("\n")) | (follows == ord("\r"))
+        text = text[(text != ord(" ")) | np.append(~gap, False)][::-1].copy()
+    return text
 
 
 def _read_body(body: Any, layout: Layout, path: PathLike) -> Table:

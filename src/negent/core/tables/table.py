@@ -133,10 +133,11 @@ class Table:
         if _is_number_type(values.type):
             return _floats(values)
         text = self._text(column)
-        if self.mark != ",":
-            with suppress(pa.ArrowInvalid):
-                return _floats(text)
-        text = self._filled(column)
+        if (numbers := self._plain_numbers(text)) is not None:
+            return numbers
+        text = _without_missing(text)
+        if (numbers := self._plain_numbers(text)) is not None:
+            return numbers
         mark = self._mark(text, column)
         valid = pc.match_substring_regex(text, f"^({cells.NUMBER[mark]}|[-+]?(?i:inf(inity)?))$")
         plain = pc.if_else(valid, text, _NULL)
@@ -162,10 +163,10 @@ class Table:
             return _seconds(values)
         if not self.is_time(column):
             return self.numbers(column)
-        text = self._filled(column)
+        text = _without_missing(self._text(column))
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):  # not plain ISO 8601
-                return _seconds(text.cast(kind))
+                return _seconds(_cast(text, kind))
         from negent.core.tables.times import TimeFault, parse_times
 
         try:
@@ -187,16 +188,23 @@ class Table:
         except pa.ArrowException as error:
             raise self.error("holds neither numbers nor text", column=column) from error
 
-    def _filled(self, column: Column) -> Any:
-        """The cells as text, null where missing."""
-        text = self._text(column)
-        return pc.if_else(pc.is_in(pc.utf8_lower(text), _MISSING), _NULL, text)
+    def _plain_numbers(self, text: Any) -> Floats | None:
+        """The numbers, if none needs a closer look. That is fifteen times as quick."""
+        if self.mark == ",":
+            if pc.any(pc.match_substring(text, ".")).as_py():
+                return None
+            text = pc.replace_substring(text, ",", ".")
+        try:
+            return _floats(_cast(text, pa.float64()))
+        except pa.ArrowInvalid:
+            return None
 
     def _sample(self, column: Column) -> list[str]:
         rows = np.unique(np.linspace(0, len(self) - 1, min(len(self), _SAMPLE_ROWS)).astype(int))
-        sample = self._text(column).take(arrow_ints(rows)).drop_null().to_pylist()
-        filled = [cell for cell in sample if not cells.is_missing(cell)]
-        return filled or self._filled(column).drop_null()[:_SAMPLE_ROWS].to_pylist()
+        text = self._text(column)
+        sample = _without_missing(text.take(arrow_ints(rows))).drop_null()
+        filled = sample if len(sample) else _without_missing(text).drop_null()[:_SAMPLE_ROWS]
+        return list(filled.to_pylist())
 
     def _mark(self, text: Any, column: Column) -> str:
         """The decimal mark that more cells of a column allow."""
@@ -216,6 +224,11 @@ class Table:
         return "."
 
 
+def _without_missing(text: Any) -> Any:
+    """A column of text, null where a cell says that it is missing."""
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), _MISSING), _NULL, text)
+
+
 def _letters(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
@@ -226,6 +239,11 @@ def _is_number_type(kind: Any) -> bool:
         test(kind)
         for test in (types.is_integer, types.is_floating, types.is_boolean, types.is_decimal)
     )
+
+
+def _cast(text: Any, kind: Any) -> Any:
+    text[:_SAMPLE_ROWS].cast(kind)  # a cast is slow to fail on many cells
+    return text.cast(kind)
 
 
 def _floats(values: Any) -> Floats:

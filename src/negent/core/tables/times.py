@@ -71,8 +71,10 @@ def _date_seconds(cells: Any, day_first: bool | None) -> Floats:
     if day_first is not None:
         # Put in ISO order, since pandas would swap day and month in a row that does not fit.
         swap = r"\3-\2-\1" if day_first else r"\3-\1-\2"
-        cells = cells.str.replace(r"^(\d+[-/.]\d+[-/.])(\d\d)\b", r"\g<1>20\2", regex=True)
         cells = cells.str.replace(r"^(\d+)[-/.](\d+)[-/.](\d+)", swap, regex=True)
+        if cells.str.match(r"\d\d-").any():  # as strptime has it, 69 is the first year in 19xx
+            cells = cells.str.replace(r"^((69|[7-9]\d)-)", r"19\1", regex=True)
+            cells = cells.str.replace(r"^(\d\d-)", r"20\1", regex=True)
     seconds = np.full(len(cells), np.nan)
     # Spreadsheets drop a midnight or a zero fraction, so a column may need a few formats.
     for _ in range(4):
