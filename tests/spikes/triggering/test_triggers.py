@@ -37,6 +37,16 @@ def test_lag_counts_equal_those_of_all_differences(random):
     assert _lags.window_counts(anchors, others, -0.02, 0.01).tolist() == inside.tolist()
 
 
+def test_the_excess_counts_each_stretch_once(random):
+    anchors, others = np.sort(random.random(200)), np.sort(random.random(300))
+    lags = others - anchors[:, None]
+    inside, mirror = (((way > 0.001) & (way < 0.002)).sum(axis=1) for way in (lags, -lags))
+    stretch = ((anchors - anchors[0]) / 0.03).astype(int)
+    excess = np.bincount(stretch, inside - mirror)
+    expected = excess.sum() / np.linalg.norm(excess), inside.sum(), len(set(stretch[inside > 0]))
+    assert _lags.stretch_excess(anchors, others, 0.001, 0.002, 0.03) == pytest.approx(expected)
+
+
 def test_the_best_window_is_the_best_of_all(random):
     later, earlier = random.poisson(9, (2, 30)).astype(float)
     scores = {
@@ -63,8 +73,9 @@ def test_the_best_partition_is_the_best_of_all(random):
 def test_rates_reach_the_optimisers_likelihood(random):
     design = np.column_stack([np.ones(80), random.poisson(0.7, (80, 2))])
     exposure = np.array([100.0, 40.0, 55.0])
-    rows, terms = (index.astype(np.uint32) for index in np.nonzero(design))
-    likelihood, credit = _rates.fit_rates(rows, terms, design[rows, terms], exposure, 80, 500)
+    terms, rows = np.nonzero(design.T)
+    entries = rows.astype(np.uint32), np.bincount(terms), design[rows, terms]
+    likelihood, credit = _rates.fit_rates(*entries, exposure, 80, 500)
     best = optimize.minimize(
         lambda w: w @ exposure - np.log(design @ w).sum(), np.ones(3), bounds=[(1e-9, None)] * 3
     )

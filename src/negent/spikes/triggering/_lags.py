@@ -80,6 +80,32 @@ def window_counts(anchors: Floats, others: Floats, low: float, high: float) -> I
 
 
 @kernel
+def stretch_excess(
+    anchors: Floats, others: Floats, low: float, high: float, stretch: float
+) -> tuple[float, int, int]:
+    """By how many standard errors a window of lags outnumbers its mirror image.
+
+    A `stretch` of time counts once, however busy. Also returns the others in the window, and the
+    stretches that have any.
+    """
+    inside = window_counts(anchors, others, low, high)
+    mirror = window_counts(anchors, others, -high, -low)
+    total = squares = excess = 0.0
+    current, last_hit, found, hits = 0, -1, 0, 0
+    for index in range(len(anchors)):
+        place = int((anchors[index] - anchors[0]) / stretch)
+        if place != current:
+            squares += excess * excess
+            current, excess = place, 0.0
+        excess += inside[index] - mirror[index]
+        total += inside[index] - mirror[index]
+        found += inside[index]
+        if inside[index] and place != last_hit:
+            last_hit, hits = place, hits + 1
+    return total / np.sqrt(squares + excess * excess + 1e-9), found, hits
+
+
+@kernel
 def best_partition(counts: Floats, edges: Floats, penalty: float) -> Ints:
     """For each edge, the one before it in the likeliest step function; a step costs `penalty`."""
     score = np.zeros(len(edges))

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from negent.core.errors import InputError
+from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, note, silent
 from negent.core.workers import workers
+from negent.spikes.formats.found import as_times
 from negent.spikes.triggering.clocks import clock_explains, period_of
 from negent.spikes.triggering.parents import Parent, find_parents
 from negent.spikes.triggering.screening import Lead, screen
@@ -76,7 +77,10 @@ def triggers(
     """
     if not 0 < fdr < 1:
         raise InputError(f"fdr must lie between 0 and 1, not {fdr}")
-    by_name = {name: np.unique(np.asarray(times, np.float64)) for name, times in events.items()}
+    check_limits(resolution=resolution)
+    by_name = {
+        name: np.unique(as_times(times, f"the times of {name!r}")) for name, times in events.items()
+    }
     for name, train in by_name.items():
         if not np.isfinite(train).all():
             raise InputError(f"the times of {name!r} are not all finite")

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from negent.core.arrays import Array, Floats
+from negent.core.arrays import Array, Floats, Ints
 from negent.spikes.triggering._lags import best_partition, window_counts
 from negent.spikes.triggering._rates import fit_rates
-from negent.spikes.triggering.screening import Lead, thinned
+from negent.spikes.triggering.screening import Lead, spread_over, thinned
 
 _MOST_CANDIDATES = 40
 _MOST_EVENTS = 8000
@@ -43,7 +43,7 @@ class _Terms(NamedTuple):
     """Terms of a rate: what each counts at the target's events, and its integral over time."""
 
     rows: Array
-    terms: Array
+    sizes: Ints
     counts: Floats
     exposure: Floats
 
@@ -134,18 +134,16 @@ def _test(candidate: _Candidate, given: list[_Terms], events: int) -> _Test:
 
 
 def _fit(parts: list[_Terms], events: int) -> tuple[float, Floats]:
-    rows, terms, counts, exposure = map(np.concatenate, zip(*parts, strict=True))
-    firsts = np.cumsum([0] + [len(part.exposure) for part in parts[:-1]], dtype=np.uint32)
-    terms += np.repeat(firsts, [len(part.rows) for part in parts])
-    return fit_rates(rows, terms, counts, exposure, events, _ROUNDS)
+    rows, sizes, counts, exposure = map(np.concatenate, zip(*parts, strict=True))
+    return fit_rates(rows, sizes, counts, exposure, events, _ROUNDS)
 
 
 def _slow_terms(events: Floats, span: float) -> _Terms:
     """A background rate that is level between every few dozen events."""
     rows = np.arange(len(events), dtype=np.uint32)
-    terms = rows // _EVENTS_PER_BACKGROUND_STEP
-    borders = np.r_[0.0, events[np.flatnonzero(np.diff(terms))], span]
-    return _Terms(rows, terms, np.ones(len(events)), np.maximum(np.diff(borders), 1e-9))
+    sizes = np.bincount(rows // _EVENTS_PER_BACKGROUND_STEP)
+    borders = np.r_[0.0, events[sizes.cumsum()[:-1] - 1], span]
+    return _Terms(rows, sizes, np.ones(len(events)), np.maximum(np.diff(borders), 1e-9))
 
 
 def _lag_terms(events: Floats, source: Floats, steps: Floats) -> _Terms:
@@ -153,7 +151,8 @@ def _lag_terms(events: Floats, source: Floats, steps: Floats) -> _Terms:
     counts = _counts_ago(events, source, steps)
     terms, rows = np.nonzero(counts)
     exposure = len(source) * (steps[:, 1] - steps[:, 0])
-    return _Terms(rows.astype(np.uint32), terms.astype(np.uint32), counts[terms, rows], exposure)
+    sizes = np.bincount(terms, minlength=len(steps))
+    return _Terms(rows.astype(np.uint32), sizes, counts[terms, rows], exposure)
 
 
 def _counts_ago(events: Floats, source: Floats, steps: Floats) -> Floats:
@@ -187,7 +186,7 @@ def _level_steps(events: Floats, source: Floats, reach: float) -> Floats:
     """Cut the lags from a source to the events into ranges of level density."""
     counts = window_counts(events, source, -reach, 0.0)
     ends = counts.cumsum()
-    picks = np.unique(np.linspace(0, ends[-1] - 1, min(ends[-1], _MOST_LAGS)).astype(np.int64))
+    picks = spread_over(ends[-1], _MOST_LAGS)
     event = np.searchsorted(ends, picks, side="right")
     lags = events[event] - source[np.searchsorted(source, events[event]) - (ends[event] - picks)]
     lags.sort()

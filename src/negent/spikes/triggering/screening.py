@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Floats
+from negent.core.arrays import Floats, Ints
 from negent.spikes.triggering._lags import (
     LAG_BINS,
     best_window,
     lag_edges,
     mirrored_counts,
+    stretch_excess,
     window_counts,
 )
 
@@ -24,6 +25,7 @@ _WINDOWS_TRIED = 3
 _LEAST_Z = 2.4
 _SEARCH_FACTOR = 30  # about how many independent windows the search looks at
 _LARGEST_P = 0.003
+_LARGEST_SHARP_P = 0.05
 _STRETCH_IN_WINDOWS = 8
 _FLANK_IN_WINDOWS = 20
 
@@ -45,11 +47,14 @@ class Lead(NamedTuple):
     sharp: bool
 
 
+def spread_over(count: int, most: int) -> Ints:
+    """At most `most` of the indices below `count`, evenly spread."""
+    return np.arange(count) if count <= most else np.linspace(0, count - 1, most).astype(np.int64)
+
+
 def thinned(train: Floats, most: int) -> Floats:
     """At most `most` of a train's events, evenly spread."""
-    if len(train) <= most:
-        return train
-    return train[np.linspace(0, len(train) - 1, most).astype(np.int64)]
+    return train[spread_over(len(train), most)]
 
 
 def screen(trains: list[Floats], periods: list[float], rare: int, span: float) -> list[Lead]:
@@ -74,34 +79,28 @@ def screen(trains: list[Floats], periods: list[float], rare: int, span: float) -
                 if z < (_LEAST_Z if len(anchors) < 100 else _LEAST_Z + 1):
                     break
                 low, high = lag_edges(reach)[[first, last]]
-                z, p, sharp = _judge(trains[rare], train, low, high, side)
-                found.append(
-                    Lead(source, target, low, high, min(reach, periods[source]), z, p, sharp)
-                )
+                if verdict := _judge(trains[rare], train, low, high, side):
+                    limit = min(reach, periods[source])
+                    found.append(Lead(source, target, low, high, limit, *verdict))
                 later[first:last] = earlier[first:last] = 0.0
             best = min(found, key=lambda lead: (lead.p, -lead.z), default=None)
-            if best is not None and best.p < (0.05 if best.sharp else _LARGEST_P):
+            if best is not None and best.p < (_LARGEST_SHARP_P if best.sharp else _LARGEST_P):
                 leads.append(best)
     return leads
 
 
 def _judge(
     anchors: Floats, others: Floats, low: float, high: float, side: int
-) -> tuple[float, float, bool]:
-    """Test a window against its mirror image. A stretch of time counts once, however busy."""
-    after = window_counts(anchors, others, low, high)
-    before = window_counts(anchors, others, -high, -low)
-    inside, mirror = (after, before) if side else (before, after)
-    stretch = (anchors - anchors[0]) // (_STRETCH_IN_WINDOWS * high)
-    starts = np.flatnonzero(np.diff(stretch, prepend=-1))
-    excess = np.add.reduceat(inside - mirror, starts).astype(float)
-    z = float(excess.sum() / math.sqrt(excess @ excess + 1e-9))
+) -> tuple[float, float, bool] | None:
+    """Test a window against its mirror image: z, p and sharpness, or None if it has no chance."""
+    start, stop = (low, high) if side else (-high, -low)
+    z, inside, hits = stretch_excess(anchors, others, start, stop, _STRETCH_IN_WINDOWS * high)
     p = 0.5 * math.erfc(z / math.sqrt(2))
-
+    if 2 * p >= _LARGEST_SHARP_P:
+        return None
     flank = _FLANK_IN_WINDOWS * high
-    around = window_counts(anchors, others, -flank, flank).sum() - inside.sum()
+    around = window_counts(anchors, others, -flank, flank).sum() - inside
     expected = (around + 1) * (high - low) / (2 * flank)
-    hits = np.count_nonzero(np.add.reduceat(inside, starts))
     # Chernoff's bound on a Poisson tail, at about one in a hundred million.
     sharp = hits > 4 * expected and hits * (math.log(hits / expected) - 1) + expected > 17
     return z, 2 * p if sharp else p * _SEARCH_FACTOR, bool(sharp)
