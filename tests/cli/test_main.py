@@ -83,6 +83,15 @@ def test_outputs_are_checked_before_any_work(cli, spikes_file, tmp_path):
     assert spikes_file.read_text() == before
 
 
+def test_the_file_behind_standard_input_is_not_overwritten(spikes_file):
+    before = spikes_file.read_text()
+    with spikes_file.open() as stream:
+        command = [*NEGENT, "spikes", "info", "-", "--out", spikes_file]
+        done = subprocess.run(command, stdin=stream, capture_output=True, text=True)
+    assert (done.returncode, "is an input" in done.stderr) == (1, True)
+    assert spikes_file.read_text() == before
+
+
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_a_closed_pipe_ends_quietly(spikes_file, flags):
     reader, writer = os.pipe()

@@ -26,7 +26,7 @@ def build_app(first_word: str) -> App:
         name="negent",
         help="Find structure and decide by minimising surprise.",
         version=negent.__version__,
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=_shown_default),
         help_format="plaintext",
         result_action="return_value",
         suppress_keyboard_interrupt=False,
@@ -42,6 +42,11 @@ def build_app(first_word: str) -> App:
         for name in [first_word] if first_word in _SINGLE_COMMANDS else _SINGLE_COMMANDS:
             _add(app, "negent.cli", name)
     return app
+
+
+def _shown_default(value: object) -> str | None:
+    """A default for the help, unless it only says that the flag was not given."""
+    return None if value is None or value is False or value in ((), "") else str(value)
 
 
 def _add(app: App, package: str, name: str) -> None:

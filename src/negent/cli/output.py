@@ -48,7 +48,9 @@ class Output:
 
             check_table_path(self.out)
         targets = [Path(path) for path in (self.out, self.report, *outputs) if path is not None]
-        _check_targets([Path(path) for path in inputs if path is not None], targets)
+        # The shell may have given standard input a file.
+        sources = [Path("/dev/stdin" if str(path) == "-" else path) for path in inputs if path]
+        _check_targets(sources, targets)
         with progress_bar() as progress:
             yield progress
 
