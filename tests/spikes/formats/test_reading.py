@@ -37,6 +37,11 @@ TABLES = {
     ),
     "milliseconds": table("Cluster ID,amp,Spike time (ms)\n", lambda u, t: f"{u},7,{t * 1000}"),
     "suffix": table("cell,time_us\n", lambda u, t: f"{u},{t * 1e6}"),
+    "minutes": table("unit,time_min\n", lambda u, t: f"{u},{t / 60}"),
+    "nanoseconds": table("unit,Time (ns)\n", lambda u, t: f"{u},{t * 1e9}"),
+    "spike numbers": table(
+        "spike,id,neuron_idx,seconds\n", lambda u, t: f"{t * 8},{t * 8},{u},{t}"
+    ),
     "unit row": table("unit,time\n,ms\n", lambda u, t: f"{u},{t * 1000}"),
     "other id name": table("which,t\n", lambda u, t: f"{u},{t}"),
     "row numbers": pd.DataFrame({"unit": IDS, "time": TIMES}).to_csv(),
@@ -58,11 +63,89 @@ def test_ids_stay_as_written_and_silent_units_are_kept(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["a,b\n0.25,0.125\n0.5,1.5\n1.75,\n", "a,0.25,0.5,1.75\nb,0.125,1.5,\n"]
+    "text",
+    [
+        "a,b\n0.25,0.125\n0.5,1.5\n1.75,\n",
+        "a,0.25,0.5,1.75\nb,0.125,1.5,\n",
+        "a,0.25,0.5,1.75\nb,0.125,1.5\n",
+        "# a remark\r\na;0,25;0,5;1,75\r\n\r\nb;0,125;1,5\r\n",
+    ],
 )
 def test_a_column_or_row_of_times_per_unit(text, tmp_path):
     (tmp_path / "a.csv").write_text(text)
     assert trains(read(tmp_path / "a.csv")) == {"a": TRAINS[3], "b": TRAINS[12]}
+
+
+def test_lines_of_unequal_length(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("0.25 0.5 1.75\n0.125 1.5\n")
+    assert trains(read(path)) == {0: TRAINS[3], 1: TRAINS[12]}
+    path.write_text("3\t0.25\t0.5\t1.75\n12\t0.125\t1.5\n")
+    assert trains(read(path)) == TRAINS
+    path.write_text("0.25 0.5 1.75\n0.125 1.5\n" * 30 + "0.5 soon\n")
+    with pytest.raises(InputError, match="line 61: is not a line of rising times"):
+        read(path)
+
+
+def test_trains_padded_with_zeros():
+    padded = np.array([np.arange(1, 31) / 8, np.append(np.arange(1, 11) / 4, np.zeros(20))])
+    assert trains(read(padded)) == {0: padded[0].tolist(), 1: padded[1, :10].tolist()}
+
+
+def test_a_unit_may_be_named_like_a_unit_of_time():
+    frame = pd.DataFrame({"MS 1": TRAINS[3], "h": TRAINS[3]})
+    assert trains(read(frame)) == {"MS 1": TRAINS[3], "h": TRAINS[3]}
+    frame = pd.DataFrame({"a_ms": [250, 500, 1750], "b_ms": [125, 1500, np.nan]})
+    assert list(trains(read(frame)).values()) == list(TRAINS.values())
+
+
+def test_a_frame_with_each_units_times_in_one_cell():
+    columns = {"spike_times": list(map(np.array, TRAINS.values())), "depth": [5, 6]}
+    recording = read(pd.DataFrame(columns, pd.Index(TRAINS, name="id")))
+    assert (trains(recording), recording.attributes) == (TRAINS, {"depth": (5, 6)})
+
+
+@pytest.mark.parametrize("site", ["channel", "tetrode", "probe"])
+def test_sites_that_number_their_own_units_keep_them_apart(site):
+    frame = pd.DataFrame({site: [7, 7, 9, 9], "unit": [1, 2, 1, 1], "time": [1, 2, 3, 4.5]})
+    assert trains(read(frame)) == {"7/1": [1], "7/2": [2], "9/1": [3, 4.5]}
+
+
+def test_a_unit_whose_spikes_peak_on_several_channels_stays_one():
+    units = np.repeat(np.arange(6), 2)
+    frame = pd.DataFrame({"unit": units, "channel": np.arange(12), "time": np.arange(12) / 8})
+    assert read(frame).units == tuple(range(6))
+
+
+def test_a_row_per_unit_and_frame_is_a_matrix():
+    counts = np.tile(RASTER, 2)
+    units, frames = np.indices(counts.shape).reshape(2, -1)
+    frame = pd.DataFrame({"time": frames / 4, "cell": units, "count": counts.ravel()})
+    assert matrix(read(frame.sample(frac=1, random_state=0))) == counts.tolist()
+    trials = read(pd.concat([frame.assign(trial=trial) for trial in "ab"]))
+    assert (matrix(trials), len(trials.epochs)) == (np.tile(counts, 2).tolist(), 2)
+    with pytest.raises(InputError, match="name one column value"):
+        read(frame.rename(columns={"count": "raw"}).assign(other=1))
+
+
+@pytest.mark.parametrize(
+    ("axes", "options"),
+    [
+        ({"Frame": np.arange(24), "Time (s)": np.arange(24) / 4}, {}),
+        ({"Time(s)/Cell Status": np.arange(24) / 4}, {}),
+        ({"time": np.arange(24) * 250}, {"time_unit": "ms"}),
+    ],
+)
+def test_the_time_axis_of_traces_is_no_unit(axes, options):
+    counts = np.tile(RASTER, 4)
+    recording = read(pd.DataFrame(axes | dict(zip("abc", counts, strict=True))), **options)
+    assert (recording.units, recording.bin_width) == (("a", "b", "c"), 0.25)
+    assert matrix(recording) == counts.tolist()
+
+
+def test_a_list_of_traces_is_not_taken_for_spikes():
+    with pytest.raises(InputError, match="like traces"):
+        read(list(np.random.default_rng(0).normal(size=(3, 100))), rate=30)
 
 
 def test_traces_with_a_time_column(tmp_path):
@@ -106,6 +189,10 @@ def test_times_that_cannot_be_seconds_are_refused(scale, guess, fix):
         ("unit\n1\n2\n", "needs columns named unit and time"),
         ("time,size\n" + "".join(f"{t * t},{t}.5\n" for t in range(40)), "holds measurements"),
         ("", "empty"),
+        ("session,unit,time\n1,1,0.1\n1,1,0.9\n2,1,0.2\n2,1,0.8\n", "several recordings"),
+        ("id,time,x\n" + "".join(f"{t},{t}.5,1\n" for t in range(200)), "numbers the rows"),
+        ("n,zeit,a,b\n" + "".join(f"{t % 3},{t * t}.5,1,2\n" for t in range(40)), "named unit"),
+        ("time,a,b\n0,1,0.5\n50,0,0.5\n100,1,2\n", "frames are 50 apart"),
     ],
 )
 def test_bad_tables_name_file_and_cause(text, message, tmp_path):
@@ -117,6 +204,22 @@ def test_bad_tables_name_file_and_cause(text, message, tmp_path):
 def test_an_epoch_file(tmp_path):
     (tmp_path / "e.csv").write_text("label,End (ms),Start (ms)\nrun,600,200\n")
     assert trains(read(TRAINS, epochs=tmp_path / "e.csv")) == {3: [0.25, 0.5], 12: []}
+
+
+def test_epochs_that_cannot_be_seconds_are_refused():
+    with pytest.raises(InputError, match="the epochs run to 9000 s"):
+        read({0: np.arange(200) * 50}, time_unit="ms", epochs=[(0, 9000)])
+
+
+def test_variables_beside_the_data_give_ids_and_times_and_are_no_units(tmp_path):
+    np.savez(tmp_path / "a.npz", counts=RASTER, t=5 + np.arange(6) / 4, cells=[7, 8, 4])
+    recording = read(tmp_path / "a.npz")
+    assert (recording.units, recording.start, recording.bin_width) == ((7, 8, 4), 5, 0.25)
+    path, cells = tmp_path / "a.mat", np.array([*TRAINS.values()], object)
+    savemat(path, {"spikes": {"times": cells, "cluID": list(TRAINS)}})
+    assert trains(read(path)) == TRAINS
+    savemat(path, {"u1": TRAINS[3], "u2": 0.5, "binsize": 0.01})
+    assert trains(read(path)) == {"u1": TRAINS[3], "u2": [0.5]}
 
 
 def test_numpy_files(tmp_path):
@@ -197,6 +300,12 @@ def test_phy_rate_is_parsed_or_given(phy):
     assert trains(read(phy, rate=8000)) == TRAINS
     (phy / "params.py").write_text("raise SystemExit\nsample_rate = 8000.  # Hz\n")
     assert trains(read(phy)) == trains(read(phy / "params.py")) == TRAINS
+
+
+def test_no_output_replaces_a_part_of_a_phy_folder(phy, cli):
+    for source in (phy, phy / "spike_times.npy"):
+        run = cli("spikes", "sequences", source, "--save", phy / "spike_clusters.npy")
+        assert "is an input" in run.err
 
 
 def test_phy_labels_and_channels(phy, cli):
@@ -280,6 +389,7 @@ def test_other_objects_are_refused(source):
 WRITERS = {
     ".csv": lambda stream: stream.write(b"trial,unit,time,ch\n" + b"1,3,0.5,2\n2,4,0.25,1\n" * 4),
     ".txt": lambda stream: np.savetxt(stream, RASTER, "%g"),
+    ".lines.txt": lambda stream: stream.write(b"3 0.25 0.5 1.75\n12 0.125 1.5\n9 1e0 2 3 4\n"),
     ".npy": lambda stream: np.save(stream, np.column_stack([IDS, TIMES])),
     ".npz": lambda stream: np.savez(stream, times=TIMES, ids=IDS),
     ".mat": lambda stream: savemat(stream, {"times": TIMES, "ids": IDS}, do_compression=True),
@@ -288,25 +398,36 @@ WRITERS = {
 }
 
 
-@pytest.mark.parametrize("suffix", WRITERS)
-def test_damaged_files_give_a_recording_or_our_error(suffix, tmp_path):
-    rng, stream, path = np.random.default_rng(0), io.BytesIO(), tmp_path / f"a{suffix}"
-    WRITERS[suffix](stream)
-    whole, refused = stream.getvalue(), []
+def read_damaged(whole, path, source):
+    rng, refused = np.random.default_rng(0), []
     for attempt in range(60):
         damaged = bytearray(whole[: rng.integers(len(whole))] if attempt % 3 == 0 else whole)
         for at in rng.integers(0, len(damaged) or 1, attempt % 3):
             damaged[at] = rng.choice(list(b"\0\xff-,\n9e"))
         path.write_bytes(damaged)
         try:
-            recording = read(path)
+            recording = read(source)
         except InputError as error:
             refused.append(str(error))
         else:
             assert np.isfinite(recording.times).all()
             assert recording.offsets[-1] == len(recording.times)
     assert refused
-    assert all(path.name in message for message in refused)
+    assert all(source.name in message for message in refused)
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_damaged_files_give_a_recording_or_our_error(suffix, tmp_path):
+    stream, path = io.BytesIO(), tmp_path / f"a{suffix}"
+    WRITERS[suffix](stream)
+    read_damaged(stream.getvalue(), path, path)
+
+
+@pytest.mark.parametrize("name", ["spike_times.npy", "params.py", "cluster_group.tsv"])
+def test_a_damaged_phy_folder_gives_a_recording_or_our_error(phy, name):
+    (phy / "params.py").write_text("sample_rate = 8000.\n")
+    (phy / "cluster_group.tsv").write_text("cluster_id\tgroup\n3\tnoise\n12\tgood\n")
+    read_damaged((phy / name).read_bytes(), phy / name, phy)
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.npz", "a.mat", "a.nwb", "."])

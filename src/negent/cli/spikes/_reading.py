@@ -39,7 +39,7 @@ class Reading:
         Which way a matrix lies.
     """
 
-    time_unit: Literal["s", "ms", "us", "samples"] | None = None
+    time_unit: Literal["s", "ms", "us", "ns", "min", "h", "samples"] | None = None
     rate: float | None = None
     labels: str | None = None
     units: str | None = None
@@ -65,8 +65,11 @@ class Reading:
 
     def inputs(self, file: Path) -> list[Path]:
         """Every file that reading may open, so that no output replaces one."""
+        from negent.spikes.formats.phy import phy_files, phy_folder
+
         epochs = [Path(self.epochs)] if self.epochs else []
-        return [file, *epochs, *file.glob("cluster_*")]
+        parts = phy_files(folder) if (folder := phy_folder(file)) else []
+        return [file, *epochs, *filter(Path.exists, parts)]
 
 
 DEFAULT_READING = Reading()

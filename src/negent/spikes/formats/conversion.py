@@ -16,6 +16,7 @@ from negent.spikes.formats.found import (
     lay_end_to_end,
 )
 from negent.spikes.formats.names import TICKS_PER_SECOND
+from negent.spikes.recording.binned import check_bin_width
 from negent.spikes.recording.epochs import as_epochs, span_of
 from negent.spikes.recording.recording import Recording, Unit
 
@@ -32,6 +33,8 @@ def from_spike_list(spikes: SpikeList, time_unit: TimeUnit | None, rate: float |
     time_unit = time_unit or spikes.time_unit
     if time_unit is None and (rate or spikes.rate) and np.all(spikes.times == spikes.times.round()):
         time_unit = "samples"
+    if time_unit is None and rate:
+        _refuse_traces(spikes)
     ticks = _ticks_per_second(time_unit or "s", rate or spikes.rate)
     times = spikes.times / ticks
     if not (fine := np.abs(times) < MAX_SECONDS).all():
@@ -41,7 +44,7 @@ def from_spike_list(spikes: SpikeList, time_unit: TimeUnit | None, rate: float |
 
     if spikes.epochs is not None:
         epochs = _closed(as_epochs(spikes.epochs / ticks), times)
-    elif spikes.trials is not None and _share_a_clock(times, spikes.trials):
+    elif spikes.trials is not None and share_a_clock(times, spikes.trials):
         spans = np.repeat(span_of(times), spikes.trials.max() + 1, axis=0)
         times, epochs = lay_end_to_end(times, spikes.trials, spans)
     else:
@@ -58,18 +61,14 @@ def from_spike_list(spikes: SpikeList, time_unit: TimeUnit | None, rate: float |
     return Recording(tuple(spikes.units), times, offsets, epochs, attributes=attributes)
 
 
-def from_matrix(matrix: Matrix, rate: float | None, column_width: float | None) -> Recording:
+def from_matrix(
+    matrix: Matrix, time_unit: TimeUnit | None, rate: float | None, column_width: float | None
+) -> Recording:
     trials, count, length = (1, *matrix.values.shape)[-3:]
     units = matrix.units or range(count)
     check_unit_count(count)
     _check_units(list(units))
-    if rate := rate or matrix.rate:
-        width = 1 / _ticks_per_second("samples", rate)
-    else:
-        width = 1.0 if column_width is None else column_width
-        if not 0 < width < np.inf:
-            raise InputError(f"the bin width must be a positive number of seconds, not {width}")
-        note(f"The matrix states no rate, so a column counts as {width:g} s; --rate sets it.")
+    start, width = _clock(matrix, time_unit or matrix.time_unit, rate, column_width)
     offsets, cells, values = _non_zeros(matrix.values)
     if not (fine := np.abs(values) < 2.0**53).all():
         row = np.searchsorted(offsets, np.argmin(fine), side="right") - 1
@@ -77,10 +76,31 @@ def from_matrix(matrix: Matrix, rate: float | None, column_width: float | None) 
             f"found {values[np.argmin(fine)]:g} where a count or a finite value must be",
             place=f"unit {units[row]}, column {cells[np.argmin(fine)]}",
         )
-    times = matrix.start + cells * width
-    edges = matrix.start + np.arange(trials + 1) * length * width
+    times = start + cells * width
+    edges = start + np.arange(trials + 1) * length * width
     epochs = np.column_stack([edges[:-1], edges[1:]])
     return Recording(tuple(units), times, offsets, epochs, values, width)
+
+
+def _clock(
+    matrix: Matrix, time_unit: TimeUnit | None, rate: float | None, column_width: float | None
+) -> tuple[float, float]:
+    """The seconds at which a matrix starts, and per column."""
+    rate, (start, step) = rate or matrix.rate, matrix.clock or (0.0, None)
+    ticks = _ticks_per_second(time_unit or "s", rate) if step else 1.0
+    if rate:
+        return start / ticks, 1 / _ticks_per_second("samples", rate)
+    if step and time_unit is None and step > _LONGEST_LIKELY_INTERVAL:
+        raise InputError(
+            f"the times look like milliseconds: frames are {step:g} apart; "
+            "give --time-unit ms, or --time-unit s if they are seconds"
+        )
+    if step:
+        return start / ticks, step / ticks
+    width = 1.0 if column_width is None else column_width
+    check_bin_width(width)
+    note(f"The matrix states no rate, so a column counts as {width:g} s; --rate sets it.")
+    return 0.0, width
 
 
 def _non_zeros(matrix: Any) -> tuple[Ints, Ints, Floats]:
@@ -115,7 +135,9 @@ def _ticks_per_second(time_unit: str, rate: float | None) -> float:
     if time_unit in TICKS_PER_SECOND:
         return TICKS_PER_SECOND[time_unit]
     if time_unit != "samples":
-        raise InputError(f"the time unit must be s, ms, us or samples, not {time_unit!r}")
+        raise InputError(
+            f"the time unit must be s, ms, us, ns, min, h or samples, not {time_unit!r}"
+        )
     if rate is None:
         raise InputError("the times are in samples, and no sampling rate is stated; give --rate HZ")
     if not 1e-9 < rate < 1e12:
@@ -143,12 +165,23 @@ def _closed(epochs: Floats, times: Floats) -> Floats:
     return np.column_stack([epochs[:, 0], np.where(reached, widened, stops)])
 
 
-def _share_a_clock(times: Floats, trials: Ints) -> bool:
+def share_a_clock(times: Floats, trials: Ints) -> bool:
     """Whether trials overlap in time, as they do when each counts from its own start."""
     firsts, lasts = np.full(trials.max() + 1, np.inf), np.full(trials.max() + 1, -np.inf)
     np.minimum.at(firsts, trials, times)
     np.maximum.at(lasts, trials, times)
     return bool(np.sum(lasts - firsts) > 1.2 * np.ptp(times))
+
+
+def _refuse_traces(spikes: SpikeList) -> None:
+    """A rate means nothing for times in seconds, so one that was given points to traces."""
+    sizes = np.bincount(spikes.rows)
+    falls = np.count_nonzero(np.diff(spikes.times) < 0)
+    if sizes.min() == sizes.max() > _FEWEST_TELLING_INTERVALS and 4 * falls > len(spikes.times):
+        raise InputError(
+            "the values rise and fall like traces; give those as an array of units x time, "
+            "or leave out the rate if they are spike times"
+        )
 
 
 def _refuse_unlikely_seconds(times: Floats, offsets: Ints) -> None:

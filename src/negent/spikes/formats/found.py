@@ -14,11 +14,12 @@ from negent.core.arrays import Array, Floats, Ints
 from negent.core.errors import InputError
 from negent.spikes.recording.recording import Unit
 
-TimeUnit: TypeAlias = Literal["s", "ms", "us", "samples"]
+TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns", "min", "h", "samples"]
 UnitsIn: TypeAlias = Literal["rows", "columns"]
 
 MAX_BYTES = 2**31
 MAX_UNITS = 100_000
+MAX_NESTING = 16
 
 
 @dataclass
@@ -38,12 +39,16 @@ class SpikeList:
 
 @dataclass
 class Matrix:
-    """Counts or traces: an array of trials x units x time, or a sparse one of units x time."""
+    """Counts or traces: an array of trials x units x time, or a sparse one of units x time.
+
+    `clock` is the time of the first column and the step to the next, in `time_unit`.
+    """
 
     values: Any
     units: list[Unit] | None = None
     rate: float | None = None
-    start: float = 0.0
+    clock: tuple[float, float] | None = None
+    time_unit: TimeUnit | None = None
 
 
 Found: TypeAlias = SpikeList | Matrix
@@ -74,9 +79,7 @@ def number_units(ids: Array, listed: Iterable[Any] = ()) -> tuple[list[Unit], In
         present = np.bincount(codes) > 0
         distinct, codes = np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
     elif ids.dtype.kind == "O":
-        import pandas as pd
-
-        codes, distinct = pd.factorize(ids, use_na_sentinel=False)
+        distinct, codes = np.unique(ids.astype(np.dtypes.StringDType()), return_inverse=True)
     else:
         distinct, codes = np.unique(ids, return_inverse=True)
     check_unit_count(len(distinct))
@@ -119,6 +122,11 @@ def lay_end_to_end(times: Floats, trials: Ints, spans: Floats) -> tuple[Floats, 
 def check_unit_count(count: int) -> None:
     if count > MAX_UNITS:
         raise InputError(f"{count:,} units are past the limit of {MAX_UNITS:,}")
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise InputError(f"cells are nested deeper than the limit of {MAX_NESTING}")
 
 
 def check_size(size: int, what: str) -> None:

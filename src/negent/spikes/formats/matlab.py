@@ -12,8 +12,7 @@ import numpy as np
 from negent.core.arrays import Array
 from negent.core.errors import InputError
 from negent.core.files import PathLike, read_bytes
-from negent.spikes.formats.arrays import MAX_NESTING
-from negent.spikes.formats.found import MAX_BYTES, MAX_UNITS, check_size, parsing
+from negent.spikes.formats.found import MAX_BYTES, MAX_UNITS, check_nesting, check_size, parsing
 
 _CELL_BYTES = {"sparse": 0, "logical": 1, "uint8": 1, "int8": 1, "single": 4}
 _MATRIX, _COMPRESSED = 14, 15
@@ -47,7 +46,7 @@ def load_matlab(path: PathLike) -> dict[str, Any]:
 
 def _check_tags(elements: memoryview, order: str, depth: int) -> list[int]:
     """The types of a run of version 5 elements. SciPy crashes on one that it does not expect."""
-    _check_depth(depth)
+    check_nesting(depth)
     types, at = [], 0
     while at + 8 <= len(elements):
         kind, size = struct.unpack_from(order + "II", elements, at)
@@ -73,7 +72,7 @@ def _check_tags(elements: memoryview, order: str, depth: int) -> list[int]:
 
 
 def _simplify(value: Any, depth: int) -> Any:
-    _check_depth(depth)
+    check_nesting(depth)
     if hasattr(value, "_fieldnames"):
         return {name: _simplify(getattr(value, name), depth + 1) for name in value._fieldnames}
     if hasattr(value, "check_format"):
@@ -90,11 +89,6 @@ def _cells(cells: list[Any], shape: tuple[int, ...]) -> Any:
     return array.reshape(shape)
 
 
-def _check_depth(depth: int) -> None:
-    if depth > MAX_NESTING:
-        raise InputError(f"cells are nested deeper than the limit of {MAX_NESTING}")
-
-
 class _Hdf5Walk:
     """Version 7.3 is HDF5 with reversed axes. Its references can repeat, so work is counted."""
 
@@ -103,7 +97,7 @@ class _Hdf5Walk:
         self.size = 0
 
     def value(self, node: Any, depth: int) -> Any:
-        _check_depth(depth)
+        check_nesting(depth)
         self.nodes += 1
         if self.nodes > MAX_UNITS:
             raise InputError(f"holds more than the limit of {MAX_UNITS:,} cells and fields")

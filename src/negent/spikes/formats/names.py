@@ -5,29 +5,35 @@ from collections.abc import Iterable, Sequence
 
 from negent.spikes.formats.found import TimeUnit
 
+_NUMBERED = ("", "id", "idx", "index", "number", "num", "no", "nr", "name")
+
+
+def _numbered(*stems: str) -> tuple[str, ...]:
+    return tuple(stem + suffix for stem in stems for suffix in _NUMBERED)
+
+
 # Each list is in order of preference, and spelled as `plain` leaves a name.
 TIME = (
     *("spiketime", "time", "timestamp", "spiketimestamp", "eventtime", "spiket", "t", "ts", "st"),
-    *(
-        "spike",
-        "spikesample",
-        "spikeindex",
-        "sampleindex",
-        "sample",
-        "frame",
-        "second",
-        "sec",
-        "ms",
-    ),
+    *("second", "sec", "ms", "spikesample", "sampleindex", "sample", "frame"),
+    *("spike", "spikeindex"),
 )
 UNIT = (
-    *("unit", "unitid", "spikeunit", "cluster", "clusterid", "spikecluster", "clu", "neuron"),
-    *("neuronid", "cell", "cellid", "sender", "spikelabel", "unitindex", "unitname", "event"),
-    *("node", "id", "gid", "i", "name", "label", "channel", "electrode"),
+    *_numbered("unit", "spikeunit", "cluster", "spikecluster", "clu", "neuron", "cell", "roi"),
+    *("sender", "spikelabel", "event", "node", "id", "gid", "i", "name", "label"),
+    *_numbered("channel", "electrode"),
 )
-TRIAL = ("trial", "trialid", "trialnumber", "trialindex", "sweep")
+SESSION = _numbered("session", "recording", "animal", "subject", "mouse", "rat")
+PROBE = _numbered("probe")
+START = ("start", "starttime", "tstart", "onset", "begin", "from")
+STOP = ("stop", "stoptime", "tstop", "end", "endtime", "offset", "to")
+CONTEXT = ("context", "condition", "trialtype", "stimulus", "direction", "label")
+TRIAL = _numbered("trial", "sweep")
 RATE = ("samplerate", "samplingrate", "samplingfrequency", "framerate", "fs", "sr", "fp", "rate")
-ACTIVITY = ("spike", "spiketime", "spiketrain", "neural", "raster", "count", "trace", "dff", "data")
+ACTIVITY = (
+    *("spike", "spiketime", "spiketrain", "neural", "raster", "count", "spikecount", "trace"),
+    *("dff", "data", "value"),
+)
 ATTRIBUTES = {
     "channel": ("channel", "ch", "peakchannel", "peakchannelid", "maxchannel", "electrode"),
     "group": ("tetrode", "shank", "sh", "electrodegroup", "channelgroup"),
@@ -35,11 +41,14 @@ ATTRIBUTES = {
     "region": ("region", "area", "brainregion", "brainarea", "location"),
     "label": ("quality", "kslabel", "label"),
 }
-TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6}
+TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60, "h": 1 / 3600}
 _TIME_UNITS: dict[TimeUnit, tuple[str, ...]] = {
     "s": ("s", "sec", "secs", "second", "seconds"),
     "ms": ("ms", "msec", "millis", "millisecond", "milliseconds"),
     "us": ("us", "µs", "μs", "usec", "microsecond", "microseconds"),
+    "ns": ("ns", "nsec", "nanosecond", "nanoseconds"),
+    "min": ("min", "mins", "minute", "minutes"),
+    "h": ("h", "hr", "hour", "hours"),
     "samples": ("sample", "samples", "frame", "frames", "ticks"),
 }
 _MEASURES = {"um", "µm", "μm", "hz", "in"}.union(*_TIME_UNITS.values())
@@ -66,6 +75,12 @@ def plain(name: str) -> str:
     while len(words) > 1 and words[-1] in _MEASURES:
         words.pop()
     return "".join(words)
+
+
+def last_measure(name: str) -> str:
+    """The measure that a name ends in, as in "cell3_ms", or else nothing."""
+    words = _words(name)
+    return words[-1] if len(words) > 1 and words[-1] in _MEASURES else ""
 
 
 def time_unit_in(name: str) -> TimeUnit | None:

@@ -9,7 +9,7 @@ import numpy as np
 from negent.core.arrays import Floats
 from negent.core.errors import InputError
 from negent.spikes.formats import names
-from negent.spikes.formats.arrays import from_array, from_variables, sampled
+from negent.spikes.formats.arrays import sampled
 from negent.spikes.formats.found import (
     Found,
     Matrix,
@@ -20,6 +20,7 @@ from negent.spikes.formats.found import (
     from_trains,
     lay_end_to_end,
 )
+from negent.spikes.formats.variables import from_value, from_variables
 
 
 def from_object(
@@ -37,12 +38,9 @@ def from_object(
     if hasattr(source, "t_stop") and hasattr(source, "rescale"):
         return _from_neo([source])
     if hasattr(source, "iloc") and hasattr(source, "columns"):
-        from negent.core.tables import Table
-        from negent.spikes.formats.columns import from_table
-
-        return from_table(Table.from_frame(source), units_in)
+        return _from_frame(source, units_in)
     if isinstance(source, np.ndarray) or hasattr(source, "toarray"):
-        return from_array(source, units_in)
+        return from_value(source, units_in)
     if hasattr(source, "items"):
         return _from_mapping(source, variable, units_in, are_times)
     if isinstance(source, bytes) or not hasattr(source, "__iter__"):
@@ -54,12 +52,29 @@ def from_object(
     if trains and all(hasattr(train, "t_stop") for train in trains):
         return _from_neo(trains)
     if trains and all(np.isscalar(train) for train in trains):
-        return from_array(np.asarray(trains), units_in)
+        return from_value(np.asarray(trains), units_in)
     if len(trains) > 2 and all(isinstance(row, tuple) and len(row) == 2 for row in trains):
         import pandas as pd
 
         return from_object(pd.DataFrame(trains), None, units_in)
     return _from_rows(dict(enumerate(trains)), are_times)
+
+
+def _from_frame(frame: Any, units_in: UnitsIn | None) -> Found:
+    from negent.core.tables import Table
+    from negent.spikes.formats.tables import from_table
+
+    columns = {str(name): column for name, column in frame.items()}
+    keys = list(columns)
+    time_at, unit_at = names.find(keys, names.TIME), names.find(keys, names.UNIT)
+    if time_at is None or not len(frame) or not np.ndim(columns[keys[time_at]].iloc[0]):
+        return from_table(Table.from_frame(frame), units_in)
+    # A row per unit with its times in one cell, as PyNWB gives the units table.
+    spikes = from_trains(dict(enumerate(columns[keys[time_at]])))
+    by_index = unit_at is None or names.find([str(frame.index.name)], names.UNIT) is not None
+    ids = frame.index if by_index else columns[keys[unit_at or 0]]
+    spikes.units, spikes.time_unit = list(map(as_unit, ids)), names.time_unit_in(keys[time_at])
+    return replace(spikes, attributes=_attributes(columns))
 
 
 def _from_rows(rows: Mapping[Any, Any], are_times: bool) -> Found:

@@ -28,6 +28,11 @@ def phy_folder(path: Path) -> Path | None:
     return path.parent if is_part and _id_file(path.parent) else None
 
 
+def phy_files(folder: Path) -> list[Path]:
+    """The files of a sorter's folder that reading may open."""
+    return [folder / "params.py", *folder.glob("*.npy"), *(folder / name for name in _TABLES)]
+
+
 def read_phy(folder: Path) -> SpikeList:
     id_file = _id_file(folder)
     if id_file is None or not (folder / "spike_times.npy").exists():

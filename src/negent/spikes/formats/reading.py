@@ -13,7 +13,6 @@ from negent.core.arrays import Floats
 from negent.core.errors import InputError
 from negent.core.files import PathLike, format_suffix
 from negent.core.progress import note
-from negent.spikes.formats.arrays import from_array, from_variables
 from negent.spikes.formats.conversion import from_matrix, from_spike_list
 from negent.spikes.formats.found import Found, Matrix, TimeUnit, UnitsIn
 from negent.spikes.formats.matlab import load_matlab
@@ -21,6 +20,8 @@ from negent.spikes.formats.numpy_files import load_numpy
 from negent.spikes.formats.nwb import read_nwb
 from negent.spikes.formats.objects import from_object
 from negent.spikes.formats.phy import phy_folder, read_phy
+from negent.spikes.formats.ragged import read_ragged
+from negent.spikes.formats.variables import from_value, from_variables
 from negent.spikes.recording.epochs import as_epochs
 from negent.spikes.recording.recording import Recording, Unit
 
@@ -55,7 +56,7 @@ def read(
         SpikeInterface object.
     column_width
         Seconds per column of a matrix whose rate is not stated or given; 1 by default.
-    time_unit : {"s", "ms", "us", "samples"}
+    time_unit : {"s", "ms", "us", "ns", "min", "h", "samples"}
         The unit of the times, where the source does not state it.
     rate : float
         Samples per second, or columns per second of a matrix.
@@ -83,18 +84,19 @@ def read(
     if isinstance(source, Recording):
         return _narrow(source, True, {}, options)
     file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-    variable, units_in, rate = options.get("variable"), options.get("units_in"), options.get("rate")
+    variable, units_in = options.get("variable"), options.get("units_in")
+    time_unit, rate = options.get("time_unit"), options.get("rate")
     if rate is not None and not rate > 0:
         raise InputError(f"the rate must be a positive number of samples per second, not {rate}")
     try:
         if file is None:
-            found = from_object(source, variable, units_in, options.get("time_unit") is not None)
+            found = from_object(source, variable, units_in, time_unit is not None)
         else:
             found = _from_file(Path(file), variable, units_in)
         if isinstance(found, Matrix):
-            recording = replace(from_matrix(found, rate, column_width), file=file)
+            recording = replace(from_matrix(found, time_unit, rate, column_width), file=file)
             return _narrow(recording, True, {}, options)
-        recording = replace(from_spike_list(found, options.get("time_unit"), rate), file=file)
+        recording = replace(from_spike_list(found, time_unit, rate), file=file)
         is_stated = found.epochs is not None or len(recording.epochs) > 1
         if found.epochs is not None:
             recording = recording.observed_in(recording.epochs)
@@ -121,9 +123,11 @@ def _from_file(path: Path, variable: str | None, units_in: UnitsIn | None) -> Fo
         loaded = load_matlab(path) if suffix == ".mat" else load_numpy(path)
         if isinstance(loaded, dict):
             return from_variables(loaded, variable, units_in)
-        return from_array(loaded, units_in)
+        return from_value(loaded, units_in)
+    if units_in != "columns" and path.is_file() and (spikes := read_ragged(path)):
+        return spikes
     from negent.core.tables import read_table
-    from negent.spikes.formats.columns import from_table
+    from negent.spikes.formats.tables import from_table
 
     return from_table(read_table(path), units_in)
 
@@ -136,7 +140,7 @@ def _narrow(
         wanted = None if epochs is None else _epochs(epochs, named)
         first, last = recording.start, recording.stop
         if wanted is not None and not span_is_stated and np.isfinite(wanted).all():
-            recording.restrict(wanted)  # refuses epochs that miss the spikes altogether
+            _check_fit(recording, wanted)
             first, last = wanted[0, 0], wanted[-1, 1]
         span = as_epochs([first if start is None else start, last if stop is None else stop])
         if not np.isfinite(span).all():
@@ -149,6 +153,16 @@ def _narrow(
     return recording if units is None else recording.select(units)
 
 
+def _check_fit(recording: Recording, epochs: Floats) -> None:
+    """Refuse epochs that miss the spikes altogether, or that cannot be in seconds."""
+    recording.restrict(epochs)
+    if len(recording.times) > 100 and np.ptp(epochs) > 50 * (recording.stop - recording.start):
+        raise InputError(
+            f"the epochs run to {epochs[-1, 1]:g} s, but the spikes end by {recording.stop:g} s; "
+            "give them in seconds, or name their columns as in start_ms"
+        )
+
+
 def _epochs(epochs: Any, named: dict[str, Floats]) -> Floats:
     if not isinstance(epochs, str | os.PathLike):
         return as_epochs(epochs)
@@ -156,9 +170,9 @@ def _epochs(epochs: Any, named: dict[str, Floats]) -> Floats:
         return as_epochs(named[name])
     if named and not Path(name).exists():
         raise InputError(f"there are no epochs named {name!r}, only {', '.join(named)}")
-    from negent.spikes.formats.columns import read_epochs
+    from negent.spikes.formats.trials import read_epochs
 
-    return read_epochs(Path(name))
+    return read_epochs(name)
 
 
 def _labelled(recording: Recording, labels: Sequence[str] | None) -> Recording:

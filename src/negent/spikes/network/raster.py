@@ -49,8 +49,7 @@ def join(rasters: Sequence[Raster]) -> tuple[Raster, Ints]:
 
 def raster_of(recording: Recording) -> tuple[Raster, Ints]:
     """A recording's epochs one after another, and the steps at which they start and end."""
-    if recording.holds_traces:
-        raise InputError("the network takes spikes, but these are real values", recording.file)
+    recording.require_spikes("the network")
     if recording.duration > MAX_SECONDS:
         cause = f"{recording.duration:,.0f} s of input is past the limit of {MAX_SECONDS:,} s"
         raise InputError(cause, recording.file)

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from negent.core.arrays import Floats, Ints
 from negent.core.errors import InputError, check_limits
-from negent.core.files import PathLike
 from negent.spikes.network.raster import Raster, join, raster_of
 from negent.spikes.network.settings import STEP
 from negent.spikes.recording.recording import Recording, Unit
@@ -172,21 +171,6 @@ class RecordedTask(Task):
         chosen = held[rank_within(self._labels[held]) < max(count // len(self.contexts), 4)]
         rasters = [self._raster.cut(*self._spans[trial]) for trial in chosen]
         return Trials(*join(rasters), self._labels[chosen])
-
-
-def read_contexts(path: PathLike) -> list[Unit] | None:
-    """The contexts in a table of trials, in the order of time; None if it has no such column."""
-    from negent.core.tables import read_table
-    from negent.spikes.formats.columns import epoch_rows
-
-    table = read_table(path)
-    column = table.find("context", "condition", "trial_type", "stimulus", "direction", "label")
-    if column is None:
-        return None
-    names = [name.strip() for name in table.texts(column)]
-    if "" in names:
-        raise table.error("the context is missing", names.index(""), column)
-    return [names[row] for row in np.argsort(epoch_rows(table)[:, 0], kind="stable")]
 
 
 def rank_within(labels: Ints) -> Ints:

@@ -18,7 +18,7 @@ from negent.spikes.network.network import Network
 from negent.spikes.network.responses import respond
 from negent.spikes.network.result import Checkpoint, Training
 from negent.spikes.network.settings import STEP, Rule, Settings
-from negent.spikes.network.tasks import RecordedTask, Task, Trials, memory_task, read_contexts
+from negent.spikes.network.tasks import RecordedTask, Task, Trials, memory_task
 
 MAX_TRIALS = 1_000_000
 
@@ -114,8 +114,11 @@ def _recorded_task(source: Source, network: Network | None, reading: ReadOptions
     if network is not None:
         recording = recording.select(network.inputs)
     epochs = reading.get("epochs")
-    is_table = isinstance(epochs, str | os.PathLike) and Path(epochs).is_file()
-    return RecordedTask(recording, read_contexts(str(epochs)) if is_table else None)
+    if not (isinstance(epochs, str | os.PathLike) and Path(epochs).is_file()):
+        return RecordedTask(recording)
+    from negent.spikes.formats.trials import read_contexts
+
+    return RecordedTask(recording, read_contexts(epochs, recording.epochs))
 
 
 def _neurons_for(task: Task, settings: Settings) -> int:

@@ -80,12 +80,16 @@ class Binned:
         return f"Binned({self.unit_count} units, {self.length:,} bins of {self.width:g} s)"
 
 
+def check_bin_width(width: float) -> None:
+    if not 0 < width < np.inf:
+        raise InputError(f"the bin width must be a positive number of seconds, not {width}")
+
+
 def bin_times(
     times: Floats, offsets: Ints, values: Floats | None, epochs: Floats, width: float
 ) -> Binned:
     """Bin sorted trains that lie within the epochs; each epoch starts a bin."""
-    if not 0 < width < np.inf:
-        raise InputError(f"the bin width must be a positive number of seconds, not {width}")
+    check_bin_width(width)
     starts = epochs[:, 0].copy()
     if float(np.sum(epochs[:, 1] - starts)) > MAX_BINS * width:
         raise InputError(f"bins of {width:g} s would number over {MAX_BINS:,}; use wider bins")

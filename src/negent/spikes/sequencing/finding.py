@@ -90,7 +90,7 @@ def sequences(
 
 
 def _check(count: int | None, duration: float | None, bin_width: float | None, seed: int) -> None:
-    if count is not None and not 1 <= count <= MAX_SEQUENCES:
+    if count is not None and count not in range(1, MAX_SEQUENCES + 1):
         raise InputError(f"the count must be from 1 to {MAX_SEQUENCES}, not {count}")
     for name, seconds in (("duration", duration), ("bin width", bin_width)):
         if seconds is not None and not 0 < seconds < math.inf:

@@ -1,0 +1,89 @@
+"""Tables with a column of ids and one of times: a row per spike, or per unit and frame."""
+
+import numpy as np
+
+from negent.core.arrays import Floats, Ints
+from negent.core.progress import note
+from negent.core.tables import Table
+from negent.spikes.formats import names
+from negent.spikes.formats.arrays import sampled
+from negent.spikes.formats.columns import find_column, ids_in, plain_values, time_unit_of
+from negent.spikes.formats.conversion import share_a_clock
+from negent.spikes.formats.found import Found, Matrix, SpikeList, number_units
+from negent.spikes.recording.recording import Unit
+
+_FEWEST_FRAMES = 10
+_MOST_SINGLE_SPIKES = 100
+
+
+def from_long_table(table: Table, columns: list[int], time_at: int, unit_at: int) -> Found:
+    units, rows = _units(table, unit_at)
+    times = table.times(time_at)
+    # A unit with no time beside it is how a table lists a silent unit.
+    timed = ~np.isnan(times)
+    spoken = np.bincount(rows[timed], minlength=len(units)) > 0
+    if (gaps := np.isinf(times) | (~timed & spoken[rows])).any():
+        raise table.error("the time is missing or not finite", int(gaps.argmax()), time_at)
+    if len(units) == len(rows) > _MOST_SINGLE_SPIKES:
+        raise table.error("numbers the rows, not the units; name the ids unit", column=unit_at)
+    spikes = SpikeList(units, rows[timed], times[timed], time_unit_of(table, time_at))
+    if (at := find_column(table, names.SESSION)) is not None and timed.any():
+        sessions = np.unique(table.codes(at)[0][timed], return_inverse=True)[1]
+        if share_a_clock(spikes.times, sessions):
+            raise table.error("names several recordings, whose times overlap; keep one", None, at)
+    if (at := find_column(table, names.TRIAL)) is not None:
+        spikes.trials = np.unique(ids_in(table, at)[1][timed], return_inverse=True)[1]
+    taken = {time_at, unit_at, at}
+    for name, aliases in names.ATTRIBUTES.items():
+        if (at := find_column(table, aliases)) is not None and at != unit_at:
+            example = np.zeros(len(units), dtype=np.int64)
+            example[rows[::-1]] = np.arange(len(rows))[::-1]
+            spikes.attributes[name] = plain_values(table, at, example)
+            taken.add(at)
+    others = [at for at in columns if at not in taken]
+    return (_as_frames(table, spikes, others) if others and timed.all() else None) or spikes
+
+
+def _units(table: Table, unit_at: int) -> tuple[list[Unit], Ints]:
+    """The units and each row's, named site/id where each site numbers its own units."""
+    units, rows = ids_in(table, unit_at)
+    for site in ("channel", "group", "probe"):
+        at = find_column(table, names.ATTRIBUTES.get(site, names.PROBE))
+        if at is None or at == unit_at:
+            continue
+        codes, sites = table.codes(at)
+        pairs, pair_of_row = np.unique(codes * len(units) + rows, return_inverse=True)
+        places, own = np.divmod(pairs, len(units))
+        # A channel may also be where each single spike peaks; then ids do not start afresh on it.
+        restart = np.mean(own[np.diff(places, prepend=-1) > 0] <= 1) > 0.8
+        if len(pairs) > len(units) and "" not in sites and (site != "channel" or restart):
+            note(f"Each {table.names[at]} numbers its own units, so an id is {site}/unit.")
+            labels = [
+                f"{sites[place]}/{units[row]}" for place, row in zip(places, own, strict=True)
+            ]
+            units, rows = number_units(np.array(labels, dtype=object))
+            rows = rows[pair_of_row]
+    return units, rows
+
+
+def _as_frames(table: Table, spikes: SpikeList, others: list[int]) -> Matrix | None:
+    """The matrix, if every unit has a row at every time, with a value in another column."""
+    count = len(spikes.units)
+    if count < 2 or np.ptp(np.bincount(spikes.rows)):
+        return None
+    trials = np.zeros(len(spikes.rows), np.int64) if spikes.trials is None else spikes.trials
+    frames, columns = np.unique(spikes.times, return_inverse=True)
+    shape = (int(trials.max()) + 1, count, len(frames))
+    if len(frames) * count == len(columns):  # any trials lie on one clock
+        shape, trials = (1, *shape[1:]), 0 * trials
+    if len(frames) < _FEWEST_FRAMES or np.prod(shape, dtype=float) != len(columns):
+        return None
+    numeric = [at for at in others if table.is_numeric(at)]
+    named = names.find_all([table.names[at] for at in numeric], names.ACTIVITY)
+    if not numeric:
+        return None
+    if len(named or numeric) > 1:
+        raise table.error("has every unit at every time, as for traces; name one column value")
+    values: Floats = np.full(shape, np.nan)
+    values[trials, spikes.rows, columns] = table.numbers(numeric[named[0] if named else 0])
+    return sampled(Matrix(values, spikes.units), frames, spikes.time_unit)
