@@ -179,3 +179,22 @@ table.times("time"), table.numbers("x"), table.texts("name")
 sys.exit("pandas" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("above", ["\n", "# a remark\n"])
+def test_the_header_may_stand_far_down(above):
+    table = parse_table((above * 900 + "a;b\n1;2,5\n").encode(), "f")
+    assert (table.numbers("b").tolist(), table.lines.tolist()) == ([2.5], [902])
+
+
+def test_a_line_may_be_longer_than_the_csv_modules_cells():
+    table = parse_table(b"a,b\n1," + b"x" * 200_000 + b"\n2,y\n", "f")
+    assert table.numbers("a").tolist() == [1, 2]
+
+
+def test_limits_are_named(monkeypatch):
+    with pytest.raises(InputError, match="longer than the limit of 4 MiB"):
+        parse_table(b"a,b\n" + b"1,2\n" * 500 + b"x" * (20 << 20) + b",3\n", "f")
+    monkeypatch.setattr("negent.core.tables.reading.MAX_LINES", 10)
+    with pytest.raises(InputError, match="more than the limit of 10 lines"):
+        parse_table(b"a,b\n" + b"1,2\n" * 10, "f")

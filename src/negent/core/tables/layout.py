@@ -16,6 +16,10 @@ SPACES = " "
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _SAMPLE_CELLS = 3000
 
+MAX_LINE_BYTES = 1 << 22
+# Under a wrong separator, a whole line is one cell.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -30,7 +34,7 @@ class Layout:
 
 def find_layout(lines: list[str]) -> Layout:
     """Work out the layout from a table's first lines."""
-    filled = [line for line in lines if _has_content(line) and not is_comment(line)]
+    filled = [line for line in lines if has_cells(line)]
     if not filled:
         raise InputError("holds no table: it is empty")
     count = max(3, min(len(filled) // 2, _SAMPLE_CELLS // (len(filled[-1]) // 6 + 1)))
@@ -66,8 +70,9 @@ def is_comment(line: str) -> bool:
     return re.match(r"\s*#(?!N/?A\b|[A-Z/0]+[!?])", line) is not None  # not #DIV/0!
 
 
-def _has_content(line: str) -> bool:
-    return bool(line.strip(' \t;|,"'))
+def has_cells(line: str) -> bool:
+    """Whether a line is neither blank nor a remark."""
+    return bool(line.strip(' \t;|,"')) and not is_comment(line)
 
 
 def _common_rows(rows: list[Row]) -> list[Row]:

@@ -1,6 +1,8 @@
 """From a file to a `Table` of text cells."""
 
 import io
+import re
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,13 +14,23 @@ from negent.core.arrays import Bytes
 from negent.core.errors import InputError
 from negent.core.files import PathLike, encoding_of, format_suffix, read_bytes
 from negent.core.tables.arrow import arrow_ints, arrow_texts, to_numpy
-from negent.core.tables.layout import SPACES, Layout, find_layout, is_comment, split
+from negent.core.tables.layout import (
+    MAX_LINE_BYTES,
+    SPACES,
+    Layout,
+    find_layout,
+    has_cells,
+    is_comment,
+    split,
+)
 from negent.core.tables.table import Table
 
 MAX_COLUMNS = 200_000
 MAX_CELLS = 200_000_000
-MAX_LINE_BYTES = 1 << 22
+MAX_LINES = 100_000_000
 _LAYOUT_LINES = 400
+_MOST_LINES_ABOVE = 20_000
+_LONG_LINE = f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB"
 
 
 def read_table(path: PathLike) -> Table:
@@ -33,6 +45,8 @@ def read_table(path: PathLike) -> Table:
 
 def parse_table(raw: bytes, path: PathLike) -> Table:
     """Read delimited text from memory. `path` is for messages."""
+    if len(raw) > MAX_LINES and max(raw.count(b"\n"), raw.count(b"\r")) > MAX_LINES:
+        raise InputError(f"has more than the limit of {MAX_LINES:,} lines", path)
     encoding = encoding_of(raw, path)
     if encoding != "utf_8":
         raw = raw.decode(encoding).encode()
@@ -45,17 +59,25 @@ def parse_table(raw: bytes, path: PathLike) -> Table:
         return _read_body(body, layout, path)
     except InputError as error:
         raise InputError(error.cause, path, error.place) from error
-    except pa.ArrowException as error:
-        raise InputError(f"is not a table: {error}", path) from error
+    except pa.ArrowInvalid as error:
+        cause = _LONG_LINE if "straddling" in str(error) else f"is not a table: {error}"
+        raise InputError(cause, path) from error
 
 
 def _read_layout(raw: bytes) -> tuple[Layout, int]:
-    lines = raw[: 2 * MAX_LINE_BYTES].splitlines(keepends=True)[: _LAYOUT_LINES + 1]
-    if any(len(line) > MAX_LINE_BYTES for line in lines):
-        raise InputError(f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
-    if sum(map(len, lines)) < len(raw):
-        lines.pop()  # it may be cut short
-    layout = find_layout([line.decode().rstrip("\r\n") for line in lines])
+    head = raw[: 2 * MAX_LINE_BYTES]
+    lines: list[bytes] = []
+    texts: list[str] = []
+    filled = 0
+    for found in islice(re.finditer(rb"[^\r\n]*(?:\r\n?|\n)|.+", head), _MOST_LINES_ABOVE):
+        if len(line := found[0]) > MAX_LINE_BYTES:
+            raise InputError(_LONG_LINE)
+        if filled == _LAYOUT_LINES or found.end() == len(head) < len(raw):  # it may be cut short
+            break
+        lines.append(line)
+        texts.append(line.decode().rstrip("\r\n"))
+        filled += has_cells(texts[-1])
+    layout = find_layout(texts)
     if layout.width > MAX_COLUMNS:
         raise InputError(f"has {layout.width:,} columns; the limit is {MAX_COLUMNS:,}")
     return layout, sum(map(len, lines[: layout.start]))
