@@ -198,3 +198,11 @@ def test_limits_are_named(monkeypatch):
     monkeypatch.setattr("negent.core.tables.reading.MAX_LINES", 10)
     with pytest.raises(InputError, match="more than the limit of 10 lines"):
         parse_table(b"a,b\n" + b"1,2\n" * 10, "f")
+
+
+def test_a_wide_table_is_a_matrix_and_still_names_a_bad_cell():
+    text = b"a;b;c;d\n1;2,5;;4\n5;6;7;8\n"
+    expected = [[1, 5], [2.5, 6], [np.nan, 7]]
+    np.testing.assert_array_equal(parse_table(text, "f").matrix("abc"), expected)
+    with pytest.raises(InputError, match="line 3, column 'c': 'x' is not a number"):
+        parse_table(text.replace(b"7", b"x"), "f").matrix("abc")

@@ -19,6 +19,7 @@ NUMBER = {
 """A number's pattern under each decimal mark. `1,234` and `1.234` fit both."""
 
 _NUMBER = {mark: re.compile(pattern) for mark, pattern in NUMBER.items()}
+_ANY_NUMBER = re.compile("|".join([r"-?\d+(?:\.\d+)?", *NUMBER.values()]))  # the commonest first
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
     r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{8}(?=[T ]\d\d:?\d\d)|"
@@ -35,7 +36,7 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number under either decimal mark."""
-    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+    return _ANY_NUMBER.fullmatch(cell) is not None
 
 
 def is_time(cell: str) -> bool:
@@ -45,12 +46,14 @@ def is_time(cell: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether a cell is a number or a time, which a header's cell seldom is."""
-    return is_number(cell) or is_time(cell)
+    return bool(_ANY_NUMBER.fullmatch(cell) or _TIME.fullmatch(cell))
 
 
 def decimal_mark(cells: Iterable[str]) -> Mark | None:
     """The decimal mark that most of the cells which allow only one of them use."""
     votes = sum(
-        bool(_NUMBER["."].fullmatch(cell)) - bool(_NUMBER[","].fullmatch(cell)) for cell in cells
+        bool(_NUMBER["."].fullmatch(cell)) - bool(_NUMBER[","].fullmatch(cell))
+        for cell in cells
+        if not cell.isdigit()
     )
     return None if votes == 0 else "." if votes > 0 else ","

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -152,6 +153,17 @@ class Table:
             if np.isnan(numbers[row]) and not lenient:
                 raise self.error(f"{cell[:60]!r} is not a number", int(row), column)
         return numbers
+
+    def matrix(self, columns: Iterable[Column]) -> Floats:
+        """`numbers` of each of these columns, as the rows of one array."""
+        chosen = [self._index(column) for column in columns]
+        arrays = [self.columns[index] for index in chosen]
+        # A call for each column would dominate in a table of thousands of short ones.
+        if len(self) < len(arrays) and all(pa.types.is_string(array.type) for array in arrays):
+            text = pa.concat_arrays([chunk for array in arrays for chunk in array.chunks])
+            if (numbers := self._plain_numbers(_without_missing(text))) is not None:
+                return numbers.reshape(len(chosen), len(self))
+        return np.array([self.numbers(index) for index in chosen]).reshape(len(chosen), len(self))
 
     def times(self, column: Column, *, day_first: bool | None = None) -> Floats:
         """Dates and times as seconds since 1970, NaN where missing. Numbers stay as they are.
