@@ -4,7 +4,10 @@ import os
 from importlib.util import find_spec
 from typing import Literal
 
-_EXTRA_MODULES = {"dreams": ("jax", "optax", "gymnasium"), "cluster": ("distributed",)}
+_EXTRA_MODULES = {
+    "dreams": ("jax", "optax", "gymnasium", "flatbuffers"),
+    "cluster": ("distributed",),
+}
 
 
 class NegentError(Exception):
