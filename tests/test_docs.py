@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.commands import COMMANDS, arguments_of
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
-LINK = re.compile(r"\]\(([^)#:\s]+)(?:#[^)]*)?\)")
+LINK = re.compile(r"\]\(([^)#:\s]*)(?:#([^)]*))?\)")
+FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 WITH_EXAMPLES = [
     page for page in PAGES if re.search(r"^```(python|pycon|sh)$", page.read_text("utf-8"), re.M)
@@ -47,11 +50,29 @@ def test_examples_run(page, tmp_path, monkeypatch, cli):
                     assert run.code == 0, f"{line}\n{run.err}"
 
 
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    broken = [
-        (name(page), target)
-        for page in PAGES
-        for target in LINK.findall(re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text("utf-8"))))
-        if not (page.parent / target).exists()
-    ]
+    broken = []
+    for page in PAGES:
+        for file, anchor in LINK.findall(re.sub(r"`[^`]*`", "", prose(page))):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((name(page), file, anchor))
     assert not broken
+
+
+def test_the_pages_name_every_flag_and_no_other():
+    real = {flag for command in COMMANDS for one in arguments_of(command) for flag in one.names}
+    real = {flag for flag in real if flag.startswith("--")}
+    named = {flag for page in PAGES for flag in FLAG.findall(prose(page))}
+    shown = {flag for page in PAGES for flag in FLAG.findall(page.read_text("utf-8"))}
+    assert named - real <= {"--help", "--version", "--nthreads", "--nworkers"}  # the last are Dask's
+    assert [flag for flag in sorted(real - shown) if "--no-" + flag[2:] not in shown] == []

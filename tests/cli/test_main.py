@@ -1,7 +1,6 @@
 import contextlib
 import json
 import os
-import pkgutil
 import pty
 import subprocess
 import sys
@@ -9,16 +8,9 @@ import sys
 import pytest
 
 import negent
-import negent.cli
-from negent.cli.main import build_app
+from tests.cli.commands import COMMANDS, arguments_of
 
 NEGENT = [sys.executable, "-m", "negent"]
-COMMANDS = [
-    [engine, module.name]
-    for engine in ("teams", "patterns", "spikes", "dreams")
-    for module in pkgutil.iter_modules([f"{negent.cli.__path__[0]}/{engine}"])
-    if not module.name.startswith("_")
-] + [["causes"], ["motifs"], ["demo"]]
 
 
 @pytest.fixture
@@ -28,18 +20,15 @@ def spikes_file(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help(cli, command):
-    run = cli(*command, "--help")
-    assert (run.code, f"negent {' '.join(command)}" in run.out) == (0, True)
+    run = cli(*command.split(), "--help")
+    assert (run.code, f"negent {command}" in run.out) == (0, True)
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_a_switch_that_is_not_off_by_default_can_be_turned_off(command):
-    app = build_app(command[0])
-    for word in command:
-        app = app[word]
-    for flag in app.assemble_argument_collection():
+    for flag in arguments_of(command):
         if flag.hint in (bool, bool | None) and flag.field_info.default is not False:
             assert flag.negatives, flag.name
 

@@ -1,12 +1,8 @@
-import shutil
-
-import pytest
-from playwright.sync_api import sync_playwright
-
 from negent.cli.terminal import print_result
 from negent.core.figures import new_figure
 from negent.core.results import Listing, Result
 from negent.report import write_report
+from tests.report.browsing import narrow_browser, opened
 
 HOSTILE = "<script>alert(1)</script> \x1b[2J [bold]x[/bold] $\\frac$ 中"
 
@@ -42,18 +38,10 @@ def test_text_stays_text_in_the_page_the_notebook_and_the_terminal(tmp_path, cap
     assert printed.count(r"\x1b[2J [bold]x[/bold]") == 3
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
 def test_the_page_works_in_a_narrow_browser_with_no_network(tmp_path):
     path = tmp_path / "page.html"
     write_report({"first": Counts(), "second": Counts()}, path)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 360, "height": 700}, offline=True)
-        complaints, requests = [], []
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda found: complaints.append(found))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
+    with narrow_browser() as browser, opened(browser, path) as page:
         counts = page.locator("#part-1 tbody tr:visible td:last-child")
 
         page.click("#part-1 th:last-child")
@@ -62,8 +50,3 @@ def test_the_page_works_in_a_narrow_browser_with_no_network(tmp_path):
         assert counts.all_inner_texts() == ["10", "9", "-1.5"]
         page.fill("#part-1 input", "AB")
         assert counts.all_inner_texts() == ["-1.5"]
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert not complaints
-        assert requests == [path.as_uri()]
-        browser.close()
