@@ -1,24 +1,14 @@
 """Drawing results, notes and progress. Users' text stays text: no markup, no escapes."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Real
 
 from negent.core.progress import Progress, silent
-from negent.core.results import PREVIEW_ROWS, Listing, Result, cell_text
+from negent.core.results import PREVIEW_ROWS, Preview, Result, printable
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_CELL_WIDTH = 400
-_MESSAGE_WIDTH = 2000
-
-
-def printable(text: str, width: int = _MESSAGE_WIDTH) -> str:
-    """`text` with control characters spelled out, cut to about `width`."""
-    shown = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text[:width])
-    return shown + "..." if len(text) > width else shown
+_PIPE_WIDTH = 1600
 
 
 def print_error(message: str) -> None:
@@ -42,32 +32,25 @@ def print_line(text: str) -> None:
 def print_result(result: Result, rows: int = PREVIEW_ROWS) -> None:
     """Print a result's summary and the top of each of its tables."""
     print_line(result.summary())
-    for listing in result.listings():
-        if len(listing.rows):
-            print_listing(listing, rows)
+    for preview in result.previews(rows):
+        _print_table(preview)
 
 
-def print_listing(listing: Listing, rows: int = PREVIEW_ROWS) -> None:
-    """Print the first `rows` rows of a table."""
+def _print_table(preview: Preview) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    shown = listing.rows[:rows]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, name in enumerate(listing.columns):
-        numeric = all(isinstance(row[index], Real | None) for row in shown)
-        table.add_column(
-            Text(printable(name)), justify="right" if numeric else "left", overflow="fold"
-        )
-    for row in shown:
-        table.add_row(*(Text(printable(cell_text(cell), _CELL_WIDTH)) for cell in row))
-    more = f" (first {rows} of {len(listing.rows):,})" if len(listing.rows) > rows else ""
+    for name, numeric in zip(preview.columns, preview.numeric, strict=True):
+        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+    for row in preview.rows:
+        table.add_row(*map(Text, row))
     # A pipe has no width, and folded cells would defeat grep.
-    console = Console(width=None if sys.stdout.isatty() else 4 * _CELL_WIDTH)
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
     with console.capture() as capture:
-        console.print(Text(f"\n{printable(listing.title)}{more}", style="bold"), table)
+        console.print(Text(f"\n{preview.title}", style="bold"), table)
     sys.stdout.writelines(line.rstrip() + "\n" for line in capture.get().splitlines())
 
 

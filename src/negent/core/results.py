@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import html
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -13,6 +15,17 @@ if TYPE_CHECKING:
 
 PREVIEW_ROWS = 20
 
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Preview(NamedTuple):
+    """The top of a listing as printable text, and which of its columns hold numbers."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+
 
 class Listing(NamedTuple):
     """A titled table for people to read, most important rows first."""
@@ -20,6 +33,26 @@ class Listing(NamedTuple):
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
+
+    def preview(self, rows: int = PREVIEW_ROWS, width: int = 400) -> Preview:
+        """The first `rows` rows, with cells cut to `width`."""
+        shown = self.rows[:rows]
+        more = f" (first {rows:,} of {len(self.rows):,})" if len(self.rows) > rows else ""
+        return Preview(
+            printable(self.title) + more,
+            [printable(name, width) for name in self.columns],
+            [[printable(cell_text(cell), width) for cell in row] for row in shown],
+            [
+                all(isinstance(row[index], Real | None) for row in shown)
+                for index in range(len(self.columns))
+            ],
+        )
+
+
+def printable(text: str, width: int = 2000) -> str:
+    """`text` with control characters spelled out, cut to about `width`."""
+    shown = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text[:width])
+    return shown + "..." if len(text) > width else shown
 
 
 def cell_text(value: Any) -> str:
@@ -73,17 +106,25 @@ class Result(ABC):
         """The main figure."""
         return next(iter(self.figures().values()))
 
+    def previews(self, rows: int = PREVIEW_ROWS, width: int = 400) -> list[Preview]:
+        """The top of each listing that has rows."""
+        return [listing.preview(rows, width) for listing in self.listings() if len(listing.rows)]
+
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.summary()}>"
+        return f"<{type(self).__name__}: {printable(self.summary())}>"
 
     def _repr_html_(self) -> str:
-        def row(tag: str, cells: Sequence[Any]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{html.escape(cell_text(c))}</{tag}>" for c in cells)
-
-        parts = [f"<p>{html.escape(self.summary())}</p>"]
-        for title, columns, rows in self.listings():
-            body = "".join(row("td", cells) for cells in rows[:PREVIEW_ROWS])
-            caption = f"{html.escape(title)} ({min(len(rows), PREVIEW_ROWS)} of {len(rows)})"
-            parts.append(f"<table><caption>{caption}</caption>{row('th', columns)}{body}</table>")
+        parts = [f"<p>{html.escape(printable(self.summary()))}</p>"]
+        for title, columns, rows, numeric in self.previews():
+            body = "".join(_html_row("td", cells, numeric) for cells in rows)
+            caption = f'<caption style="text-align:left">{html.escape(title)}</caption>'
+            parts.append(f"<table>{caption}{_html_row('th', columns, numeric)}{body}</table>")
         # The classes stop a notebook from reading $...$ in users' text as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _html_row(tag: str, cells: list[str], numeric: list[bool]) -> str:
+    return "<tr>" + "".join(
+        f'<{tag} style="text-align:{"right" if number else "left"}">{html.escape(cell)}</{tag}>'
+        for cell, number in zip(cells, numeric, strict=True)
+    )

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
@@ -10,7 +11,7 @@ import jinja2
 
 from negent.core.figures import png
 from negent.core.files import PathLike, atomic_write
-from negent.core.results import Result, cell_text
+from negent.core.results import Result, printable
 
 MAX_ROWS = 2000
 _CELL_WIDTH = 2000
@@ -24,34 +25,33 @@ def write_report(
     The page needs no other file and no network. A table shows its first 2,000 rows.
     """
     if isinstance(results, Result):
-        results = {type(results).__name__: results}
+        results = {_heading(results): results}
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["cell"] = _cell
     script = _asset("tables.js")
     page = environment.from_string(_asset("page.html")).render(
         title=title,
         style=_asset("page.css"),
         script=script,
         script_digest=_base64(hashlib.sha256(script.encode()).digest()),
-        max_rows=MAX_ROWS,
         sections=[_section(heading, result) for heading, result in results.items()],
     )
     with atomic_write(path) as stream:
         stream.write(page.encode(errors="backslashreplace"))
 
 
+def _heading(result: Result) -> str:
+    """The kind of result in words: Log templates."""
+    name = type(result).__name__.removesuffix("Result")
+    return re.sub(r"(?<=.)(?=[A-Z])", " ", name).capitalize()
+
+
 def _section(heading: str, result: Result) -> dict[str, Any]:
     return {
         "heading": heading,
-        "summary": result.summary(),
+        "summary": printable(result.summary()),
         "figures": {name: _base64(png(figure)) for name, figure in result.figures().items()},
-        "listings": [listing for listing in result.listings() if len(listing.rows)],
+        "listings": result.previews(MAX_ROWS, _CELL_WIDTH),
     }
-
-
-def _cell(value: Any) -> str:
-    text = cell_text(value)
-    return text if len(text) <= _CELL_WIDTH else text[:_CELL_WIDTH] + "..."
 
 
 def _asset(name: str) -> str:
