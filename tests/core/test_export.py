@@ -3,8 +3,12 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from hypothesis import given
+from hypothesis import strategies as st
 
-from negent.core.export import to_json, write_table
+from negent.core.export import to_json
+from negent.core.table_writing import write_table
 
 FRAME = pd.DataFrame(
     {
@@ -43,3 +47,28 @@ def test_json_lines_keep_text_exactly(tmp_path):
 def test_an_empty_table_keeps_its_header(tmp_path):
     write_table([FRAME[:0]], tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text().split() == ["'=name,value,parts,kind"]
+
+
+TEXT = st.none() | st.text(max_size=4)
+ROW = st.fixed_dictionaries(
+    {
+        'a "text"': TEXT,
+        "kind": TEXT,
+        "float": st.none() | st.floats(allow_nan=False, allow_infinity=False),
+        "int": st.none() | st.integers(-(2**63), 2**63 - 1),
+        "flag": st.booleans(),
+        "list": st.lists(TEXT, max_size=3),
+    }
+)
+KINDS = {'a "text"': "str", "kind": "category", "float": float, "int": "Int64", "flag": bool}
+KINDS["list"] = pd.ArrowDtype(pa.list_(pa.string()))
+
+
+@given(st.lists(ROW, min_size=2, max_size=6))
+def test_json_lines_read_back_as_the_rows(tmp_path, rows):
+    kinds = KINDS.items()
+    frame = pd.DataFrame(
+        {key: pd.Series([r[key] for r in rows], dtype=kind) for key, kind in kinds}
+    )
+    write_table([frame[:1], frame[1:]], tmp_path / "t.jsonl")
+    assert list(map(json.loads, (tmp_path / "t.jsonl").read_bytes().splitlines())) == rows

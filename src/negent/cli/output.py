@@ -44,9 +44,9 @@ class Output:
         `outputs` are the command's other files, such as `--save`. None is skipped.
         """
         if self.out is not None:
-            from negent.core.export import check_table_path
+            from negent.core.export import table_format
 
-            check_table_path(self.out)
+            table_format(self.out)
         targets = [Path(path) for path in (self.out, self.report, *outputs) if path is not None]
         # The shell may have given standard input a file.
         sources = [Path("/dev/stdin" if str(path) == "-" else path) for path in inputs if path]
@@ -56,9 +56,11 @@ class Output:
 
     def emit(self, result: Result, rows: int = PREVIEW_ROWS) -> None:
         """Write the files that were asked for, then print the result."""
-        from negent.core.export import to_json, write_table
+        from negent.core.export import to_json
 
         if self.out is not None:
+            from negent.core.table_writing import write_table
+
             write_table(result.frames(), self.out)
         if self.report is not None:
             from negent.report import write_report
