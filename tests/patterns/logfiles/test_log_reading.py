@@ -58,6 +58,44 @@ def test_headers(header, level, component):
     assert (row.header, result.templates[0].level, row.component) == (header, level, component)
 
 
+@pytest.mark.parametrize(
+    ("header", "level"),
+    [
+        ("2024-03-01T10:00:00Z W NETWORK  [{}] ", "WARN"),
+        ("01-Mar-2024 10:00:00.5 SEVERE [main] org.shop.{}.run ", "ERROR"),
+        ("2024-03-01T10:00:00Z\tINFO\t{}\t", "INFO"),
+        ("[2024-03-01T10:00:00Z DEBUG app::{}] ", "DEBUG"),
+        ("[2024-03-01 10:00:00,123] INFO in {}: ", "INFO"),
+        ("2024-03-01 10:00:00;ERROR;{};", "ERROR"),
+        ("2024-03-01T10:00:00Z pid=7 class={} WARN: ", "WARN"),
+        ("level=warn ts=2024-03-01T10:00:00Z caller={}.go:46 ", "WARN"),
+        ("<48>1 2024-03-01T10:00:00Z atlas {} 120 ID47 - ", None),
+        ("[   7.123456] ", None),
+    ],
+)
+def test_headers_of_unknown_form_are_found_by_their_columns(tmp_path, header, level):
+    messages = patterns.datasets.service_log(300, style="message").lines
+    headers = [header.format(("db", "http", "auth")[at % 3]) for at in range(300)]
+    lines = list(map(str.__add__, headers, messages))
+    patterns.logs(lines).save(tmp_path / "model")
+    result = patterns.logs(lines[:3], model=tmp_path / "model")
+    assert (result.to_frame().header.tolist(), result.new) == (headers[:3], ())
+    assert result.templates[0].level == level
+
+
+def test_the_start_of_a_lone_message_is_no_header():
+    errors = ["EOF", "timeout", "no route to host", "bad pipe", "access denied", "too slow today"]
+    result = patterns.logs([f"10:00:00 INFO failed to sync: {error}" for error in errors])
+    assert texts(result) == ["failed to sync: <*>"]
+
+
+def test_a_model_keeps_the_header_that_it_first_learned():
+    messages = patterns.datasets.service_log(300, style="message").lines
+    lines = [f"10:00:00 INFO shop.Main {message}" for message in messages]
+    later = patterns.logs(lines, model=patterns.logs(lines[:2]).model)
+    assert set(later.to_frame().header) == {"10:00:00 INFO "}
+
+
 def test_a_time_inside_a_message_is_a_parameter():
     result = patterns.logs(["backup ran at 2024-03-01 10:00:00 on disk 1", "ERROR in the pool"])
     assert texts(result) == ["ERROR in the pool", "backup ran at <*> on disk <*>"]

@@ -88,6 +88,43 @@ def test_variants_of_one_event_merge(lines, text):
     assert rebuilt(result) == lines
 
 
+ERRORS = ["connection refused", "EOF", "no route to host", "Permission denied", "timeout"]
+PEOPLE = ["Maria Lopez", "Wei Chen", "Eva van Dijk", "Sean O'Brien", "Tom Baker", "Sam Lee"]
+
+
+@pytest.mark.parametrize(
+    ("text", "fillers"),
+    [
+        ("could not fetch the feed: <*>", ERRORS),
+        ("the ticket was closed by <*> after review", PEOPLE),
+        ("lost connection after <*> from client", ["AUTH", "RCPT", "EHLO", "DATA"]),
+        ("disk [<*>] is now attached to the bus", ["sda", "sdb", "sdc"]),
+    ],
+)
+def test_recurring_names_and_reasons_are_parameters(text, fillers):
+    lines = [text.replace("<*>", filler) for filler in fillers] * 50
+    assert texts(patterns.logs(lines)) == [text]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [f"error: {error}" for error in ERRORS],
+        [f"PM: {text}" for text in ("suspend exit", "image not found", "bitmaps made", "took 3")],
+        [f"build of the main branch completed: {end}" for end in ("SUCCESS", "FAILURE", "ABORTED")],
+        [f"got action: intent.action.SCREEN_{state}" for state in ("ON", "OFF")],
+    ],
+)
+def test_messages_of_a_component_and_outcomes_stay_apart(lines):
+    assert len(patterns.logs(lines * 50).templates) == len(lines)
+
+
+def test_a_line_with_rare_fillers_in_all_slots_joins_its_template():
+    lines = [f"backup of {name} failed: {error}" for name in FOLDERS[:8] for error in ERRORS]
+    lines.append("backup of stamps failed: the tape is worn")
+    assert texts(patterns.logs(lines)) == ["backup of <*> failed: <*>"]
+
+
 def test_slots_are_found_where_no_two_lines_are_neighbours():
     draws = random.Random(0)
     lines = [f"user {word(draws)} moved {word(draws)} into {word(draws)}" for _ in range(30)]

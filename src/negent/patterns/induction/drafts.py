@@ -30,9 +30,11 @@ class Draft:
 
 
 Stretch = tuple[int, int]
+Members = list[tuple[Draft, Sequence[Stretch]]]
+"""Drafts that are equal outside their stretches."""
 
 
-def merge(members: Sequence[tuple[Draft, Sequence[Stretch]]]) -> Draft:
+def merge(members: Members) -> Draft:
     """One pattern for drafts that are equal outside their stretches, with a slot for each."""
     first, first_stretches = members[0]
     merged = Draft((), sum(draft.count for draft, _ in members))

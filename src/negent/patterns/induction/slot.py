@@ -1,69 +1,33 @@
 """SLOT: patterns that differ in one place become one pattern with a category there."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from negent.patterns.induction.drafts import Draft, merge
-from negent.patterns.induction.slot_buckets import buckets
+from negent.patterns.induction.drafts import Draft, Members, merge
+from negent.patterns.induction.slot_buckets import Bucket, buckets
+from negent.patterns.induction.slot_classes import Classes
 from negent.patterns.induction.slot_costs import (
     VALUE,
     Place,
     Tokens,
     filler_costs,
-    is_closed,
     is_group,
     is_word,
     place,
     saving,
 )
-from negent.patterns.induction.slot_rare import Members, several_place_groups
+from negent.patterns.induction.slot_instances import instance_groups
+from negent.patterns.induction.slot_phrases import phrase_groups
+from negent.patterns.induction.slot_rare import several_place_groups
 
 _LEAST_NOVELTY = -5.0
 """The floor of ln β. Without one, a longer log of the same messages would get fewer slots."""
 _KNOWN_FROM = 3
-_LARGEST_CLOSED_SET = 64
-_SHARE_OF_PEERS = 0.85
-
-Bucket = list[tuple[Draft, int, int]]
-"""Drafts that are equal outside one stretch, each with the start and the end of its own."""
-
-
-class _Vocabulary:
-    """What the merges so far say of words.
-
-    `known` words have stood in a slot. A word's `peers` are those that it alternates with in some
-    closed set of fillers.
-    """
-
-    def __init__(self) -> None:
-        self.known: set[str] = set()
-        self.peers: defaultdict[str, set[str]] = defaultdict(set)
-        self._widest: Counter[str] = Counter()
-
-    def meet(self, bucket: Bucket) -> None:
-        for word in (words := _closed_words(bucket)):
-            self.peers[word] |= words
-            self._widest[word] = max(self._widest[word], len(words))
-
-    def is_selective(self, bucket: Bucket) -> bool:
-        """Whether these words are of a class that no place, however often used, takes whole.
-
-        They then depend on the rest of the message, as the fillers of a slot would not.
-        """
-        words = _closed_words(bucket)
-        votes = Counter(peer for word in words for peer in self.peers[word])
-        peers = sum(count >= max(2, len(words) / 2) for count in votes.values())
-        return max((self._widest[word] for word in words), default=0) < _SHARE_OF_PEERS * peers
-
-
-def _closed_words(bucket: Bucket) -> set[str]:
-    words = {draft.tokens[start] for draft, start, _ in bucket}
-    small = 1 < len(words) <= _LARGEST_CLOSED_SET and VALUE not in words
-    return words if small and is_closed([draft.count for draft, _, _ in bucket]) else set()
 
 
 class _Merge(NamedTuple):
@@ -77,20 +41,26 @@ def induce_slots(drafts: Iterable[Draft]) -> list[Draft]:
     Every merge takes in at least one `fresh` draft, so settled patterns stay apart.
     """
     current = _unite(drafts)
-    vocabulary = _Vocabulary()
-    known = vocabulary.known
+    classes = Classes()
+    known: set[str] = set()  # the words that have stood in a slot
+    later_steps = (
+        instance_groups,
+        partial(several_place_groups, known=known),
+        partial(phrase_groups, classes=classes),
+    )
     active = {draft for draft in current if draft.fresh}
     judged_with = 0
     while current:
-        merges = list(_one_place_merges(current, active, vocabulary))
+        merges = list(_one_place_merges(current, active, classes, known))
         if not merges and len(known) > judged_with:
             judged_with, active = len(known), {draft for draft in current if draft.fresh}
             continue
-        merges = merges or [
-            _Merge(*group)
-            for group in several_place_groups(current)
-            if any(draft.fresh for draft, _ in group[1])
-        ]
+        for groups in later_steps:
+            merges = merges or [
+                _Merge(*group)
+                for group in groups(current)
+                if any(draft.fresh for draft, _ in group[1])
+            ]
         if not merges:
             break
         current, active = _apply(merges, current, known)
@@ -137,12 +107,11 @@ def _apply(
 
 
 def _one_place_merges(
-    drafts: Sequence[Draft], active: set[Draft], vocabulary: _Vocabulary
+    drafts: Sequence[Draft], active: set[Draft], classes: Classes, known: set[str]
 ) -> Iterator[_Merge]:
     is_active = np.array([draft in active for draft in drafts])
     candidates = []
-    for rows in buckets([draft.tokens for draft in drafts], is_active):
-        bucket = [(drafts[index], start, end) for index, start, end in sorted(rows)]
+    for bucket in buckets(drafts, is_active):
         draft, start, end = bucket[0]
         if where := place(draft.tokens[:start], draft.tokens[end:]):
             single = [
@@ -151,15 +120,13 @@ def _one_place_merges(
                 if end == start + 1
                 and (draft.tokens[start] == VALUE or is_word(draft.tokens[start]))
             ]
-            vocabulary.meet(single)
+            classes.meet(single)
             candidates.append((where, single, bucket))
     for where, single, bucket in candidates:
-        if not (where.after_equals or where.quoted) and vocabulary.is_selective(single):
+        if not (where.after_equals or where.quoted) and classes.is_selective(single):
             continue
         choices = (single, bucket) if len(single) < len(bucket) else (single,)
-        best = max(
-            (_judge(each, where, vocabulary.known) for each in choices), key=lambda m: m.gain
-        )
+        best = max((_judge(each, where, known) for each in choices), key=lambda m: m.gain)
         if best.gain > 0 and any(draft.fresh for draft, _ in best.members):
             yield best
 

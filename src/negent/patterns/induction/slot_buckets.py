@@ -5,14 +5,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from negent.core.arrays import Bools, Ints
+from negent.patterns.induction.drafts import Draft
 from negent.patterns.induction.slot_costs import BRACKETS, VALUE, Tokens
 
 MAX_FILLER = 4
 """The longest stretch that is tried everywhere. All that a bracket holds is tried too."""
 
 
-def buckets(patterns: Sequence[Tokens], active: Bools) -> Iterator[list[list[int]]]:
-    """Groups of [pattern, start, end] that share all else and hold an `active` pattern."""
+Bucket = list[tuple[Draft, int, int]]
+"""Drafts that are equal outside one stretch, each with the start and the end of its own."""
+
+
+def buckets(drafts: Sequence[Draft], active: Bools, longest: int = MAX_FILLER) -> Iterator[Bucket]:
+    """The buckets that hold an `active` draft, for stretches of up to `longest` tokens."""
+    patterns = [draft.tokens for draft in drafts]
     numbers = {VALUE: 0}
     # Each pattern has a place for its end, so that an empty stretch can stand there.
     codes = np.array(
@@ -26,11 +32,16 @@ def buckets(patterns: Sequence[Tokens], active: Bools) -> Iterator[list[list[int
 
     prefixes = _running_hash(codes, places - first, 1)
     suffixes = _running_hash(codes, last - places, 2)
-    stretches = [
-        (fits := places[places + length <= last], fits + length) for length in range(MAX_FILLER + 1)
-    ]
-    starts, ends = np.concatenate([*stretches, _enclosed(patterns)], axis=1)
-    keys = prefixes[starts] - prefixes[first[starts]] + suffixes[last[starts] + 1] - suffixes[ends]
+    prefixes, suffixes = prefixes[:-1] - prefixes[first], suffixes[last + 1] - suffixes[:-1]
+    opens, closes = places[_is_repeated(prefixes)], _is_repeated(suffixes)
+    stretches = [_enclosed(patterns, longest)]
+    for length in range(longest + 1):
+        opens = opens[opens + length <= last[opens]]
+        stretches.append(opens[closes[opens + length]] + [[0], [length]])
+    starts, ends = np.concatenate(stretches, axis=1)
+    if not len(starts):
+        return
+    keys = prefixes[starts] + suffixes[ends]
 
     order = np.argsort(keys)
     starts, ends, keys = starts[order], ends[order], keys[order]
@@ -43,7 +54,7 @@ def buckets(patterns: Sequence[Tokens], active: Bools) -> Iterator[list[list[int
         wanted &= (lowest <= 0) | (lowest != np.maximum.reduceat(tokens, edges[:-1]))
     rows = np.column_stack([owner[starts], starts - first[starts], ends - first[starts]])
     for low, high in zip(edges[:-1][wanted].tolist(), edges[1:][wanted].tolist(), strict=True):
-        yield rows[low:high].tolist()
+        yield [(drafts[at], start, end) for at, start, end in sorted(rows[low:high].tolist())]
 
 
 def _running_hash(codes: Ints, offsets: Ints, salt: int) -> np.ndarray:
@@ -54,15 +65,20 @@ def _running_hash(codes: Ints, offsets: Ints, salt: int) -> np.ndarray:
     return np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
 
 
-def _enclosed(patterns: Sequence[Tokens]) -> Ints:
+def _is_repeated(keys: np.ndarray) -> Bools:
+    _, numbers, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return counts[numbers] > 1
+
+
+def _enclosed(patterns: Sequence[Tokens], longest: int) -> Ints:
     """Starts and ends of the long stretches in brackets or quotes."""
     found, base = [], 0
     for tokens in patterns:
-        if len(tokens) > MAX_FILLER + 2 and not BRACKETS.keys().isdisjoint(tokens):
+        if len(tokens) > longest + 2 and not BRACKETS.keys().isdisjoint(tokens):
             open_at: list[int] = []
             for at, token in enumerate(tokens):
                 if open_at and BRACKETS[tokens[open_at[-1]]] == token:
-                    if at - (start := open_at.pop() + 1) > MAX_FILLER:
+                    if at - (start := open_at.pop() + 1) > longest:
                         found.append((base + start, base + at))
                 elif token in BRACKETS:
                     open_at.append(at)

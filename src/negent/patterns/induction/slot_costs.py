@@ -36,7 +36,9 @@ _INTRODUCES_A_NAME = re.compile(
     r"|folder|directory|table|database|queue|topic|group|job|package|module|pod|container",
     re.IGNORECASE,
 )
-MESSAGE_KEYS = frozenset({"msg", "message", "event"})
+_MESSAGE_KEYS = frozenset({"msg", "message", "event"})
+
+_NOT_IN_A_PHRASE = {VALUE, *'=:;()[]{}<>"|'}
 
 MAX_SAVING = 8.0
 _MANY_NAMES = 10
@@ -66,6 +68,17 @@ def is_group(filler: Tokens) -> bool:
     return len(filler) > 2 and BRACKETS.get(filler[0]) == filler[-1] and VALUE in filler
 
 
+def is_phrase(filler: Tokens) -> bool:
+    """Whether the filler is plain text, without the values and marks that a message would have."""
+    is_plain = not _NOT_IN_A_PHRASE.intersection(filler)
+    return is_plain and bool(filler) and is_word(filler[0]) and is_word(filler[-1])
+
+
+def opens_a_message(prefix: Tokens) -> bool:
+    """Whether the prefix ends with a key such as `msg="`, whose value is the message itself."""
+    return next(filter(str.isalpha, reversed(prefix[-4:])), "") in _MESSAGE_KEYS
+
+
 def is_closed(counts: Sequence[float]) -> bool:
     """Whether fillers with these counts recur so much that hardly any can still be unseen."""
     return sum(counts) >= 3 * len(counts) and 5 * sum(count <= 1 for count in counts) <= len(counts)
@@ -91,13 +104,12 @@ def place(prefix: Tokens, suffix: Tokens) -> Place | None:
     others = len(prefix) + len(suffix) - before - after
     last = prefix[-1] if prefix else ""
     enclosed = bool(suffix) and BRACKETS.get(last) == suffix[0]
-    holds_message = not MESSAGE_KEYS.isdisjoint(prefix[-4:])
     return Place(
         saving=min(MAX_SAVING, before + after + others / 4),
         opens_message=not before,
         ends_message=not suffix,
         enclosed=enclosed,
-        quoted=enclosed and last in "\"'" and bool(before) and not holds_message,
+        quoted=enclosed and last in "\"'" and bool(before) and not opens_a_message(prefix),
         after_cue=bool(_INTRODUCES_A_NAME.fullmatch(last)),
         after_equals=last == "=",
     )
@@ -151,7 +163,7 @@ def filler_costs(
             return word_cost(filler[2]) / (2 if filler[2].islower() else 0.5)
         if variety and known.issuperset(filter(is_word, filler)):
             return len(filler) * 1.0
-        if variety >= WIDE_SLOT and _is_phrase(filler, known):
+        if variety >= WIDE_SLOT and _is_long_name(filler, known):
             return min(3.0, len(filler))
         kinds = [kind(token) for token in filler if token != VALUE]
         words = sum(each >= NAME for each in kinds)
@@ -171,7 +183,7 @@ def filler_costs(
     return [cost(filler) for filler in fillers]
 
 
-def _is_phrase(filler: Tokens, known: set[str]) -> bool:
+def _is_long_name(filler: Tokens, known: set[str]) -> bool:
     """Whether the filler is a name of several tokens, not a constant beside a slot."""
     if VALUE in filler or any(kind(token) == STATUS for token in filler):
         return False

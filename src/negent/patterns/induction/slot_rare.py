@@ -5,68 +5,52 @@ occur in many more patterns than its fillers do, and that drop in frequency mark
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, pairwise
 
-from negent.patterns.induction.drafts import WORDS, Draft, Stretch
+from negent.patterns.induction.drafts import Draft, Members, Stretch
 from negent.patterns.induction.slot_costs import (
-    MESSAGE_KEYS,
     NAME,
     PATH,
-    SYMBOL,
+    STATUS,
     VALUE,
     Tokens,
     is_closed,
     is_group,
     is_word,
     kind,
+    opens_a_message,
 )
 
 MIN_PATTERNS = 6
 _FREE_TEXT_PATTERNS = 40
 _DROP = 2.5
 
-Members = list[tuple[Draft, Sequence[Stretch]]]
 
-
-def several_place_groups(drafts: Sequence[Draft]) -> Iterator[tuple[float, Members]]:
+def several_place_groups(
+    drafts: Sequence[Draft], known: set[str]
+) -> Iterator[tuple[float, Members]]:
     """Groups of drafts that could merge, each with the nats that this would save."""
-    for groups in (_instance_groups, _setting_groups, _rare_word_groups):
-        for form, members in groups(drafts):
-            yield (len(members) - 1) * sum(map(is_word, form)), members
+    names = (
+        (form, members)
+        for form, members in _equal_outside(drafts, partial(_names, known))
+        if len(members[0][1]) > 1 and not is_closed([draft.count for draft, _ in members])
+    )
+    for form, members in chain(_equal_outside(drafts, _settings), names, _rare_word_groups(drafts)):
+        yield (len(members) - 1) * sum(map(is_word, form)), members
 
 
-def _instance_groups(drafts: Sequence[Draft]) -> Iterator[tuple[Tokens, Members]]:
-    """A draft whose slots take words, with the drafts that only put names in several of them."""
-    generals: defaultdict[tuple[int, tuple[int, ...]], dict[Tokens, Draft]] = defaultdict(dict)
-    by_length = defaultdict(list)
-    for draft in drafts:
-        by_length[len(draft.tokens)].append(draft)
-        slots = tuple(at for at, mark in enumerate(draft.marks) if mark & WORDS)
-        if len(slots) > 1:
-            generals[len(draft.tokens), slots][draft.tokens] = draft
-    for (length, slots), forms in generals.items():
-        groups: defaultdict[Tokens, Members] = defaultdict(list)
-        stretches = [(at, at + 1) for at in slots]
-        for draft in by_length[length]:
-            form = list(draft.tokens)
-            for at in slots:
-                if form[at] != VALUE and kind(form[at]) in (NAME, PATH, SYMBOL):
-                    form[at] = VALUE
-            if tuple(form) in forms:
-                groups[tuple(form)].append((draft, stretches))
-        yield from (group for group in groups.items() if len(group[1]) > 1)
-
-
-def _setting_groups(drafts: Sequence[Draft]) -> Iterator[tuple[Tokens, Members]]:
-    """Groups that are equal but for what follows `=`."""
+def _equal_outside(
+    drafts: Sequence[Draft], find: Callable[[Tokens], Iterable[Stretch]]
+) -> Iterator[tuple[Tokens, Members]]:
+    """Groups that are equal but for the stretches that `find` gives, where those vary enough."""
     groups: defaultdict[Tokens, Members] = defaultdict(list)
     for draft in drafts:
-        if draft.tokens.count("=") > 1:
-            stretches = list(_settings(draft.tokens))
+        if len(stretches := list(find(draft.tokens))) > 1:
             tokens = list(draft.tokens)
             for start, end in reversed(stretches):
-                tokens[start:end] = [VALUE]
+                tokens[start:end] = [""]
             groups[tuple(tokens)].append((draft, stretches))
     for form, members in groups.items():
         fillers = zip(*([d.tokens[slice(*s)] for s in at] for d, at in members), strict=True)
@@ -75,11 +59,29 @@ def _setting_groups(drafts: Sequence[Draft]) -> Iterator[tuple[Tokens, Members]]
             yield form, [(draft, [at[index] for index in varying]) for draft, at in members]
 
 
+def _names(known: set[str], tokens: Tokens) -> Iterator[Stretch]:
+    """All that looks like a filler: values, dotted names, words of other slots, quoted text."""
+    end = 0
+    for at, token in enumerate(tokens):
+        if at < end:
+            continue
+        if token in "\"'" and token in tokens[at + 1 :]:
+            end = tokens.index(token, at + 1) + 1
+            if at and tokens[at - 1] != VALUE and not opens_a_message(tokens[:at]):
+                yield at + 1, end - 1
+        elif (
+            token == VALUE
+            or (at and kind(token) == PATH)
+            or (token in known and kind(token) != STATUS)
+        ):
+            yield at, at + 1
+
+
 def _settings(tokens: Tokens) -> Iterator[Stretch]:
     """What each key is set to: a word, a word with its brackets, or all that quotes hold."""
     end = 0
     for at, token in enumerate(tokens[:-1]):
-        if token != "=" or at <= end or tokens[at - 1] in MESSAGE_KEYS:
+        if token != "=" or at <= end or opens_a_message(tokens[at - 1 : at]):
             continue
         start = at + 1
         if tokens[start] in "\"'" and tokens[start] in tokens[start + 1 :]:

@@ -24,9 +24,9 @@ TIME, WORDY_TIME, LEVEL, GROUP, NAME, DASH, BAR, KEYED = FIELD_KINDS = (
     "time", "words time", "level", "[group]", "name:", "-", "|", "key=value",
 )  # fmt: skip
 
-_NESTED = rb"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
+BRACKETED = rb"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
 _PIECE = re.compile(
-    rb"\s*+(?:(?P<group>" + _NESTED + rb"|\([^()]*+\)|<[^<>]*+>)(?:\s?:(?=\s)|:|(?=[\s\[(<|]|$))"
+    rb"\s*+(?:(?P<group>" + BRACKETED + rb"|\([^()]*+\)|<[^<>]*+>)(?:\s?:(?=\s)|:|(?=[\s\[(<|]|$))"
     rb"|(?P<bar>\||,(?=\S))|(?P<dash>(?:-+(?: :)?|[*#])(?=\s))"
     rb"|(?P<keyed>(?P<key>level|lvl|severity|caller|source|logger|component|module|pid|thread)="
     rb'"?(?P<setting>[^\s"]*+)"?)'
@@ -47,6 +47,10 @@ _FILLER = re.compile(
 _QUALIFIED = re.compile(rb"[\w$]+(?:[.:/@][\w$-]+)+")
 _NAME_PART = re.compile(rb"[^\[(]*[^\[(:\]]")
 _NAMES_A_PART = re.compile(rb"[A-Za-z](?:\S*|[^\x01]*)")
+_SPELLED_LEVEL = re.compile(
+    rb"(?<![A-Za-z])(?:[A-Z]{4,8}(?![A-Za-z])|(?<=[a-z]\.)[a-z]{3,7}(?= )|(?<=^\[)[A-Z](?= \x02))"
+    rb'|(?:(?<=level=)|(?<=level="))\w+'
+)
 _MAX_FIELDS = 8
 _MAX_LOOSE = 8
 
@@ -58,6 +62,12 @@ class Field(NamedTuple):
     end: int
     level: int = 0
     component: tuple[int, int] = (0, 0)
+
+
+def level_in(header: bytes) -> int:
+    """The level that a header names in passing, as `[main/INFO]` and `daemon.err` do, or 0."""
+    levels = (LEVEL_OF.get(word.lower(), 0) for word in _SPELLED_LEVEL.findall(header))
+    return next(filter(None, levels), 0)
 
 
 def header_fields(shape: bytes) -> list[Field]:

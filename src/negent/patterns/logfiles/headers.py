@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from negent.patterns.logfiles.header_columns import COLUMN, Ending, find_ending
 from negent.patterns.logfiles.header_fields import TIME, WORDY_TIME, Field
 
 Path = tuple[str, ...]
@@ -33,6 +34,14 @@ class HeaderLearner:
     def patterns(self) -> list[Path]:
         return sorted(path for path, accepted in self.verdicts.items() if accepted)
 
+    def endings(self) -> dict[Path, Ending]:
+        """The headers that go on in columns."""
+        endings = {}
+        for path in self.patterns():
+            if columns := sum(kind.endswith(COLUMN) for kind in path):
+                endings[path[:-columns]] = Ending(columns, path[-1].split()[0])
+        return endings
+
     def learn(self, lines: Sequence[tuple[bytes, list[Field]]], path: Path = ()) -> bool:
         """Judge the new paths among shapes that all start with `path`. True if one was accepted."""
         depth = len(path)
@@ -41,6 +50,7 @@ class HeaderLearner:
             if len(fields) > depth:
                 branches[fields[depth].kind].append((shape, fields))
         reached, stopped = self.traffic.get(path, (0, 0))
+        is_new = not reached
         reached += len(lines)
         stopped += len(lines) - sum(map(len, branches.values()))
         self.traffic[path] = reached, stopped
@@ -56,7 +66,21 @@ class HeaderLearner:
                 grew |= self.verdicts[longer]
             if self.verdicts.get(longer):
                 grew |= self.learn(branch, longer)
-        return grew
+        return (is_new and self._learn_ending(lines, path)) or grew
+
+    def _learn_ending(self, lines: Sequence[tuple[bytes, list[Field]]], path: Path) -> bool:
+        depth = len(path)
+        ended = [
+            (shape, fields[depth - 1].end if depth else 0)
+            for shape, fields in lines
+            if len(fields) == depth or not self.verdicts.get((*path, fields[depth].kind))
+        ]
+        # In a log with headers, the lines that have none continue a record.
+        if not (depth or 2 * len(ended) > len(lines)) or not (ending := find_ending(ended)):
+            return False
+        longer = (*path, *[COLUMN] * (ending.columns - 1), f"{ending.kind} {COLUMN}")
+        self.verdicts[longer], self.traffic[longer] = True, (len(ended), len(ended))
+        return True
 
 
 def _is_header(path: Path, lines: list[tuple[bytes, list[Field]]], nearly_all: bool) -> bool:

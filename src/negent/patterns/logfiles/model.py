@@ -21,7 +21,8 @@ from negent.patterns.induction.templates import LOGS, TemplateNetwork
 from negent.patterns.logfiles.chunks import one_line
 from negent.patterns.logfiles.clock import Clock
 from negent.patterns.logfiles.decoding import fold_chunk
-from negent.patterns.logfiles.header_fields import Field, header_fields
+from negent.patterns.logfiles.header_columns import with_ending
+from negent.patterns.logfiles.header_fields import Field, header_fields, level_in
 from negent.patterns.logfiles.headers import HeaderLearner
 from negent.patterns.logfiles.layout import template_text
 from negent.patterns.logfiles.tokens import MAX_TOKENS, PLACEHOLDER, Tokeniser
@@ -120,10 +121,15 @@ class LogModel:
             self._header_neurons = HeaderNeurons(self.headers.patterns())
         paths = [tuple([field.kind for field in each]) for each in fields]
         lengths = self._header_neurons.lengths(paths)
-        return [
-            each[lengths[path] - 1] if lengths[path] else _NO_HEADER
-            for each, path in zip(fields, paths, strict=True)
-        ]
+        headers, endings = [], self.headers.endings()
+        for shape, each, path in zip(shapes, fields, paths, strict=True):
+            header = each[lengths[path] - 1] if lengths[path] else _NO_HEADER
+            if ending := endings.get(path[: lengths[path]]):
+                header = with_ending(shape, header, ending)
+            if not header.level and (level := level_in(shape[: header.end])):
+                header = header._replace(level=level)
+            headers.append(header)
+        return headers
 
     def match(self, messages: Sequence[Tokens]) -> list[Match | None]:
         if self._neurons is None:
