@@ -68,7 +68,7 @@ def test_ids_stay_as_written_and_silent_units_are_kept(tmp_path):
         "a,b\n0.25,0.125\n0.5,1.5\n1.75,\n",
         "a,0.25,0.5,1.75\nb,0.125,1.5,\n",
         "a,0.25,0.5,1.75\nb,0.125,1.5\n",
-        "# a remark\r\na;0,25;0,5;1,75\r\n\r\nb;0,125;1,5\r\n",
+        "A title\r\n# a remark\r\na;0,25;0,5;1,75\r\n\r\nb;0,125;1,5\r\n",
     ],
 )
 def test_a_column_or_row_of_times_per_unit(text, tmp_path):
@@ -149,7 +149,7 @@ def test_a_list_of_traces_is_not_taken_for_spikes():
 
 
 def test_traces_with_a_time_column(tmp_path):
-    (tmp_path / "a.csv").write_text("time,c1,c2\n5.0,0.5,0\n5.1,-0.1,2\n5.2,0,1\n")
+    (tmp_path / "a.csv").write_text("time,c1,c2,note\n5.0,0.5,0,x\n5.1,-0.1,2,\n5.2,0,1,y\n")
     recording = read(tmp_path / "a.csv")
     assert (recording.units, recording.start, recording.holds_traces) == (("c1", "c2"), 5, True)
     assert recording.bin_width == pytest.approx(0.1)
@@ -189,6 +189,7 @@ def test_times_that_cannot_be_seconds_are_refused(scale, guess, fix):
         ("unit\n1\n2\n", "needs columns named unit and time"),
         ("time,size\n" + "".join(f"{t * t},{t}.5\n" for t in range(40)), "holds measurements"),
         ("", "empty"),
+        ("a,0.1,0.2\nb,0.1,0.2,0.3\nc,n/a,0.2,0.3,0.4\n", "line 3: is not a line of rising"),
         ("session,unit,time\n1,1,0.1\n1,1,0.9\n2,1,0.2\n2,1,0.8\n", "several recordings"),
         ("id,time,x\n" + "".join(f"{t},{t}.5,1\n" for t in range(200)), "numbers the rows"),
         ("n,zeit,a,b\n" + "".join(f"{t % 3},{t * t}.5,1,2\n" for t in range(40)), "named unit"),

@@ -116,6 +116,21 @@ def test_a_network_of_strong_synapses_keeps_them_all():
     assert len(wiring.edges) < 1.3 * len(network.edges) < len(reasons(wiring))
 
 
+def test_paths_through_unrecorded_units_are_dropped():
+    network = wired_network(20, 1200, hidden=25, strength=0.09, seed=7)
+    wiring = connectivity(network.recording)
+    assert quality(wiring, network.weights)[1] > 0.9
+    assert list(reasons(wiring).values()).count("two-step") > 10
+
+
+def test_weak_synapses_beside_strong_ones_stay(rng):
+    trains = {}
+    for pair in range(24):
+        trains[f"a{pair}"] = source = poisson(rng)
+        trains[f"b{pair}"] = driven(rng, source, (0.15, 0.025)[pair % 2], rng.uniform(0.002, 0.005))
+    assert pairs(connectivity(trains)) >= {(f"a{pair}", f"b{pair}") for pair in range(24)}
+
+
 def test_the_bursts_of_a_source_make_no_edge_back(rng):
     first = poisson(rng, 3)
     a = np.append(first, first + rng.normal(0.006, 0.0005, len(first)))

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,20 +46,20 @@ def _is_ragged(path: Path) -> bool:
         head = stream.read(_HEAD_BYTES)
     whole_lines = head.split(b"\n", _HEAD_LINES)[: -1 if len(head) == _HEAD_BYTES else None]
     texts = b"\n".join(whole_lines[:_HEAD_LINES]).decode("utf-8-sig", "replace").splitlines()
-    widths: Counter[int] = Counter()
-    for row, text in enumerate(islice(filter(_has_content, texts), _HEAD_LINES)):
-        line = _parse(text)
-        if line is None or np.any(np.diff(line.numbers[1:]) < 0):
-            return False
-        if not row and len(line.numbers) > 1 and np.all(np.diff(line.numbers) == 1):
-            return False  # a header that numbers the columns
-        widths[line.cells] += 1
+    lines = [_parse(text) for text in texts if _has_content(text)]
+    rising = [line for line in lines if line and not np.any(np.diff(line.numbers[1:]) < 0)]
+    if 2 * len(rising) <= len(lines):
+        return False
+    if len(rising[0].numbers) > 1 and np.all(np.diff(rising[0].numbers) == 1):
+        return False  # a header that numbers the columns
     # A table with a title, or with one faulty line, has nearly all lines of one width.
-    return len(widths) > 1 and max(widths) > 2 and max(widths.values()) <= 0.8 * widths.total()
+    widths = Counter(line.cells for line in rising)
+    return max(widths) > 2 and max(widths.values()) <= 0.8 * len(rising)
 
 
 def _has_content(text: str) -> bool:
-    return text.strip(' \t;,"')[:1] not in ("", "#")
+    """Whether a line is more than a remark or a title. A silent unit's name ends in a separator."""
+    return re.match(r"""[\s;,"]*(#|$)|sep=|[^\d\t;,]*$""", text) is None
 
 
 def _parse(text: str) -> _Line | None:
@@ -75,7 +74,7 @@ def _parse(text: str) -> _Line | None:
         numbers = np.array([cell for cell in cells[bool(name) :] if cell], np.float64)
     except ValueError:
         return None
-    return _Line(name, numbers, len(cells)) if np.isfinite(numbers).all() else None
+    return _Line(name, numbers[~np.isnan(numbers)], len(cells))
 
 
 def _start_with_ids(lines: list[Floats]) -> bool:

@@ -37,6 +37,7 @@ def from_table(table: Table, units_in: UnitsIn | None) -> Found:
 def _from_named_columns(table: Table, columns: list[int], time_at: int | None) -> Found:
     axes = names.find_all(table.names, names.TIME)
     columns = [at for at in columns if at != time_at and at not in axes] or columns
+    columns = list(filter(table.is_numeric, columns)) or columns  # remarks are no units
     series = _numbers(table, columns)
     if time_at in columns:
         time_at = None

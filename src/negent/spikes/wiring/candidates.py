@@ -37,6 +37,19 @@ class Tests:
     expected: Floats
     delay: Ints
 
+    def window(self, pair: tuple[int, int], lags: Lags) -> tuple[int, int]:
+        """The first and the last lag of a pair's response."""
+        response = self.response[pair]
+        return int(lags.responses.starts[response]), int(lags.responses.ends[response])
+
+    def blind(self, pair: tuple[int, int], lags: Lags) -> Bools:
+        """The lags that a pair's test left out."""
+        return np.asarray((lags.axis >= self.blind_from[pair]) & (lags.axis <= self.blind_to[pair]))
+
+    def strengths(self, spikes: Ints) -> Floats:
+        """The spikes that one of the source adds to the target."""
+        return (self.observed - self.expected) / np.maximum(spikes, 1)[:, None]
+
     def nats(self, pairs: Any) -> Floats:
         """What knowing the source's spikes adds to the log likelihood of the target's."""
         observed, expected = self.observed[pairs], np.maximum(self.expected[pairs], 1e-12)

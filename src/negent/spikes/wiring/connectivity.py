@@ -12,11 +12,13 @@ from negent.spikes.recording.binned import DEFAULT_BIN
 from negent.spikes.recording.recording import Recording
 from negent.spikes.transfer.sharing import blocks, crew
 from negent.spikes.wiring.artefacts import find_copies
+from negent.spikes.wiring.bursts import find_burst_marks
 from negent.spikes.wiring.candidates import scan_all_pairs
 from negent.spikes.wiring.correlograms import count_correlograms, spaced_trains
 from negent.spikes.wiring.discovery import discovery_threshold
 from negent.spikes.wiring.lags import Lags
-from negent.spikes.wiring.pruning import Pruner, Verdict
+from negent.spikes.wiring.pruning import DOUBTFUL, Pruner, Verdict
+from negent.spikes.wiring.relays import find_two_steps
 from negent.spikes.wiring.result import Connectivity
 from negent.spikes.wiring.scan import learn_scanner
 
@@ -54,7 +56,7 @@ def connectivity(
     fdr
         The share of false edges that is accepted.
     prune
-        Test each edge again given the target's other parents, to drop chains and common drivers.
+        Drop the edges that a chain or a common driver explains, recorded or not.
     artefacts
         Drop duplicate units, the sorter's dip around lag 0, and peaks that begin by lag 0.
 
@@ -98,6 +100,14 @@ def connectivity(
                 scores[pair] = scanner.surprises(
                     np.copysign(z, tests.z[pair]), tests.response[pair]
                 )
+    if prune:
+        marks = find_burst_marks(trains, samples, tests, verdicts == Verdict.EDGE, lags)
+        verdicts[marks] = Verdict.BURSTS
+        paths = find_two_steps(tests, correlograms.spikes, verdicts == Verdict.EDGE, lags)
+        verdicts[paths] = Verdict.TWO_STEP
+        doubted = marks | paths
+        z = np.clip(tests.z[doubted], -DOUBTFUL, DOUBTFUL)
+        scores[doubted] = scanner.surprises(z, tests.response[doubted])
     # The dropped pairs no longer count as discoveries, which tightens the threshold.
     verdicts[(verdicts == Verdict.EDGE) & ~passing()] = Verdict.NONE
     return Connectivity(

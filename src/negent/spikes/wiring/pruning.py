@@ -25,8 +25,8 @@ _MOST_PARENTS = 8
 # this share of those that a direct one would have.
 _REMAINS = (2.0, 3.0)
 _REMAINING_SHARE = 0.25
-# A pair that looks like an artefact is not disproved, and ranks just under the edges.
-_DOUBTFUL = 3.0
+# A pair that only looks like something else is not disproved, and ranks just under the edges.
+DOUBTFUL = 3.0
 
 
 class Verdict(IntEnum):
@@ -36,6 +36,8 @@ class Verdict(IntEnum):
     SYNCHRONY = 3
     DUPLICATE = 4
     SPLIT = 5
+    BURSTS = 6
+    TWO_STEP = 7
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +64,7 @@ class Pruner:
         verdicts = []
         for source in sources[np.lexsort((-self.tests.nats((sources, target)), is_copy))].tolist():
             verdict = self._artefact(source, target)
-            left = 0.0 if verdict == Verdict.DUPLICATE else _DOUBTFUL
+            left = 0.0 if verdict == Verdict.DUPLICATE else DOUBTFUL
             if verdict is None:
                 retest = self._retest(source, target, parents) if self.prune else None
                 verdict = Verdict.EDGE
@@ -83,7 +85,7 @@ class Pruner:
         originals = tuple(self.originals[[source, target]])
         if originals[0] == originals[1] or (originals != pair and self.candidates[originals]):
             return Verdict.DUPLICATE
-        start, end = self._window(source, target)
+        start, end = self.tests.window(pair, lags)
         counts = self.correlograms.between(source, target)
         if self.tests.z[pair] > 0 and is_split(counts, self.clustering[source], lags, start, end):
             return Verdict.SPLIT
@@ -93,10 +95,6 @@ class Pruner:
         hidden |= (lags.axis >= self.tests.blind_from[pair]) & (lags.axis <= end)
         baseline = self.scanner.backgrounds.baseline(counts, self.tests.kind[pair], hidden)
         return Verdict.SYNCHRONY if is_synchrony(counts, baseline, lags, start, end) else None
-
-    def _window(self, source: int, target: int) -> tuple[int, int]:
-        options, response = self.scanner.lags.responses, self.tests.response[source, target]
-        return int(options.starts[response]), int(options.ends[response])
 
     def _retest(self, source: int, target: int, parents: list[int]) -> tuple[float, float] | None:
         """The edge's standard deviations given what may explain it, and those to be expected of a
@@ -111,10 +109,10 @@ class Pruner:
         contrast = scanner.contrasts(family, counts.mean(keepdims=True), fit)[0]
         held = []
         for parent in self._suspects(source, target, parents, contrast, counts):
-            start, end = self._window(parent, target)
+            start, end = tests.window((parent, target), lags)
             held.append((parent, max(start - 2 * lags.step, 0), 2 * end - start + 3 * lags.step))
         if self._echoes(source, target, counts):
-            held.append((target, 1, self._window(source, target)[1] + lags.longest))
+            held.append((target, 1, tests.window(pair, lags)[1] + lags.longest))
         if not held:
             return None
         quiet, exposure = self._while_quiet(source, target, held)

@@ -13,7 +13,7 @@ import numpy as np
 from negent.core.arrays import Array, Bools, Floats, Ints
 from negent.core.errors import InputError
 from negent.core.files import PathLike, atomic_write
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.spikes.recording.recording import Unit, rows_of, unit_array
 from negent.spikes.wiring.background import Backgrounds
 from negent.spikes.wiring.candidates import Tests
@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_REASONS = np.array(["", "", "indirect", "synchrony", "duplicate", "split"], dtype=object)
+_REASONS = np.array(
+    [kind.name.lower().replace("_", "-") if kind > Verdict.EDGE else "" for kind in Verdict], object
+)
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -101,9 +103,8 @@ class Connectivity(Result):
         if pair[0] == pair[1]:
             raise InputError("a correlogram needs two different units")
         lags, tests = self._backgrounds.lags, self._tests
-        start = lags.responses.starts[tests.response[pair]]
-        response = (lags.axis >= start) & (lags.axis <= lags.responses.ends[tests.response[pair]])
-        blind = (lags.axis >= tests.blind_from[pair]) & (lags.axis <= tests.blind_to[pair])
+        start, end = tests.window(pair, lags)
+        response, blind = (lags.axis >= start) & (lags.axis <= end), tests.blind(pair, lags)
         counts = self._correlograms.between(*pair)
         background = self._backgrounds.baseline(counts, tests.kind[pair], response | blind)
         return Correlogram(lags.axis.astype(np.float64) * lags.width, counts, background, response)
@@ -140,7 +141,6 @@ class Connectivity(Result):
     def _columns(self, sources: Array, targets: Array) -> dict[str, Array]:
         pairs, tests = (sources, targets), self._tests
         names = unit_array(self.units)
-        excess = tests.observed[pairs] - tests.expected[pairs]
         return {
             "source": names[sources],
             "target": names[targets],
@@ -148,7 +148,7 @@ class Connectivity(Result):
             "bits": tests.nats(pairs) / (self._samples * np.log(2)),
             "p": np.exp(-np.maximum(self._surprises[pairs], 0)),
             "sign": self.sign[pairs],
-            "strength": excess / np.maximum(self._correlograms.spikes[sources], 1),
+            "strength": tests.strengths(self._correlograms.spikes)[pairs],
             "score": self.score[pairs],
             "significant": self._verdicts[pairs] == Verdict.EDGE,
             "dropped": _REASONS[self._verdicts[pairs]],
@@ -163,8 +163,8 @@ class Connectivity(Result):
     def summary(self) -> str:
         inhibitory = np.count_nonzero(self.significant & (self._tests.z < 0))
         return (
-            f"{self.significant.sum():,} edges ({inhibitory:,} inhibitory) "
-            f"among {len(self.units):,} units"
+            f"{counted(int(self.significant.sum()), 'edge')} ({inhibitory:,} inhibitory) "
+            f"among {counted(len(self.units), 'unit')}"
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -28,6 +28,9 @@ _REACH = 1.0
 _WORTH_A_LOOK = 2.8
 # Pairs with a response this surprising, in nats, do not teach what a background is.
 _CLEAR = 3.5
+# In standard deviations: of a response, and of a single lag above the median of those around it.
+_BEYOND_DOUBT, _TOWERING = 4.5, 7.0
+_MEDIAN_STEPS = 8
 
 
 class Fit(NamedTuple):
@@ -71,7 +74,17 @@ class Scanner:
         """Test source -> target in each correlogram, without a look at the `blind` lags."""
         family = self.blind_to(blind)
         means = counts.mean(axis=1)
-        fit = _fit(family, self.prior, self.weights, self.curves(counts, sources, targets), means)
+        curves = self.curves(counts, sources, targets)
+        fit = _fit(family, self.prior, self.weights, curves, means)
+        # No response fits a towering peak exactly, so a sharp background would take most of it.
+        rows = np.flatnonzero(np.abs(fit.z) > _BEYOND_DOUBT)
+        towers, razed = _without_towers(counts[rows], self.lags, family.seen)
+        rows, razed = rows[towers], razed[towers]
+        odds = family.evidence(self.curves(razed, sources[rows], targets[rows]), means[rows])
+        odds += self.prior
+        tried = odds == odds.max(axis=1, keepdims=True)
+        again = _best_responses(family, self.weights, curves[rows], means[rows], 0 * odds, tried)
+        fit.z[rows], fit.response[rows], fit.kind[rows] = again
         spread = self.dispersion(sources, targets, self.contrasts(family, means, fit))
         return fit._replace(z=fit.z / spread)
 
@@ -133,6 +146,20 @@ def _surprises(z: Floats, responses: Ints, weights: Floats) -> Floats:
         for x in halves
     ]
     return np.asarray(np.reshape(tails, z.shape) + np.log(2 * weights)[(z < 0) * 1, responses])
+
+
+def _without_towers(counts: Floats, lags: Lags, seen: Bools) -> tuple[Bools, Floats]:
+    """Which correlograms have a narrow peak that is clear of lag 0, and all without that peak."""
+    half = _MEDIAN_STEPS * lags.step
+    padded = np.pad(counts, [(0, 0), (half, half)], "edge")
+    level = np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * half + 1, 1), axis=2)
+    rises = 2 * (np.sqrt(counts + 0.375) - np.sqrt(level + 0.375))
+    causal = seen & (lags.axis > 0) & (lags.axis <= lags.longest)
+    heights, tops = (rises * causal).max(axis=1), (rises * causal).argmax(axis=1)
+    towers = heights > np.maximum(2 * rises[:, lags.reach], _TOWERING)
+    runs = np.cumsum((rises < 1) | (lags.axis <= 0), axis=1)
+    is_peak = runs == np.take_along_axis(runs, tops[:, None], axis=1)
+    return towers, np.where(is_peak & (lags.axis > 0), level, counts)
 
 
 def _fit(family: Backgrounds, prior: Floats, weights: Floats, curves: Floats, means: Floats) -> Fit:
