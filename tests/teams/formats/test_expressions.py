@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from negent.core.errors import InputError
-from negent.teams.formats.expressions import Expression
+from negent.teams.formats.expressions import Expression, form_of
 
 
 @pytest.mark.parametrize(
@@ -59,5 +59,10 @@ def test_all_else_is_refused(source):
 
 
 def test_functions_that_differ_only_in_names_have_one_form():
-    forms = [Expression(text, "abc").form for text in ("a - 2 * b", "c - 2 * a", "a - 2 * a")]
-    assert forms[0] == forms[1] != forms[2]
+    def form(text):
+        return form_of(text, {"a", "b", "c", "abs", "e5"})[0]
+
+    assert form("a - 2 * b") == form("c - 2 * a") != form("a - 2 * a")
+    assert form("b == 'a'") == form("c == 'a'") != form("c == 'b'")
+    assert form("'\\'a' == 'a'") != form("'\\'b' == 'b'")
+    assert form("abs(a) + 1.e5") != form("b(a) + 1.e5") != form("b(a) + 1.c")

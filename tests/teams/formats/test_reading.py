@@ -120,6 +120,15 @@ def test_faults_are_named(load, name, text, message):
     assert name in str(caught.value)
 
 
+def test_quoted_names_in_cfn_keep_their_spaces(load):
+    text = """{"problem": {"name": "a, b", "mustbe": "< 9"},
+    "variables": {"wall colour": ["dark red", "blue: [2]"]},
+    "functions": {"": {"scope": ["wall colour"], "defaultcost": "inf", "costs": ["dark red", "3"]}}}"""
+    problem = load("a.cfn", text)
+    assert problem.cost({"wall colour": "dark red"}) == 3
+    assert problem.cost({"wall colour": "blue: [2]"}) == np.inf
+
+
 def test_wide_factors_stay_sparse(load):
     clause = load("a.cnf", "p cnf 200 1\n" + " ".join(map(str, range(1, 201))) + " 0")
     scope, zeros = " ".join(map(str, range(70))), "0 " * 70
@@ -138,6 +147,8 @@ def test_wide_factors_stay_sparse(load):
         ("1\n2 0 1 1 0", {0: 1, 1: 0}),
         ("2\n1 0 1\n1 0 0", {0: 1}),
         ("1 0", {}),
+        ("0 1\n1 0\n", {0: 1, 1: 0}),
+        ("1 1\n0 0", {1: 1, 0: 0}),
         ("0", {}),
     ],
 )

@@ -3,15 +3,16 @@
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Bytes, Floats
-from negent.core.jit import kernel
+from negent.teams.model._compile import entry, inlined
 
 # What a byte is to the scanner. SINGLE is a token on its own; COMMENT hides the line it opens.
-PLAIN, COMMENT, SPACE, NEWLINE, SINGLE = range(5)
+# A QUOTE makes one token of all up to the next, or to the end of the line.
+PLAIN, COMMENT, SPACE, SINGLE, NEWLINE, QUOTE = range(6)
 
 _POWERS = np.array([float(10**power) for power in range(309)])
 
 
-@kernel(inline="always")
+@inlined
 def _parse(raw: Bytes, at: int, end: int) -> float:
     """The decimal number in `raw[at:end]`, or NaN.
 
@@ -63,7 +64,7 @@ def _parse(raw: Bytes, at: int, end: int) -> float:
     return -value if negative else value
 
 
-@kernel
+@entry
 def scan(raw: Bytes, classes: Bytes, numbers: Floats, starts: Array, opens_line: Bools) -> int:
     """Count the tokens, and record as many of them as the three outputs hold."""
     count = at = 0
@@ -78,12 +79,16 @@ def scan(raw: Bytes, classes: Bytes, numbers: Floats, starts: Array, opens_line:
             while at < len(raw) and classes[raw[np.uint64(at)]] != NEWLINE:
                 at += 1
         elif kind != SPACE:
-            while kind != SINGLE and at < len(raw) and classes[raw[np.uint64(at)]] <= COMMENT:
+            inside = SINGLE if kind == QUOTE else COMMENT
+            while kind != SINGLE and at < len(raw) and classes[raw[np.uint64(at)]] <= inside:
                 at += 1
-            if count < len(numbers):
-                numbers[count] = _parse(raw, start, at)
+            begin, end = start + (kind == QUOTE), at
+            if kind == QUOTE:
+                at += at < len(raw) and classes[raw[np.uint64(at)]] == QUOTE
+            if begin < end and count < len(numbers):
+                numbers[count] = _parse(raw, begin, end)
                 starts[count] = start
                 opens_line[count] = fresh
-            count += 1
+            count += begin < end
             fresh = False
     return count

@@ -1,10 +1,10 @@
 """Kernels that find records in a stream of tokens. They stop at a fault and report none."""
 
 from negent.core.arrays import Floats, Ints, Ints32
-from negent.core.jit import kernel
+from negent.teams.model._compile import entry
 
 
-@kernel
+@entry
 def walk_lists(numbers: Floats, heads: Ints) -> int:
     """Find lists that each begin with their length, from `heads[0]`; return how many are whole."""
     for index in range(len(heads) - 1):
@@ -15,7 +15,7 @@ def walk_lists(numbers: Floats, heads: Ints) -> int:
     return len(heads) - 1
 
 
-@kernel
+@entry
 def walk_functions(numbers: Floats, heads: Ints, first: int) -> int:
     """Find WCSP functions from number `first` on; return the first that is no list of tuples."""
     for index in range(first, len(heads) - 1):
@@ -31,7 +31,7 @@ def walk_functions(numbers: Floats, heads: Ints, first: int) -> int:
     return len(heads) - 1
 
 
-@kernel
+@entry
 def locate_tuples(
     numbers: Floats, heads: Ints, sizes: Ints32, table_start: Ints, entries: Ints, costs_at: Ints
 ) -> int:
@@ -45,14 +45,14 @@ def locate_tuples(
         arity = int(abs(numbers[head]))
         at = head + arity + 3
         for _ in range(int(numbers[at - 1])):
-            entry = 0
+            place = 0
             for position in range(arity):
                 size, value = sizes[int(numbers[head + 1 + position])], numbers[at]
                 if not 0 <= value < size or value != int(value):
                     return int(at)
-                entry = entry * size + int(value)
+                place = place * size + int(value)
                 at += 1
-            entries[listed] = table_start[index] + entry
+            entries[listed] = table_start[index] + place
             costs_at[listed] = at
             listed += 1
             at += 1

@@ -7,7 +7,7 @@ import numpy as np
 from negent.core.arrays import Array, Floats
 from negent.core.errors import InputError
 from negent.core.files import PathLike, atomic_write, format_suffix
-from negent.teams.formats.rendering import counted, line
+from negent.teams.formats.rendering import line, with_lengths
 from negent.teams.model.ragged import offsets
 
 
@@ -33,7 +33,7 @@ def write_marginals(
             raise InputError("ln Z could not be estimated in this time", path)
         _write(path, "PR", np.array([log_z / math.log(10)]))
     else:
-        _write(path, "MAR", np.append(len(sizes), counted(probabilities, offsets(sizes))[0]))
+        _write(path, "MAR", np.append(len(sizes), with_lengths(probabilities, offsets(sizes))[0]))
 
 
 def _write(path: PathLike, task: str, answer: Array) -> None:

@@ -1,12 +1,14 @@
 """Bayesian networks: BIF and XMLBIF. A cost is minus the natural logarithm of a probability."""
 
+import math
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from negent.core.arrays import Floats
 from negent.core.errors import InputError
 from negent.teams.formats.common import Factors, blaming, look_up, number, positions
 from negent.teams.model.problem import Problem
@@ -18,8 +20,8 @@ if TYPE_CHECKING:
 MAX_PARENTS = 60
 # Comments and properties match without a group. An unclosed one takes the rest, in one pass.
 _TOKEN = re.compile(
-    r"""//[^\n]* | /\*.*?(?:\*/|\Z) | property\s(?:"[^"\n]*"|[^;])*+;?
-    | ("[^"\n]*" | [{}()\[\];] | (?:[^\s{}()\[\];,|/]|/(?![/*]))++)""",
+    r"""(?: //[^\n]* | /\*.*?(?:\*/|\Z) | property\s(?:"[^"\n]*"|[^;])*+;?
+    | ([{}()\[\];] | "[^"\n]*" | (?:[^\s{}()\[\];,|/]++|/(?![/*]))++) ) [\s,|]*+""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -35,6 +37,8 @@ class _Network:
     def add_variable(self, name: str, labels: list[str]) -> None:
         if name in self.variables:
             raise InputError(f"the variable {name!r} is given twice")
+        if not labels:
+            raise InputError(f"the variable {name!r} has no values")
         self.variables[name] = len(self.values)
         self.values.append(positions(labels, "value"))
 
@@ -47,7 +51,7 @@ class _Network:
         table_entries(shape)
         return scope, shape
 
-    def add_table(self, child: str, scope: list[int], probabilities: Floats) -> None:
+    def add_table(self, child: str, scope: list[int], probabilities: ArrayLike) -> None:
         if scope[-1] in self.defined:
             raise InputError(f"{child!r} has two probability tables")
         self.defined.add(scope[-1])
@@ -69,13 +73,18 @@ class _Network:
         )
 
 
-def _probabilities(words: Sequence[str], count: int) -> Floats:
+def _probabilities(words: Sequence[str], count: int) -> list[float]:
     if len(words) != count:
         raise InputError(f"expected {count:,} probabilities, found {len(words):,}")
-    values = [number(word, "a probability") for word in words]
-    if not 0 <= min(values, default=0) <= max(values, default=0) < np.inf:
-        raise InputError("a probability is negative or infinite")
-    return np.array(values)
+    try:
+        values = list(map(float, words))
+        if min(values, default=0) >= 0 and sum(values) < math.inf:
+            return values
+    except ValueError:
+        pass
+    for word in words:
+        number(word, "a probability")
+    raise InputError("a probability is negative or infinite")
 
 
 def read_xmlbif(root: "Element", file: str) -> Problem:
@@ -109,20 +118,22 @@ def read_bif(text: str, file: str) -> Problem:
     try:
         reader.read()
     except InputError as error:
-        line = 1 + text.count("\n", 0, reader.offset)
+        starts = (match.start() for match in _TOKEN.finditer(text) if match[1])
+        line = 1 + text.count("\n", 0, next(islice(starts, max(reader.at - 1, 0), None)))
         raise InputError(error.cause, file, f"line {line}") from None
     return reader.network.problem()
 
 
 class _Bif:
     def __init__(self, text: str, file: str) -> None:
-        self.matches = (match for match in _TOKEN.finditer(text) if match[1])
-        self.offset = 0
+        self.words: list[str] = list(filter(None, _TOKEN.findall(text)))
+        self.quoted = '"' in text
+        self.at = 0
         self.network = _Network(file)
 
     def read(self) -> None:
-        for match in self.matches:
-            self.offset, block = match.start(), match[1].lower()
+        while self.at < len(self.words):
+            block = self._next("a block").lower()
             if block == "network":
                 self._until("{")
                 self._until("}")
@@ -132,14 +143,13 @@ class _Bif:
                 self._expect("(")
                 self._probability(*(self._until(")") or [""]))
             elif block != ";":
-                raise InputError(f"expected variable or probability, found {match[1][:40]!r}")
+                raise InputError(f"expected variable or probability, found {block[:40]!r}")
 
     def _next(self, what: str) -> str:
-        match = next(self.matches, None)
-        if match is None:
+        if self.at == len(self.words):
             raise InputError(f"the file ends where {what} should be")
-        self.offset = match.start()
-        return match[1]
+        self.at += 1
+        return self.words[self.at - 1]
 
     def _expect(self, *words: str) -> None:
         for word in words:
@@ -147,7 +157,14 @@ class _Bif:
                 raise InputError(f"expected {word!r}, found {found[:40]!r}")
 
     def _until(self, end: str) -> list[str]:
-        return [word.strip('"') for word in iter(lambda: self._next(repr(end)), end)]
+        first = self.at
+        try:
+            self.at = self.words.index(end, first) + 1
+        except ValueError:
+            self.at = len(self.words)
+            raise InputError(f"the file ends where {end!r} should be") from None
+        words = self.words[first : self.at - 1]
+        return [word.strip('"') for word in words] if self.quoted else words
 
     def _variable(self, name: str) -> None:
         self._expect("type", "discrete", "[")
@@ -162,28 +179,33 @@ class _Bif:
 
     def _probability(self, child: str, *parents: str) -> None:
         scope, shape = self.network.family(child, parents)
-        table, default = np.full(shape, np.nan), None
+        size, count = shape[-1], math.prod(shape[:-1])
+        rows: dict[int, list[float]] = {}
+        default = None
         self._expect("{")
         while (word := self._next("'}'").lower()) != "}":
-            if word == "table":
-                values = _probabilities(self._until(";"), table.size)
-                table = np.moveaxis(values.reshape(shape[-1], *shape[:-1]), 0, -1)
-            elif word == "default":
-                default = _probabilities(self._until(";"), shape[-1])
-            elif word == "(":
-                row = self._row(scope[:-1], self._until(")"))
-                if not np.isnan(table[row]).all():
+            if word == "(":
+                if (row := self._row(scope[:-1], self._until(")"))) in rows:
                     raise InputError(f"this row of {child!r} is given twice")
-                table[row] = _probabilities(self._until(";"), shape[-1])
+                rows[row] = _probabilities(self._until(";"), size)
+            elif word == "table":
+                values = _probabilities(self._until(";"), size * count)
+                rows = {row: values[row::count] for row in range(count)}
+            elif word == "default":
+                default = _probabilities(self._until(";"), size)
             else:
                 raise InputError(f"expected a row, table or default, found {word[:40]!r}")
-        if default is None and np.isnan(table).any():
+        if default is None and len(rows) < count:
             raise InputError(f"the table of {child!r} lacks some rows, and has no default")
-        filled = table if default is None else np.where(np.isnan(table), default, table)
-        self.network.add_table(child, scope, filled)
+        table = np.full((count, size), default or 0.0)
+        table[list(rows)] = list(rows.values()) or 0.0
+        self.network.add_table(child, scope, table)
 
-    def _row(self, parents: list[int], labels: list[str]) -> tuple[int, ...]:
+    def _row(self, parents: list[int], labels: list[str]) -> int:
         if len(labels) != len(parents):
             raise InputError(f"expected the values of {len(parents)} parents, found {len(labels)}")
-        pairs = zip(parents, labels, strict=True)
-        return tuple(look_up(self.network.values[p], label, "value") for p, label in pairs)
+        row = 0
+        for parent, label in zip(parents, labels, strict=True):
+            values = self.network.values[parent]
+            row = row * len(values) + look_up(values, label, "value")
+        return row

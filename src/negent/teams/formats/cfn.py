@@ -1,6 +1,8 @@
 """toulbar2's `.cfn` files: JSON in which quotes, commas, colons and tags are optional."""
 
-from collections.abc import Hashable, Sequence
+import math
+from bisect import bisect_left
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from negent.teams.model.sums import Sums
 from negent.teams.model.tables import table_entries
 
 MAX_DECIMALS = 15
+_CHUNK = 2**16
 _OPEN, _CLOSE = ("{", "["), ("}", "]")
 _PARAMETERS = {"metric", "cost", "capacity", "weights", "weightedvalues"}
 # What toulbar2 adds to a knapsack when it writes one; all 0 before it solves.
@@ -32,7 +35,7 @@ class _Costs(NamedTuple):
 
 def read_cfn(text: str, file: str) -> Problem:
     """Costs are cut to as many decimals as `mustbe` has, and kept as whole numbers."""
-    tokens = Tokens(text, file, comments=b"#", separators=b'",:', singles=b"{}[]")
+    tokens = Tokens(text, file, comments=b"#", separators=b",:", singles=b"{}[]", quoted=True)
     tokens.fill_infinities()
     try:
         return _Reader(tokens).problem()
@@ -40,15 +43,21 @@ def read_cfn(text: str, file: str) -> Problem:
         raise error if error.file else tokens.error(error.cause) from None
 
 
+def _is_name(word: str) -> bool:
+    return word[:1] not in "{}[]0123456789+-."
+
+
 class _Reader:
     def __init__(self, tokens: Tokens) -> None:
         self.tokens = tokens
         words = np.flatnonzero(np.isnan(tokens.numbers))
-        self.brackets = words[tokens.begin_with(b"{}[]", words)]
+        self.brackets = [*words[tokens.begin_with(b"{}[]", words)].tolist(), len(tokens)]
+        self._peeked = -1, ""
         self.factors = Factors()
         self.borrowers: dict[str, list[tuple[list[int], str]]] = {}
         self._open(None)
         self._read_header()
+        self.stored = self._stored_costs()
         self._read_variables()
 
     def problem(self) -> Problem:
@@ -73,8 +82,13 @@ class _Reader:
             source=self.tokens.file,
         )
 
+    def _peek(self) -> str:
+        if self._peeked[0] != self.tokens.at:
+            self._peeked = self.tokens.at, self.tokens.text(self.tokens.at)
+        return self._peeked[1]
+
     def _take(self, *words: str) -> bool:
-        found = self.tokens.text(self.tokens.at) in words
+        found = self._peek() in words
         self.tokens.at += found
         return found
 
@@ -88,20 +102,17 @@ class _Reader:
         if not self._take(*_CLOSE):
             raise self.tokens.unexpected("a closing bracket", self.tokens.at)
 
-    def _items(self, tag: str | None) -> Ints:
+    def _items(self, tag: str | None) -> range:
         """The tokens of a list that holds no other."""
         self._open(tag)
         first = self.tokens.at
-        following = self.brackets[np.searchsorted(self.brackets, first) :]
-        self.tokens.at = int(following[0]) if len(following) else len(self.tokens)
+        self.tokens.at = self.brackets[bisect_left(self.brackets, first)]
         self._close()
-        return np.arange(first, self.tokens.at - 1)
-
-    def _is_name(self, index: int) -> bool:
-        return self.tokens.text(index)[:1] not in "{}[]0123456789+-."
+        return range(first, self.tokens.at - 1)
 
     def _name(self) -> str | None:
-        return self.tokens.word("a name") if self._is_name(self.tokens.at) else None
+        word = self._peek()
+        return word if _is_name(word) and self._take(word) else None
 
     def _read_header(self) -> None:
         words = [self.tokens.text(index) for index in self._items("problem")]
@@ -121,16 +132,16 @@ class _Reader:
         self._open("variables")
         while not self._take(*_CLOSE):
             self.names.append(self._name() or len(self.names))
-            if self.tokens.text(self.tokens.at) not in _OPEN:
+            if self._peek() not in _OPEN:
                 self.labels.append(range(self.tokens.integer("a domain size", 1, MAX_DOMAIN)))
                 self.values.append({})
                 continue
-            items = self._items(None).tolist()
-            for index in items:
-                if not self._is_name(index):
+            items = self._items(None)
+            self.labels.append(labels := list(map(self.tokens.text, items)))
+            for index, label in zip(items, labels, strict=True):
+                if not _is_name(label):
                     raise self.tokens.unexpected("a name (no digit, sign or dot first)", index)
-            self.labels.append([self.tokens.text(index) for index in items])
-            self.values.append(positions(self.labels[-1], "value"))
+            self.values.append(positions(labels, "value"))
         self.variables = positions(self.names, "variable")
         self.sizes = np.array([len(labels) for labels in self.labels], np.int32)
 
@@ -143,27 +154,44 @@ class _Reader:
             self.tokens.at = at
         return self.tokens.integers_at(where, f"a {what}", 0, size - 1)
 
-    def _variables(self, where: Ints) -> list[int]:
-        found: list[int] = self._indices(
-            where, self.variables, len(self.sizes), "variable"
-        ).tolist()
+    def _variables(self, where: Iterable[int]) -> list[int]:
+        tokens, at, found = self.tokens, self.tokens.at, []
+        for index in where:
+            tokens.at = index
+            if name := self._name():
+                found.append(look_up(self.variables, name, "variable"))
+            else:
+                found.append(tokens.integer("a variable", 0, len(self.sizes) - 1))
+        tokens.at = at
         return found
 
     def _values(self, where: Ints, variable: int) -> Ints:
         return self._indices(where, self.values[variable], self.sizes[variable], "value")
 
-    def _costs(self, where: Ints) -> Floats:
-        """Tokens as stored costs: scaled, cut towards 0, and to be minimised."""
-        written = self.tokens.numbers[where]
-        forbids = (written == np.inf) | (written == self.sign * np.inf)
-        scaled = np.where(forbids, 0, np.clip(written, -1e50, 1e50)) * (self.sign * self.scale)
-        # Nothing can make up for a cost that is both past the bound and too large to be exact.
-        forbids |= scaled >= max(self.bound, MAX_INTEGER)
-        for index in where[~(forbids | (np.abs(scaled) <= MAX_INTEGER))][:1]:
-            raise self.tokens.unexpected("a cost of at most 15 digits", index)
-        nearest = np.rint(scaled)
-        whole = np.where(np.abs(scaled - nearest) <= 4e-16 * np.abs(scaled), nearest, scaled)
-        return np.where(forbids, np.inf, np.trunc(whole))
+    def _stored_costs(self) -> Floats:
+        """Every token as a stored cost: scaled, cut towards 0, and to be minimised; else NaN."""
+        stored = np.empty(len(self.tokens))
+        for begin in range(0, len(stored), _CHUNK):
+            written = self.tokens.numbers[begin : begin + _CHUNK]
+            scaled = np.clip(written, -1e50, 1e50) * (self.sign * self.scale)
+            # Nothing can make up for a cost that is both past the bound and too large to be exact.
+            forbids = (written == np.inf) | (written == self.sign * np.inf)
+            forbids |= scaled >= max(self.bound, MAX_INTEGER)
+            nearest, size = np.rint(scaled), np.abs(scaled)
+            whole = np.where(np.abs(scaled - nearest) <= 4e-16 * size, nearest, np.trunc(scaled))
+            whole[size > MAX_INTEGER] = np.nan
+            stored[begin : begin + _CHUNK] = np.where(forbids, np.inf, whole)
+        return stored
+
+    def _costs(self, where: range) -> Floats:
+        costs = self.stored[where.start : where.stop : where.step]
+        if math.isnan(np.add.reduce(costs)):
+            wrong = where[np.isnan(costs).argmax()]
+            raise self.tokens.unexpected("a cost of at most 15 digits", wrong)
+        return costs
+
+    def _cost(self, index: int) -> float:
+        return float(self._costs(range(index, index + 1))[0])
 
     def _read_function(self, name: str) -> None:
         tokens = self.tokens
@@ -173,9 +201,11 @@ class _Reader:
             self.factors.add_sums(self._global(scope, name))
         else:
             default = None
-            if self._take("defaultcost") or not np.isnan(tokens.numbers[tokens.at :][:1]).all():
+            if self._take("defaultcost") or (
+                self._peek() and not math.isnan(tokens.numbers[tokens.at])
+            ):
                 tokens.word("the default cost")
-                default = float(self._costs(np.array([tokens.at - 1]))[0])
+                default = self._cost(tokens.at - 1)
             self._take("costs")
             if lender := self._name():
                 self.borrowers.setdefault(lender, []).append((scope, name))
@@ -186,21 +216,24 @@ class _Reader:
         self._close()
 
     def _listed(self, scope: list[int], default: float | None, name: str) -> _Costs:
-        items, shape = self._items(None), self.sizes[scope].tolist()
+        items, shape = self._items(None), self._shape(scope)
         if default is None:
             if len(items) != (needed := table_entries(shape)):
                 raise InputError(f"{name} has {len(items):,} costs, but its scope needs {needed:,}")
             return _Costs(shape, self._costs(items))
         if len(items) % (len(scope) + 1):
             raise InputError(f"each tuple of {name} needs {len(scope)} values and a cost")
-        rows = items.reshape(-1, len(scope) + 1)
+        rows = np.arange(items.start, items.stop).reshape(-1, len(scope) + 1)
         tuples = np.empty((len(rows), len(scope)), np.int64)
         for position, variable in enumerate(scope):
             tuples[:, position] = self._values(rows[:, position], variable)
-        return _Costs(shape, self._costs(rows[:, -1]), tuples, default)
+        return _Costs(shape, self._costs(items[len(scope) :: len(scope) + 1]), tuples, default)
+
+    def _shape(self, scope: list[int]) -> list[int]:
+        return [len(self.labels[variable]) for variable in scope]
 
     def _add(self, table: _Costs, scope: list[int], name: str) -> None:
-        if self.sizes[scope].tolist() != table.shape:
+        if self._shape(scope) != table.shape:
             raise InputError(f"{name} shares a table with other domain sizes")
         if table.tuples is None:
             self.factors.add_table(scope, table.costs, name)
@@ -230,13 +263,13 @@ class _Reader:
         if keyword.startswith("salldiff"):
             if len(given) != 2:
                 raise InputError(f"{name} needs a metric and a cost")
-            metric, cost = self.tokens.text(given[0]), self._costs(given[1:])[0]
+            metric, cost = self.tokens.text(given[0]), self._cost(given[1])
             return keywords.salldiff(scope, self.sizes, metric, cost, name)
         if keyword == "knapsack" and len(given):
             terms = keywords.boolean_terms(scope, self.sizes, self._weights(given[1:]))
         elif keyword == "knapsackv" and len(given) % 3 == 1:
             rows = given[1:].reshape(-1, 3)
-            triples = self._variables(rows[:, 0]), rows[:, 1:2], self._weights(rows[:, 2])
+            triples = self._variables(rows[:, 0].tolist()), rows[:, 1:2], self._weights(rows[:, 2])
             terms = [(v, self._values(at, v)[0], w) for v, at, w in zip(*triples, strict=True)]
         else:
             raise InputError(f"{name} needs a capacity, and weights or weightedvalues")

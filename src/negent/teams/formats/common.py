@@ -1,5 +1,6 @@
 """What the readers share: limits, the place of an error, and a collector of factors."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -16,12 +17,19 @@ from negent.teams.model.tables import Tables
 MAX_VARIABLES = 2**25
 # All the tables of a file that lists fewer costs than they hold.
 MAX_ENTRIES = 2**27
+# Of all named domains, which ranges such as 1..30000 make cheap to write.
+MAX_LISTED_VALUES = 2**22
 
 
 def check_entries(entries: float) -> None:
     """Refuse tables that a short file could blow up to more than the memory."""
     if entries > MAX_ENTRIES:
         raise InputError(f"the tables hold more than the limit of {MAX_ENTRIES:,} entries in all")
+
+
+def check_listed(values: int) -> None:
+    if values > MAX_LISTED_VALUES:
+        raise InputError(f"the named domains have over {MAX_LISTED_VALUES:,} values in all")
 
 
 @contextmanager
@@ -40,8 +48,8 @@ def number(text: str | None, what: str) -> float:
     try:
         value = float(text or "")
     except ValueError:
-        value = np.nan
-    if np.isnan(value):
+        value = math.nan
+    if math.isnan(value):
         raise InputError(f"expected {what}, found {(text or '')[:40]!r}")
     return value
 
@@ -85,19 +93,22 @@ class Factors:
     def add_tuples(
         self,
         scope: Sequence[int],
-        sizes: ArrayLike,
+        sizes: Sequence[int],
         tuples: ArrayLike,
-        costs: ArrayLike,
+        costs: Sequence[float] | Floats,
         default: float,
         name: str | None,
     ) -> Floats | None:
         """Add a factor with a default. Returns its table, if it is small enough to have one."""
-        tables, sums = constraints.sparse(scope, sizes, tuples, costs, default, name)
-        if len(tables):
-            self.add_table(tables.scope.tolist(), tables.costs, name)
+        if (table := constraints.dense(sizes, tuples, costs, default)) is not None:
+            self.add_table(scope, table, name)
+            return table
+        constant, sums = constraints.sparse(scope, sizes, tuples, costs, default, name)
+        if len(constant):
+            self.add_table([], constant.costs, name)
         if sums.names:
             self.add_sums(sums)
-        return tables.costs if len(tables.scope) else None
+        return None
 
     def add_sums(self, sums: Sums) -> None:
         self._sums.append(sums)

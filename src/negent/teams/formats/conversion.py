@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from negent.core.files import PathLike
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
+from negent.teams.display import value_column
 from negent.teams.formats.writing import MAX_DECIMALS, Encoding, write
 from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.problem import Problem
@@ -26,7 +27,7 @@ class Conversion(Result):
 
     def summary(self) -> str:
         offset, factor, rounded = self.encoding
-        text = f"wrote {len(self.problem.sizes):,} variables to {self.file}"
+        text = f"wrote {counted(len(self.problem.sizes), 'variable')} to {self.file}"
         if (offset, factor) != (0, 1):
             text += f"; objective = {offset:.15g} + {factor:g} * its cost"
         return text + (f", rounded to {MAX_DECIMALS} decimals" if rounded else "")
@@ -37,15 +38,18 @@ class Conversion(Result):
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        names = enumerate(self.problem.names)
-        rows = [(index, name, list(self.problem.labels_of(index))) for index, name in names]
-        return pd.DataFrame(rows, columns=["index", "variable", "values"])
+        indices = range(len(self.problem.sizes))
+        values = [list(self.problem.labels_of(index)) for index in indices]
+        names = value_column(self.problem.names)
+        return pd.DataFrame({"index": indices, "variable": names, "values": values})
 
     def listings(self) -> list[Listing]:
         return []
 
     def figures(self) -> dict[str, Figure]:
-        return {}
+        from negent.teams.plots.problem import sizes_figure
+
+        return {"The problem's shape": sizes_figure(self.problem)}
 
 
 def convert(

@@ -1,6 +1,7 @@
 """Observed values: the UAI competition's files, JSON, or `name=value` pairs."""
 
 import csv
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -10,22 +11,38 @@ from typing import Any
 import orjson
 
 from negent.core.errors import InputError
-from negent.core.files import PathLike, read_text
+from negent.core.files import PathLike, format_suffix, read_text
 from negent.core.progress import note
 from negent.teams.formats.tokens import Tokens
 from negent.teams.model.problem import Problem
 
-Evidence = PathLike | Mapping[Any, Any]
+# Pairs, which the count that opens a UAI evidence file must not be read into.
+_TWO_NUMBERS_A_LINE = re.compile(r"\s*+(\d++[ \t]++\d++[ \t]*+(\n\s*+|\Z)){2,}+")
 
 
-def observe(problem: Problem, evidence: Evidence) -> Problem:
+def evidence_beside(file: PathLike) -> Path | None:
+    """`NAME.uai.evid`, for `NAME.uai` or `NAME.uai.gz`, if there is one."""
+    path = Path(file)
+    plain = path if path.suffix.lower() == format_suffix(path) else path.with_suffix("")
+    beside = f"{plain}.evid"
+    return Path(beside) if os.path.isfile(beside) else None  # noqa: PTH113 (a long name is no error)
+
+
+def is_pairs(evidence: str) -> bool:
+    """Whether it is text such as `smoke=yes`, and not the name of a file."""
+    return "=" in evidence and not os.path.exists(evidence)  # noqa: PTH110
+
+
+def observe(problem: Problem, evidence: PathLike | Mapping[Any, Any]) -> Problem:
     """The problem given a mapping, a file, or text such as `smoke=yes,xray=no`."""
     if isinstance(evidence, Mapping):
         return problem.given(evidence)
     file = str(evidence)
-    if "=" in file and (len(file) > 255 or not Path(file).exists()):
+    if is_pairs(file):
         found = _named(problem, _pairs(file.split(",")), "the evidence")
-    elif re.fullmatch(r"[\d\s]*", text := read_text(file)):
+    elif re.fullmatch(r"[\d\s]*", text := read_text(file)) and not _TWO_NUMBERS_A_LINE.fullmatch(
+        text
+    ):
         found = _indexed(problem, Tokens(text, file))
     else:
         found = _named(problem, _json(text) if text.lstrip()[0] == "{" else _lines(text), file)

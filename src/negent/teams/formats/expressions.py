@@ -6,8 +6,10 @@ function reads, then one for each name that it assigns.
 
 import ast
 import operator
+import re
 import warnings
 from collections.abc import Callable, Container, Sequence
+from keyword import iskeyword
 from typing import Any
 
 from negent.core.errors import InputError
@@ -18,6 +20,9 @@ MAX_BITS = 1024
 Slots = list[Any]
 Step = Callable[[Slots], Any]
 _UNSET = object()
+_WORD = re.compile(r"""("[^"]*"|'[^']*'|[\w.]+)""")
+# Escapes, comments and long strings, with which only Python's parser can tell names from text.
+_UNCLEAR = re.compile(r"""[\\#]|""|''""")
 
 
 def _numeric(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -102,6 +107,17 @@ def _parse(source: str) -> ast.Module:
     raise InputError(f"the function is nested more than {MAX_DEPTH} deep")
 
 
+def form_of(source: str, variables: Container[str]) -> tuple[tuple[str | int, ...], list[str]]:
+    """What is equal for functions that differ only in their variables' names, and those names."""
+    parts: list[Any] = [source] if _UNCLEAR.search(source) else _WORD.split(source)
+    names: dict[str, int] = {}
+    for place in range(1, len(parts), 2):
+        word = parts[place]
+        if word.isidentifier() and word in variables and not (iskeyword(word) or word in _CALLS):
+            parts[place] = names.setdefault(word, len(names))
+    return tuple(parts), list(names)
+
+
 class Expression:
     """A function of some of the `variables`, called with a value for each name in `scope`.
 
@@ -109,8 +125,6 @@ class Expression:
     ----------
     scope
         The variables that it reads.
-    form
-        Equal for functions that differ only in their variables' names.
     size
         The number of nodes in its syntax tree.
     """
@@ -130,11 +144,9 @@ class Expression:
                 self._run = self._expression(value)
             case body:
                 self._run = self._block(body)
-        for node in names:
-            node.id = str(self._slots.get(node.id, node.id))
-        self.form = ast.dump(tree)
 
-    def __call__(self, values: Sequence[Any]) -> float:
+    def __call__(self, values: Sequence[Any], names: Sequence[str] = ()) -> float:
+        """`names` take the place of `scope` in an error."""
         try:
             result = self._run([*values, *self._blank])
             if result is _UNSET:
@@ -143,7 +155,9 @@ class Expression:
                 raise TypeError(f"the result {result!r:.40} is not a number")
             return float(result)
         except (ArithmeticError, TypeError, ValueError) as error:
-            given = ", ".join(f"{n}={v!r}" for n, v in zip(self.scope, values, strict=True))
+            given = ", ".join(
+                f"{n}={v!r}" for n, v in zip(names or self.scope, values, strict=True)
+            )
             raise InputError(f"the function fails for {given or 'every value'}: {error}") from None
 
     def _block(self, body: list[ast.stmt]) -> Step:

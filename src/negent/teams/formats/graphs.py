@@ -13,7 +13,7 @@ from negent.teams.model.tables import Tables
 MAX_COLORS = 4096
 
 
-def read_colouring(text: str, file: str, colors: int | None) -> Problem:
+def read_coloring(text: str, file: str, colors: int | None) -> Problem:
     """The cost is the number of edges whose ends have the same colour."""
     if colors is None:
         raise InputError("a graph to colour needs the number of colours: give --colors K", file)

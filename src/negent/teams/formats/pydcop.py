@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
-from itertools import product
+from functools import partial
+from itertools import product, repeat
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,8 @@ import numpy as np
 from negent.core.arrays import Floats
 from negent.core.errors import InputError
 from negent.core.progress import note
-from negent.teams.formats.common import Factors, blaming, look_up, number, positions
-from negent.teams.formats.expressions import Expression
+from negent.teams.formats.common import Factors, blaming, check_listed, look_up, number, positions
+from negent.teams.formats.expressions import Expression, form_of
 from negent.teams.formats.yaml_tree import Text, load_yaml
 from negent.teams.model.problem import MAX_DOMAIN, Problem, Staffing
 from negent.teams.model.tables import table_entries
@@ -23,6 +23,9 @@ _RANGE = re.compile(r"(-?\d{1,18})\s*\.\.\s*(-?\d{1,18})")
 _INTEGER = re.compile(r"[-+]?\d{1,18}")
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _SECTIONS = ("domains", "variables", "external_variables", "constraints", "agents")
+
+Place = tuple[str, str]  # a file, and where in it
+_Unfilled = tuple[Floats, list[str], Place]  # a table, its variables' names, and its first use
 
 
 def read_pydcop(texts: Mapping[str, str]) -> Problem:
@@ -82,7 +85,8 @@ class _Reader:
             raise InputError("a pyDCOP problem needs `objective: min` or `max`", self.first)
         self.sign = 1 if objective == "min" else -1
         self.factors = Factors()
-        self.tabulated: dict[Hashable, Floats] = {}
+        self.functions: dict[Hashable, tuple[Expression, list[str]]] = {}
+        self.unfilled: dict[tuple[Expression, tuple[_Domain, ...]], _Unfilled] = {}
         self.steps = 0
         self.domains: list[_Domain] = []
         self.evidence: dict[int, int] = {}
@@ -104,17 +108,18 @@ class _Reader:
                     raise InputError(f"{name!r} is in an earlier file", file, f"line {name.line}")
                 self.sections[key][name] = file, entry
 
-    def _entries(self, section: str) -> Iterator[tuple[str, Any, AbstractContextManager[None]]]:
+    def _entries(self, section: str) -> Iterator[tuple[str, Any, Place]]:
         for name, (file, node) in self.sections[section].items():
-            yield str(name), node, blaming(file, f"line {name.line} ({name[:60]})")
+            yield str(name), node, (file, f"line {name.line} ({name[:60]})")
 
     def problem(self) -> Problem:
         if not self.names:
             raise InputError("there are no variables", self.first)
         self._read_variables()
         for name, node, place in self._entries("constraints"):
-            with place:
-                self._read_constraint(name, _expect(node, dict, "a constraint"))
+            with blaming(*place):
+                self._read_constraint(name, _expect(node, dict, "a constraint"), place)
+        self._tabulate()
         return Problem(
             np.array([len(domain.labels) for domain in self.domains]),
             self.factors.tables(),
@@ -128,14 +133,15 @@ class _Reader:
         )
 
     def _read_variables(self) -> None:
-        domains, noisy = [], 0
+        domains, listed, noisy = [], 0, 0
         for _, node, place in self._entries("domains"):
-            with place:
+            with blaming(*place):
                 domains.append(_Domain(node))
+                check_listed(listed := listed + len(domains[-1].labels))
         known = positions(list(self.sections["domains"]), "domain")
         for section in "variables", "external_variables":
             for _, node, place in self._entries(section):
-                with place:
+                with blaming(*place):
                     fields = _expect(node, dict, "a variable")
                     name = _expect(fields.get("domain"), str, "domain")
                     self.domains.append(domain := domains[look_up(known, name, "domain")])
@@ -143,43 +149,55 @@ class _Reader:
                         value = _expect(fields.get("initial_value"), str, "initial_value")
                         self.evidence[len(self.domains) - 1] = look_up(domain.index, value, "value")
         for name, fields, place in self._entries("variables"):
-            with place:
+            with blaming(*place):
                 noisy += "noise_level" in fields
                 if "cost_function" in fields:
-                    self._add_function(fields["cost_function"], f"cost of {name}")
+                    self._add_function(fields["cost_function"], f"cost of {name}", place)
         if noisy:
             note(f"{self.first}: noise_level is ignored, on {noisy} variables")
 
-    def _read_constraint(self, name: str, fields: dict[str, Any]) -> None:
+    def _read_constraint(self, name: str, fields: dict[str, Any], place: Place) -> None:
         if "source" in fields:
             raise InputError(
                 "`source` names a Python file, which is never run; inline the function"
             )
         if fields.get("type") == "intention":
-            self._add_function(fields.get("function"), name)
+            self._add_function(fields.get("function"), name, place)
         elif fields.get("type") == "extensional":
             self._add_listed(fields, name)
         else:
             raise InputError("a constraint's type must be intention or extensional")
 
-    def _add_function(self, source: Any, name: str) -> None:
-        function = Expression(_expect(source, str, "function"), self.variables)
-        scope = [self.variables[variable] for variable in function.scope]
-        domains = [self.domains[variable] for variable in scope]
-        key = function.form, *domains
-        if key not in self.tabulated:
-            entries = table_entries([len(domain.labels) for domain in domains])
+    def _add_function(self, source: Any, name: str, place: Place) -> None:
+        """Its table is filled in later, so that too much work in all is refused at once."""
+        form, names = form_of(_expect(source, str, "function"), self.variables)
+        if form not in self.functions:
+            self.functions[form] = Expression(source, self.variables), names
+        function, its_names = self.functions[form]
+        renamed = dict(zip(its_names, names, strict=True))
+        read = [renamed.get(variable, variable) for variable in function.scope]
+        scope = [self.variables[variable] for variable in read]
+        key = function, tuple(self.domains[variable] for variable in scope)
+        if key not in self.unfilled:
+            entries = table_entries([len(domain.labels) for domain in key[1]])
             self.steps += entries * function.size
             if self.steps > MAX_STEPS:
                 raise InputError(f"the functions take over {MAX_STEPS:,} steps to tabulate")
+            self.unfilled[key] = np.empty(entries), read, place
+        self.factors.add_table(scope, self.unfilled[key][0], name)
+
+    def _tabulate(self) -> None:
+        for (function, domains), (table, names, place) in self.unfilled.items():
             rows = product(*(domain.labels for domain in domains))
-            self.tabulated[key] = self.sign * np.fromiter(map(function, rows), float, entries)
-        self.factors.add_table(scope, self.tabulated[key], name)
+            with blaming(*place):
+                costs = map(partial(function, names=names), rows)
+                table[:] = self.sign * np.fromiter(costs, float, len(table))
 
     def _add_listed(self, fields: dict[str, Any], name: str) -> None:
         names = _texts(fields.get("variables"), "variables")
         scope = [look_up(self.variables, variable, "variable") for variable in names]
         domains = [self.domains[variable] for variable in scope]
+        indices = [domain.index for domain in domains]
         listed: dict[tuple[int, ...], float] = {}
         for key, rows in _expect(fields.get("values"), dict, "values").items():
             cost = self._cost(key)
@@ -187,8 +205,7 @@ class _Reader:
                 items = row.split() if len(scope) > 1 else [row.strip()]
                 if len(items) != len(scope):
                     raise InputError(f"the tuple {row.strip()[:60]!r} needs {len(scope)} values")
-                pairs = zip(domains, items, strict=True)
-                values = tuple(look_up(domain.index, item, "value") for domain, item in pairs)
+                values = tuple(map(look_up, indices, items, repeat("value")))
                 if listed.setdefault(values, cost) != cost:
                     raise InputError(f"the tuple {row.strip()[:60]!r} has two costs")
         shape = [len(domain.labels) for domain in domains]
@@ -203,7 +220,7 @@ class _Reader:
     def _staffing(self) -> Staffing:
         capacities, owners = {}, dict[int, str]()
         for name, node, place in self._entries("agents"):
-            with place:
+            with blaming(*place):
                 if (room := _expect(node, dict, "an agent").get("capacity")) is not None:
                     capacities[name] = number(_expect(room, str, "capacity"), "a capacity")
         agents = positions(list(self.sections["agents"]), "agent")

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from negent.core.errors import InputError
 from negent.core.files import PathLike, format_suffix, read_text
@@ -12,10 +11,11 @@ from negent.teams.formats.bayes import read_bif, read_xmlbif
 from negent.teams.formats.cfn import read_cfn
 from negent.teams.formats.clauses import read_clauses
 from negent.teams.formats.common import blaming
-from negent.teams.formats.evidence import Evidence, observe
-from negent.teams.formats.graphs import read_colouring, read_cut
+from negent.teams.formats.evidence import evidence_beside, observe
+from negent.teams.formats.graphs import read_coloring, read_cut
 from negent.teams.formats.uai import read_uai
 from negent.teams.formats.wcsp import read_wcsp
+from negent.teams.model.loading import Evidence
 from negent.teams.model.problem import Problem
 
 _ALIASES = {".yml": ".yaml", ".wcnf": ".cnf", ".xcsp": ".xml", ".bifxml": ".xml", ".xmlbif": ".xml"}
@@ -38,7 +38,7 @@ _COMMENTS = re.compile(r"(\s+|(c\b|#|//).*)*+")
 def read(
     paths: PathLike | Sequence[PathLike],
     *,
-    evidence: Evidence | None = None,
+    evidence: Evidence = None,
     colors: int | None = None,
 ) -> Problem:
     """Read a problem. The suffix tells the format; failing that, the first lines do.
@@ -70,14 +70,6 @@ def read(
     return problem if evidence is None else observe(problem, evidence)
 
 
-def evidence_beside(file: PathLike) -> Path | None:
-    """`NAME.uai.evid`, for `NAME.uai` or `NAME.uai.gz`, if there is one."""
-    path = Path(file)
-    plain = path if path.suffix.lower() == format_suffix(path) else path.with_suffix("")
-    beside = plain.with_name(plain.name + ".evid")
-    return beside if beside.is_file() else None
-
-
 def _format(file: str, text: str) -> str:
     if not text or text.isspace():
         raise InputError("is empty", file)
@@ -99,7 +91,7 @@ def _parse(kind: str, texts: dict[str, str], colors: int | None) -> Problem:
         return read_pydcop(texts)
     file, text = texts.popitem()
     if kind == ".col":
-        return read_colouring(text, file, colors)
+        return read_coloring(text, file, colors)
     if kind in (".uai", ".lg"):
         return read_uai(text, file, logarithms=kind == ".lg")
     readers = {
@@ -114,16 +106,16 @@ def _parse(kind: str, texts: dict[str, str], colors: int | None) -> Problem:
 
 
 def _read_xml(text: str, file: str) -> Problem:
-    from defusedxml import DefusedXmlException, ElementTree
+    from xml.etree import ElementTree
 
     from negent.teams.formats.xcsp import read_xcsp
 
+    if "<!ENTITY" in text:  # they could blow up; nothing outside the file is ever fetched
+        raise InputError("declares XML entities, which are not read", file)
     try:
         root = ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
         raise InputError(f"is not valid XML: {error}", file) from None
-    except DefusedXmlException:
-        raise InputError("declares XML entities, which are not read", file) from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     if root.tag.upper() == "BIF":

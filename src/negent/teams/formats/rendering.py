@@ -33,7 +33,7 @@ def beside(*columns: tuple[Array, Array | int], rows: int) -> tuple[Array, Ints]
     return joined, start
 
 
-def counted(items: Array, start: Ints) -> tuple[Array, Ints]:
+def with_lengths(items: Array, start: Ints) -> tuple[Array, Ints]:
     """Put each row's length before it."""
     lengths = np.diff(start)
     return beside((lengths, 1), (items, lengths), rows=len(lengths))

@@ -1,10 +1,13 @@
 """A file as an array of tokens, with a cursor and errors that name the line."""
 
+import re
+from typing import Any
+
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints
 from negent.core.errors import InputError
-from negent.teams.formats._scan import COMMENT, NEWLINE, SINGLE, SPACE, scan
+from negent.teams.formats._scan import COMMENT, NEWLINE, QUOTE, SINGLE, SPACE, scan
 
 MAX_INTEGER = 2**53
 _SAMPLE_STEP = 101
@@ -31,15 +34,19 @@ class Tokens:
         comments: bytes = b"",
         separators: bytes = b"",
         singles: bytes = b"",
+        quoted: bool = False,
     ) -> None:
         self.file = file
         self.at = 0
         self._raw = text.encode()
         self._classes = np.zeros(256, np.uint8)
         self._classes[list(comments)] = COMMENT
-        self._classes[list(b" \t\f\v\x1a" + separators)] = SPACE
+        self._classes[list(spaces := b" \t\f\v\x1a" + separators)] = SPACE
         self._classes[ord("\n")] = NEWLINE
         self._classes[list(singles)] = SINGLE
+        self._classes[list(b'"' * quoted)] = QUOTE
+        bare = b"([^%s]+|.)" % re.escape(b"\n" + spaces + singles + b'"' * quoted)
+        self._token = re.compile(b'"([^"\n]+)|' * quoted + bare)
         self._bytes = np.frombuffer(self._raw, np.uint8)
         # Every token ends at a break, and a sample tells about how many of those there are.
         breaks = np.count_nonzero(self._classes[self._bytes[::_SAMPLE_STEP]] > COMMENT)
@@ -56,18 +63,16 @@ class Tokens:
 
     def text(self, index: int) -> str:
         """Token `index` as it stands in the file; empty past the end."""
-        if index >= len(self):
+        if index >= len(self.numbers):
             return ""
-        start = int(self._starts[index])
-        end = start + 1
-        if self._classes[self._raw[start]] != SINGLE:
-            while end < len(self._raw) and self._classes[self._raw[end]] <= COMMENT:
-                end += 1
-        return self._raw[start:end].decode()
+        token: Any = self._token.match(self._raw, self._starts.item(index))
+        return str(token[token.lastindex], "utf-8")
 
     def begin_with(self, letters: bytes, where: Ints) -> Bools:
         """Whether each of the tokens `where` begins with one of `letters`."""
-        return np.isin(self._bytes[self._starts[where]], list(letters))
+        starts = self._starts[where]
+        starts += self._classes[self._bytes[starts]] == QUOTE
+        return np.isin(self._bytes[starts], list(letters))
 
     def error(self, cause: str, index: int | None = None) -> InputError:
         """An error at the line of token `index`, by default the one last taken."""

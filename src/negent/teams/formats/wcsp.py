@@ -160,4 +160,4 @@ class _Reader:
         for wrong in where[:, :-1][tuples >= sizes][:1]:
             raise self.tokens.unexpected("a value in its variable's domain", wrong)
         costs = self.tokens.costs_at(where[:, -1], self.bound)
-        self.others.add_tuples(scope.tolist(), sizes, tuples, costs, default, name)
+        self.others.add_tuples(scope.tolist(), sizes.tolist(), tuples, costs, default, name)

@@ -12,8 +12,8 @@ from negent.core.errors import InputError
 from negent.core.files import PathLike, atomic_write
 from negent.core.progress import note
 from negent.teams.formats.common import Factors, blaming, check_entries
-from negent.teams.formats.reading import evidence_beside
-from negent.teams.formats.rendering import beside, counted, line, lines
+from negent.teams.formats.evidence import evidence_beside
+from negent.teams.formats.rendering import beside, line, lines, with_lengths
 from negent.teams.formats.tokens import MAX_INTEGER
 from negent.teams.model.problem import Problem
 from negent.teams.model.ragged import offsets, reduce_rows, row_of, spans
@@ -143,9 +143,9 @@ def _uai(problem: Problem, logarithms: bool) -> tuple[Encoding, list[bytes]]:
             raise InputError(f"costs beyond {_LARGEST_EXPONENT} do not fit a .uai file; write .LG")
         values = np.exp(values)
     head = b"MARKOV\n%d\n%s%d\n" % (len(problem.sizes), line(problem.sizes), len(tables))
-    parts = [head, lines(*counted(tables.scope, tables.scope_start)), b"\n"]
+    parts = [head, lines(*with_lengths(tables.scope, tables.scope_start)), b"\n"]
     encoding = Encoding(0, -1 if problem.maximize else 1, rounded=False)
-    return encoding, [*parts, lines(*counted(values, start))]
+    return encoding, [*parts, lines(*with_lengths(values, start))]
 
 
 def _wcsp(problem: Problem) -> tuple[Encoding, list[bytes]]:

@@ -1,8 +1,10 @@
 """XCSP 2.1 as FRODO writes it, with agents, soft relations, predicates and functions."""
 
+import math
 import re
 from collections.abc import Callable, Hashable, Mapping
-from functools import reduce
+from functools import cached_property, reduce
+from operator import getitem
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -10,7 +12,7 @@ import numpy as np
 
 from negent.core.arrays import Floats
 from negent.core.errors import InputError
-from negent.teams.formats.common import Factors, blaming, look_up, number, positions
+from negent.teams.formats.common import Factors, blaming, check_listed, look_up, number, positions
 from negent.teams.model.problem import MAX_DOMAIN, Problem, Staffing
 from negent.teams.model.tables import table_entries
 
@@ -92,6 +94,21 @@ def _domain(text: str) -> tuple[int, ...]:
     return tuple(dict.fromkeys(values))
 
 
+class _Indices(dict[str, int]):
+    """The index in a domain of each value, however it is spelled; -1 if it is not there."""
+
+    def __init__(self, values: tuple[int, ...]) -> None:
+        self.values_in_order = values
+
+    @cached_property
+    def _by_number(self) -> dict[float, int]:
+        return {value: index for index, value in enumerate(self.values_in_order)}
+
+    def __missing__(self, text: str) -> int:
+        self[text] = self._by_number.get(number(text, "a value"), -1)
+        return self[text]
+
+
 class _Reader:
     def __init__(self, root: Element, file: str) -> None:
         self.root, self.file = root, file
@@ -112,10 +129,12 @@ class _Reader:
     def _read_variables(self) -> None:
         elements = self.root.findall("domains/domain")
         known = positions([element.get("name") for element in elements], "domain")
-        self.domains = []
+        self.domains, listed = [], 0
         for element in elements:
             with blaming(self.file, f"domain {element.get('name')}"):
                 self.domains.append(_domain(element.text or ""))
+                check_listed(listed := listed + len(self.domains[-1]))
+        self.indices = list(map(_Indices, self.domains))
         elements = self.root.findall("variables/variable")
         if not elements:
             raise InputError("there are no <variable> elements; XCSP 2.1 is read, XCSP3 is not")
@@ -179,22 +198,21 @@ class _Reader:
             cost, default = (0.0, np.inf) if semantics == "supports" else (np.inf, 0.0)
         else:
             raise InputError("a relation's semantics must be soft, supports or conflicts")
-        indices = [{float(value): k for k, value in enumerate(self.labels[v])} for v in scope]
+        indices = [self.indices[self.domain_of[variable]] for variable in scope]
         tuples, costs = [], []
         for row in filter(str.strip, (relation.text or "").split("|")):
             written, colon, values = row.rpartition(":")
             cost = self.sign * number(written, "a cost") if colon else cost
-            if len(items := values.split()) != len(scope) or np.isnan(cost):
+            if len(items := values.split()) != len(scope) or math.isnan(cost):
                 raise InputError(
                     f"the tuple {row.strip()[:60]!r} needs a cost and {len(scope)} values"
                 )
-            pairs = zip(indices, items, strict=True)
-            found = [index.get(number(item, "a value")) for index, item in pairs]
-            if None not in found:  # one relation serves variables of different domains
-                tuples.append(found)
+            found = list(map(getitem, indices, items))
+            if -1 not in found:  # one relation serves variables of different domains
+                tuples += found
                 costs.append(cost)
-        shape = [len(index) for index in indices]
-        return self.factors.add_tuples(scope, shape, np.array(tuples), costs, default, name)
+        shape = [len(self.labels[variable]) for variable in scope]
+        return self.factors.add_tuples(scope, shape, tuples, costs, default, name)
 
     def _tabulate(
         self, definition: Element, scope: list[int], arguments: tuple[int | str, ...]

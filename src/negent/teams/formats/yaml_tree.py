@@ -18,14 +18,16 @@ MAX_ALIASED = 2**25
 class Text(str):
     """A scalar as it was written; `plain` unless it was quoted."""
 
-    line = 0
-    plain = True
+    __slots__ = ("line", "plain")
+    line: int
+    plain: bool
 
 
 def load_yaml(text: str, file: str) -> Any:
     """The one document of a file."""
     try:
-        return _build(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), file)
+        parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
+        return _build(iter(parser.get_event, None), file)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"not valid YAML: {error.problem}", file, f"line {line}") from None

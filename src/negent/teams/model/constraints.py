@@ -3,6 +3,7 @@
 Variables and values are indices here. A `weight` of ``inf`` makes a constraint hard.
 """
 
+import math
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -117,11 +118,24 @@ def clauses(start: Ints, variable: Array, value: Array, weight: ArrayLike) -> Su
     )
 
 
+def dense(
+    sizes: Sequence[int], tuples: ArrayLike, costs: Sequence[float] | Floats, default: float
+) -> Floats | None:
+    """The flat table of a `sparse` factor, if that is small or mostly listed."""
+    entries = math.prod(sizes)
+    if entries > max(DENSE_ENTRIES, 4 * len(costs) * len(sizes)):
+        return None
+    table = np.full(entries, default, np.float64)
+    listed = np.asarray(tuples, np.int64).reshape(len(costs), len(sizes))
+    table[listed @ np.array([entries := entries // size for size in sizes], np.int64)] = costs
+    return table
+
+
 def sparse(
     scope: ArrayLike,
-    sizes: ArrayLike,
+    sizes: Sequence[int],
     tuples: ArrayLike,
-    costs: ArrayLike,
+    costs: Sequence[float] | Floats,
     default: float,
     name: str | None = None,
 ) -> tuple[Tables, Sums]:
@@ -131,17 +145,13 @@ def sparse(
     each tuple, and one for each way to leave the listed prefixes; exactly one of these matches
     any decision. Its least cost goes into a table without variables.
     """
-    scope, sizes = np.asarray(scope, np.int32), np.asarray(sizes, np.int64)
-    costs = np.asarray(costs, np.float64)
-    listed = np.asarray(tuples, np.int64).reshape(len(costs), len(scope))
-    if np.log2(sizes).sum() <= np.log2(max(DENSE_ENTRIES, 4 * listed.size)):
-        table = np.full(sizes, default, np.float64)
-        strides = table.size // np.cumprod(sizes)
-        table.reshape(-1)[listed @ strides] = costs
-        return Tables.stacked(scope[None], table, [name]), Sums.empty()
+    scope = np.asarray(scope, np.int32)
+    if (table := dense(sizes, tuples, costs, default)) is not None:
+        return Tables.stacked(scope[None], table.reshape(sizes), [name]), Sums.empty()
 
+    listed = np.asarray(tuples, np.int64).reshape(len(costs), len(scope))
     listed, last = np.unique(listed[::-1], axis=0, return_index=True)
-    costs = costs[::-1][last]
+    costs = np.asarray(costs, np.float64)[::-1][last]
     least = costs.min(initial=default)
     constant = Tables.stacked(np.zeros((1, 0)), least, [name])
     if least == np.inf:
@@ -150,7 +160,7 @@ def sparse(
     last_values = listed[dear, -1:] == np.arange(sizes[-1])
     parts = [_patterns(scope, listed[dear, :-1], last_values, costs[dear] - least)]
     if default > least:
-        _check_terms(len(listed) * len(scope) * (len(scope) // 2 + sizes.max()))
+        _check_terms(len(listed) * len(scope) * (len(scope) // 2 + max(sizes)))
         for depth, size in enumerate(sizes):
             prefixes, prefix = np.unique(listed[:, :depth], axis=0, return_inverse=True)
             unlisted = np.ones((len(prefixes), size), dtype=bool)

@@ -22,14 +22,14 @@ def progress_figure(solution: Solution) -> Figure:
             marks = slice(0, len(points), 1 + len(points) // 60)
             seconds = np.maximum(seconds, _FIRST_SECOND)
             axes.step(seconds, costs, ".-", where="post", label=label, markevery=marks)
-    axes.set(xlabel="seconds", ylabel="value" if maximize else "cost", title=solution.summary())
+    axes.set(xlabel="seconds", ylabel=solution.problem.objective_name, title=solution.summary())
     if axes.lines:
         axes.set_xscale("log")
         axes.legend(frameon=False)
     return figure
 
 
-def costs_figure(costs: Sequence[float], title: str) -> Figure:
+def costs_figure(costs: Sequence[float], name: str, title: str) -> Figure:
     """How the objective is spread over some samples."""
     figure, axes = new_figure()
     values, counts = np.unique(costs, return_counts=True)
@@ -37,5 +37,5 @@ def costs_figure(costs: Sequence[float], title: str) -> Figure:
         axes.stem(values, counts, basefmt=" ")
     else:
         axes.hist(costs, bins=40)
-    axes.set(xlabel="objective", ylabel="samples", title=title, ylim=(0, None))
+    axes.set(xlabel=name, ylabel="samples", title=title, ylim=(0, None))
     return figure

@@ -53,7 +53,7 @@ def episodes_figure(run: TeamRun) -> Figure:
     if len(changes := ends[:-1][np.diff(numbers) > 0] + 0.5):
         style = {"color": "0.85", "lw": 0.8, "zorder": 0, "label": "the problem changes"}
         costs.vlines(changes, 0, 1, transform=costs.get_xaxis_transform(), **style)
-    costs.set(ylabel="value" if run.problem.maximize else "cost")
+    costs.set(ylabel=run.problem.objective_name)
     costs.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
     lengths = np.diff(ends, prepend=0)
     traffic.bar(ends - lengths / 2, messages, 0.9 * lengths)
