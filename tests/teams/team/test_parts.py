@@ -5,7 +5,7 @@ from negent.teams.datasets import changing_problems
 from negent.teams.model.lowering import lower
 from negent.teams.perception.minsum import MinSum
 from negent.teams.team.boundary import Boundary
-from negent.teams.team.islands import Islands, judge
+from negent.teams.team.islands import Islands, components, judge
 from negent.teams.team.negotiation import ties_of
 from negent.teams.team.parts import divide
 from negent.teams.team.placing import NOBODY, place, web_of
@@ -84,3 +84,14 @@ def test_a_grid_is_cut_nearly_straight():
     owners = place(web, np.full(900, NOBODY), room, np.random.default_rng(0))
     assert (owners[ties.one] != owners[ties.other]).sum() / 2 <= 1.25 * 60
     assert (np.bincount(owners) <= room).all()
+
+
+def test_components_are_those_of_scipy():
+    from scipy.sparse import coo_array, csgraph
+
+    rng = np.random.default_rng(0)
+    for edges in 0, 20, 60, 300:
+        one, two = rng.integers(100, size=(2, edges))
+        graph = coo_array((np.ones(edges), (one, two)), shape=(100, 100))
+        expected = csgraph.connected_components(graph, directed=False)[1]
+        assert components(100, one, two).tolist() == expected.tolist()

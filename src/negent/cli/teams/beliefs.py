@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.teams._problem_options import DEFAULT_PROBLEM_OPTIONS, ProblemOptions
 
 
 def command(
@@ -11,11 +12,10 @@ def command(
     /,
     *,
     rule: Literal["sum", "max"] = "sum",
-    evidence: str | None = None,
-    colors: int | None = None,
     temperature: float = 1.0,
     sweeps: int = 1000,
     damping: float = 0.5,
+    reading: ProblemOptions = DEFAULT_PROBLEM_OPTIONS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Run loopy belief propagation: quick, and exact only on trees.
@@ -26,10 +26,6 @@ def command(
         The problem, in any format that `solve` reads.
     rule
         sum gives marginals and the Bethe free energy; max gives max-marginals and regrets.
-    evidence
-        A file of observed values, or pairs such as smoke=yes,xray=no.
-    colors
-        The number of colours, for a .col graph.
     temperature
         Decisions weigh exp(-cost / temperature).
     sweeps
@@ -39,12 +35,11 @@ def command(
     """
     from negent.teams import beliefs
 
-    with output.working(inputs=[*files, evidence]) as progress:
+    with output.working(inputs=reading.inputs(files)) as progress:
         found = beliefs(
             files,
             rule=rule,
-            evidence=evidence,
-            colors=colors,
+            **vars(reading),
             temperature=temperature,
             sweeps=sweeps,
             damping=damping,

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.teams._problem_options import DEFAULT_PROBLEM_OPTIONS, ProblemOptions
 
 
 def command(
@@ -10,8 +11,7 @@ def command(
     /,
     *,
     to: Path,
-    evidence: str | None = None,
-    colors: int | None = None,
+    reading: ProblemOptions = DEFAULT_PROBLEM_OPTIONS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Write a problem as UAI or WCSP, for other solvers.
@@ -22,13 +22,9 @@ def command(
         The problem, in any format that `solve` reads.
     to
         The file to write: .uai, .LG or .wcsp.
-    evidence
-        A file of observed values, or pairs such as smoke=yes,xray=no.
-    colors
-        The number of colours, for a .col graph.
     """
-    from negent.teams.formats.conversion import convert
+    from negent.teams import convert
 
-    with output.working(inputs=[*files, evidence], outputs=[to]):
-        result = convert(files, to, evidence=evidence, colors=colors)
+    with output.working(inputs=reading.inputs(files), outputs=[to]):
+        result = convert(files, to, **vars(reading))
     output.emit(result)

@@ -5,22 +5,23 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from negent.cli.flags import Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.teams._problem_options import DEFAULT_PROBLEM_OPTIONS, ProblemOptions
 
 
 def command(
     files: list[Path],
     /,
     *,
-    evidence: str | None = None,
-    colors: int | None = None,
     temperature: float = 1.0,
     exact: Annotated[bool | None, Parameter(negative="--no-exact")] = None,
     time: float = 10.0,
     work: int | None = None,
     seed: int = 0,
-    threads: int | None = None,
+    threads: Threads = None,
     result: Path | None = None,
+    reading: ProblemOptions = DEFAULT_PROBLEM_OPTIONS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Find the probability of every value, exactly where the problem allows.
@@ -29,22 +30,16 @@ def command(
     ----------
     files
         The problem, in any format that `solve` reads.
-    evidence
-        A file of observed values, or pairs such as smoke=yes,xray=no.
-    colors
-        The number of colours, for a .col graph.
     temperature
         Decisions weigh exp(-cost / temperature).
     exact
         Refuse to estimate; or, with --no-exact, always estimate.
     time
-        Seconds for an estimate.
+        Seconds for an estimate, not counting reading or compiling.
     work
         Rounds for an estimate, in place of --time; it repeats an earlier run.
     seed
         The seed of an estimate.
-    threads
-        Threads for an estimate; all cores by default.
     result
         Write a UAI competition result to this .MAR or .PR file.
     """
@@ -53,11 +48,10 @@ def command(
 
     if result is not None:
         marginals_task(result)
-    with output.working(inputs=[*files, evidence], outputs=[result]) as progress:
+    with output.working(inputs=reading.inputs(files), outputs=[result]) as progress:
         found = marginals(
             files,
-            evidence=evidence,
-            colors=colors,
+            **vars(reading),
             temperature=temperature,
             exact=exact,
             time=time,

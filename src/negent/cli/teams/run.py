@@ -5,7 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from negent.cli.flags import Cluster, Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.teams._problem_options import DEFAULT_PROBLEM_OPTIONS, ProblemOptions
 from negent.core.errors import InputError
 
 
@@ -21,11 +23,10 @@ def command(
     beliefs: Annotated[bool, Parameter(negative="--no-beliefs")] = True,
     drop: list[str] | None = None,
     ignore_owners: bool = False,
-    evidence: str | None = None,
-    colors: int | None = None,
     seed: int = 0,
-    threads: int | None = None,
-    cluster: str | None = None,
+    threads: Threads = None,
+    cluster: Cluster = None,
+    reading: ProblemOptions = DEFAULT_PROBLEM_OPTIONS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Let a team of agents decide by messages, and reorganise itself.
@@ -50,20 +51,12 @@ def command(
         AGENT@ROUND, such as agent3@60: that agent drops out then. May be repeated.
     ignore_owners
         Disregard the agents, owners and capacities that the file names.
-    evidence
-        A file of observed values, or pairs such as smoke=yes,xray=no.
-    colors
-        The number of colours, for a .col graph.
     seed
         Seed of the random numbers.
-    threads
-        All cores by default. The result does not depend on it.
-    cluster
-        The address of a Dask scheduler, to run the agents as actors on its workers.
     """
-    from negent.teams.team.running import run
+    from negent.teams import run
 
-    with output.working(inputs=[*files, *(then or ()), evidence]) as progress:
+    with output.working(inputs=reading.inputs([*files, *(then or ())])) as progress:
         result = run(
             files,
             agents=agents,
@@ -74,8 +67,7 @@ def command(
             beliefs=beliefs,
             drop=dict(map(_dropout, drop or ())),
             ignore_owners=ignore_owners,
-            evidence=evidence,
-            colors=colors,
+            **vars(reading),
             seed=seed,
             threads=threads,
             cluster=cluster,

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.teams._problem_options import DEFAULT_PROBLEM_OPTIONS, ProblemOptions
 
 
 def command(
@@ -11,9 +12,8 @@ def command(
     *,
     count: int = 10,
     temperature: float = 1.0,
-    evidence: str | None = None,
-    colors: int | None = None,
     seed: int = 0,
+    reading: ProblemOptions = DEFAULT_PROBLEM_OPTIONS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Draw feasible decisions, the cheaper ones more often.
@@ -26,22 +26,17 @@ def command(
         How many to draw.
     temperature
         A decision's probability is proportional to exp(-cost / temperature).
-    evidence
-        Observed variables: a file, or NAME=VALUE,NAME=VALUE.
-    colors
-        The number of colours, for a .col graph.
     seed
         Seed of the random numbers.
     """
-    from negent.teams.control.sampling import sample
+    from negent.teams import sample
 
-    with output.working(inputs=[*files, evidence]) as progress:
+    with output.working(inputs=reading.inputs(files)) as progress:
         result = sample(
             files,
             count=count,
             temperature=temperature,
-            evidence=evidence,
-            colors=colors,
+            **vars(reading),
             seed=seed,
             progress=progress,
         )

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from negent.cli.flags import Cluster, Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
+from negent.cli.teams._problem_options import DEFAULT_PROBLEM_OPTIONS, ProblemOptions
 
 
 def command(
@@ -12,13 +14,12 @@ def command(
     time: float | None = None,
     work: int | None = None,
     target: float | None = None,
-    evidence: str | None = None,
-    colors: int | None = None,
     start: Path | None = None,
     result: Path | None = None,
     seed: int = 0,
-    threads: int | None = None,
-    cluster: str | None = None,
+    threads: Threads = None,
+    cluster: Cluster = None,
+    reading: ProblemOptions = DEFAULT_PROBLEM_OPTIONS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Find the best decision, and a bound. Ctrl-C keeps the best so far.
@@ -33,32 +34,23 @@ def command(
         Stop after this much work instead, to repeat a run that had the same seed and threads.
     target
         Stop as soon as the objective is at least this good.
-    evidence
-        Observed variables: a file, or NAME=VALUE,NAME=VALUE.
-    colors
-        The number of colours, for a .col graph.
     start
         Start from the decision in a file that --out or --json wrote.
     result
         Write the decision as a UAI competition result file.
     seed
         Seed of the random numbers.
-    threads
-        All cores by default.
-    cluster
-        The address of a Dask scheduler, to search on its workers.
     """
-    from negent.teams.control.solving import solve
+    from negent.teams import solve
 
-    with output.working(inputs=[*files, evidence, start], outputs=[result]) as progress:
+    with output.working(inputs=[*reading.inputs(files), start], outputs=[result]) as progress:
         solution = solve(
             files,
             time=time,
             work=work,
             target=target,
             start=start,
-            evidence=evidence,
-            colors=colors,
+            **vars(reading),
             seed=seed,
             threads=threads,
             cluster=cluster,

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Array, Floats, Ints32
-from negent.teams.model._compile import at, below, entry, inlined, int64, uniform
+from negent.core.arrays import Floats, Ints32
+from negent.teams.model._compile import Stream, at, below, entry, inlined, int64, uniform
 from negent.teams.model.graph import Graph, table_entry
 
 
@@ -20,7 +20,7 @@ class Chain(NamedTuple):
     local: Floats
     best: Ints32
     costs: Floats
-    stream: Array
+    stream: Stream
     coupling: Floats  # by link; see `find_couplings`
     exponentials: Floats  # 4096 quantiles, or none to draw exactly
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Array, Floats, Ints, Ints32
+from negent.core.arrays import Floats, Ints, Ints32
 from negent.teams.control._annealing import local_costs_of
-from negent.teams.model._compile import ONE, ZERO, at, entry, inlined, int64, least, uniform
+from negent.teams.model._compile import ONE, ZERO, Stream, at, entry, inlined, int64, least, uniform
 from negent.teams.model.graph import Graph, Rows, penalty
 
 
@@ -37,7 +37,7 @@ class Pieces(NamedTuple):
 
 @entry
 def choose_values(
-    graph: Graph, decision: Ints32, block: Block, noise: float, stream: Array, costs: Floats
+    graph: Graph, decision: Ints32, block: Block, noise: float, stream: Stream, costs: Floats
 ) -> None:
     """Fill in the choices: all values if there is room, else the present and the cheapest."""
     for place in range(len(block.variables)):
@@ -111,7 +111,7 @@ def cut_tables(
     block: Block,
     place_of: Ints32,
     noise: float,
-    stream: Array,
+    stream: Stream,
     pieces: Pieces,
     index: Ints32,
     stride_of: Ints,

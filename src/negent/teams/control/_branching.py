@@ -3,7 +3,7 @@
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
-from negent.teams.model._compile import NO, YES, entry
+from negent.teams.model._compile import NO, YES, FloatMatrix, entry
 from negent.teams.model.graph import Graph, Rows
 from negent.teams.perception._bound import Space, parts, sweep, tighten_rows
 
@@ -17,7 +17,7 @@ def branch(
     graph: Graph,
     rows: Rows | None,
     prices: Floats,
-    stack: Floats,
+    stack: FloatMatrix,
     space: Space,
     place: Ints,
     cutoff: float,

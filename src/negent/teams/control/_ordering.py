@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Array, Bools, Floats, Ints, Ints32
-from negent.teams.model._compile import ZERO, at, entry, inlined, int64, least, uniform
+from negent.core.arrays import Bools, Floats, Ints, Ints32
+from negent.teams.model._compile import ZERO, Stream, at, entry, inlined, int64, least, uniform
 from negent.teams.model.graph import Graph
 
 
@@ -88,7 +88,7 @@ def order_variables(
     by_fill: float,
     limit: float,
     freeze: bool,
-    stream: Array,
+    stream: Stream,
     order: Ints32,
 ) -> tuple[int, int, float, float, float, float]:
     """Eliminate, again and again, the variable with the least score.

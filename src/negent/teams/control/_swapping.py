@@ -5,11 +5,15 @@ while its side is broken and sinks while it holds, so it settles near the constr
 price. The walk can then cross infeasible ground at a low temperature.
 """
 
+import numpy as np
+
 from negent.core.arrays import Bools, Floats, Ints32
 from negent.teams.control._annealing import Chain, exponential, keep_if_best, move
 from negent.teams.model._compile import (
     NO,
     YES,
+    FloatMatrix,
+    IntMatrix,
     at,
     below,
     entry,
@@ -27,17 +31,17 @@ _LONGEST_RUN = 6
 
 
 @inlined
-def _strain(gauges: Floats, row: int, total: float) -> float:
+def _strain(gauges: FloatMatrix, row: int, total: float) -> float:
     under = most(gauges[at(row), LOW] - total, 0.0)
     over = most(total - gauges[at(row), HIGH], 0.0)
-    shape = gauges[at(row), SHAPE]
+    shape = np.int32(gauges[at(row), SHAPE])
     if shape:
         under, over = growth(under, shape), growth(over, shape)
     return gauges[at(row), UNDER] * under + gauges[at(row), OVER] * over  # type: ignore[no-any-return]
 
 
 @inlined
-def _strain_of(rows: Rows, gauges: Floats, literal: int, sign: float, apply: bool) -> float:
+def _strain_of(rows: Rows, gauges: FloatMatrix, literal: int, sign: float, apply: bool) -> float:
     """The change in cost if a literal is taken (sign 1) or given up (-1)."""
     change = 0.0
     for use in range(rows.use_start[at(literal)], rows.use_start[at(literal + 1)]):
@@ -51,7 +55,7 @@ def _strain_of(rows: Rows, gauges: Floats, literal: int, sign: float, apply: boo
 
 
 @inlined
-def _count(rows: Rows, gauges: Floats, literal: int, sign: float) -> None:
+def _count(rows: Rows, gauges: FloatMatrix, literal: int, sign: float) -> None:
     for use in range(rows.use_start[at(literal)], rows.use_start[at(literal + 1)]):
         gauges[at(rows.use_row[at(use)]), TOTAL] += sign * rows.use_coefficient[at(use)]
 
@@ -98,8 +102,8 @@ def sweep_with_swaps(
     rows: Rows,
     symbols: Ints32,
     chain: Chain,
-    gauges: Floats,
-    bases: Floats,
+    gauges: FloatMatrix,
+    bases: FloatMatrix,
     temperatures: Floats,
     movable: int,
     rise: float,
@@ -107,7 +111,7 @@ def sweep_with_swaps(
     focus: bool,
     awake: Bools,
     options: Ints32,
-    undo: Ints32,
+    undo: IntMatrix,
 ) -> float:
     """At each temperature, give each variable a slice move and a swap. Returns the work.
 

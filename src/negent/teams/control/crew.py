@@ -9,6 +9,7 @@ from typing import Any
 
 from negent.core.progress import note
 from negent.core.workers import connect, thread_count
+from negent.teams.actors import Actor
 from negent.teams.control.incumbent import Scored
 from negent.teams.control.lane import Lane, Report, Task
 
@@ -16,7 +17,6 @@ from negent.teams.control.lane import Lane, Report, Task
 WORK_UNIT = 1000
 _SHORTEST_ROUND, _LONGEST_ROUND = 200, 20_000
 _ROUNDS_AHEAD = 4
-_POLL_SECONDS = 0.001
 
 Advance = Callable[[float, Sequence[Scored]], Report | None]
 """`Lane.advance`, wherever the lane is. None means that it is lost."""
@@ -95,34 +95,14 @@ def _local_lane(task: Task, index: int, leaving: threading.Event) -> Advance:
 
 def _remote_lanes(client: Any, task: Task, leaving: threading.Event) -> list[Advance]:
     """A lane on each worker, as an actor. When a worker is lost, the others go on."""
-    workers = sorted(client.nthreads())
     shared = client.scatter(task, broadcast=True, hash=False, direct=False)
-    futures = [
-        client.submit(Lane, shared, index, actor=True, workers=[worker], pure=False)
-        for index, worker in enumerate(workers)
-    ]
 
-    def wait(pending: Any, worker: str) -> Any:
-        """Dask would wait for ever for a worker that is gone, and its timeouts have a race."""
-        polls = 0
-        while not pending.done():
-            polls += 1
-            if leaving.wait(_POLL_SECONDS) or (
-                polls % 200 == 0 and worker not in client.nthreads()
-            ):
-                raise ConnectionError(worker)
-        return pending.result()
-
-    def lane(future: Any, worker: str) -> Advance:
-        try:
-            with client.as_current():  # an actor sends its calls through the current client
-                actors = [wait(future, worker)]
-        except OSError:
-            actors = []
+    def lane(index: int, worker: str) -> Advance:
+        actors = [Actor(client, worker, leaving, Lane, shared, index)]
 
         def advance(until: float, inbox: Sequence[Scored]) -> Report | None:
             try:
-                return Report(*wait(actors[0].advance(until, inbox), worker)) if actors else None
+                return actors[0].call("advance", until, inbox) if actors else None
             except OSError:
                 actors.clear()
                 if not leaving.is_set():
@@ -131,4 +111,4 @@ def _remote_lanes(client: Any, task: Task, leaving: threading.Event) -> list[Adv
 
         return advance
 
-    return list(map(lane, futures, workers))
+    return [lane(index, worker) for index, worker in enumerate(sorted(client.nthreads()))]

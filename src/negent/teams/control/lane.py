@@ -85,8 +85,8 @@ class Lane:
     ) -> Report:
         """Fuse other lanes' decisions into ours, and go on until the work reaches `until`."""
         best = self.best
-        # Only the latest news matters to a lane that is behind. Dask's arrays may be read-only.
-        self._inbox = [(cost, decision.copy()) for cost, decision in inbox] or self._inbox
+        # Only the latest news matters to a lane that is behind.
+        self._inbox = list(inbox) or self._inbox
         while best.work < until and not (best.settled or (leaving and leaving.is_set())):
             next(self._steps)
         return Report(best.cost, best.decision, best.bound, compile_seconds() - self._compiled)

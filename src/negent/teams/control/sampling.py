@@ -12,8 +12,8 @@ import numpy as np
 from negent.core.arrays import Ints32
 from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, silent
-from negent.core.results import Listing, Result, cell_text
-from negent.teams.control.solution import LISTED_ROWS, value_column
+from negent.core.results import Listing, Result, cell_text, counted
+from negent.teams.display import LazyRows, value_column
 from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.lowering import lower
 from negent.teams.model.problem import Problem
@@ -56,8 +56,8 @@ class Samples(Result):
         kind = "exact" if self.exact else "tempered"
         low, high = cell_text(min(self.costs)), cell_text(max(self.costs))
         return (
-            f"{len(self.costs):,} {kind} samples at temperature {self.temperature:g}, "
-            f"{'values' if self.problem.maximize else 'costs'} from {low} to {high}"
+            f"{counted(len(self.costs), f'{kind} sample')} at temperature {self.temperature:g}, "
+            f"{self.problem.objective_name}s from {low} to {high}"
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -72,31 +72,30 @@ class Samples(Result):
         import pandas as pd
 
         problem = self.problem
-        columns = {
-            name: value_column(list(problem.labels_of(variable))).array.take(values)
-            for variable, (name, values) in enumerate(
-                zip(problem.names, self.decisions.T, strict=True)
-            )
-        }
-        return pd.DataFrame(columns)
+        if problem.labels is None:
+            return pd.DataFrame(self.decisions.astype(np.int64), columns=list(problem.names))
+        domains = {id(labels): labels for labels in problem.labels}
+        arrays = {key: value_column(labels).array for key, labels in domains.items()}
+        variables = zip(problem.names, problem.labels, self.decisions.T, strict=True)
+        return pd.DataFrame({name: arrays[id(labels)].take(at) for name, labels, at in variables})
 
     def listings(self) -> list[Listing]:
         problem = self.problem
         shown = range(min(len(problem.sizes), _LISTED_VARIABLES))
-        rows = [
-            (cost, *(problem.labels_of(variable)[decision[variable]] for variable in shown))
-            for cost, decision in zip(self.costs[:LISTED_ROWS], self.decisions, strict=False)
-        ]
-        title = "Samples" + f" (the first {len(shown)} variables)" * (
-            len(shown) < len(problem.sizes)
-        )
-        goal = "value" if problem.maximize else "cost"
-        return [Listing(title, [goal, *(str(problem.names[variable]) for variable in shown)], rows)]
+
+        def row(k: int) -> tuple[Any, ...]:
+            return self.costs[k], *(problem.labels_of(v)[self.decisions[k, v]] for v in shown)
+
+        some = f" ({len(shown)} of {len(problem.sizes):,} variables)"
+        title = "Samples" + some * (len(shown) < len(problem.sizes))
+        columns = [problem.objective_name, *(str(problem.names[variable]) for variable in shown)]
+        return [Listing(title, columns, LazyRows(len(self.costs), row))]
 
     def figures(self) -> dict[str, Figure]:
         from negent.teams.plots.solving import costs_figure
 
-        return {"Objective of the samples": costs_figure(self.costs, self.summary())}
+        figure = costs_figure(self.costs, self.problem.objective_name, self.summary())
+        return {"Objective of the samples": figure}
 
 
 def sample(

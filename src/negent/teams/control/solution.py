@@ -11,13 +11,13 @@ import numpy as np
 
 from negent.core.arrays import Ints32
 from negent.core.results import Listing, Result, cell_text
+from negent.teams.display import LazyRows, value_column
 from negent.teams.model.problem import Problem
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-LISTED_ROWS = 2000
 _NAMED_VARIABLES = 6
 
 
@@ -113,9 +113,11 @@ class Solution(Result):
             return f"infeasible: {len(self.conflict)} constraints clash"
         if not self.feasible:
             return f"no feasible decision found in {self.seconds:.2f} s, though one may exist"
-        goal = "value" if self.problem.maximize else "cost"
         status = "optimal" if self.optimal else f"bound {cell_text(self.bound)}"
-        return f"{goal} {cell_text(self.cost)}, {status}, in {self.seconds:.2f} s"
+        return f"{self._found()}, {status}, in {self.seconds:.2f} s"
+
+    def _found(self) -> str:
+        return f"{self.problem.objective_name} {cell_text(self.cost)}"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -136,7 +138,7 @@ class Solution(Result):
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        names, values = list(self.assignment), list(self.assignment.values())
+        names, values = self.assignment, self.assignment.values()
         return pd.DataFrame({"variable": value_column(names), "value": value_column(values)})
 
     def listings(self) -> list[Listing]:
@@ -144,21 +146,15 @@ class Solution(Result):
         if self.conflict:
             rows = [(factor.name, _some(factor.variables)) for factor in self.conflict]
             return [Listing("Constraints that clash", ["constraint", "variables"], rows)]
-        shown = range(min(len(self.decision), LISTED_ROWS))
-        values = [(problem.names[k], problem.labels_of(k)[self.decision[k]]) for k in shown]
         title = "Decision" if self.feasible else "Nearest miss"
-        if len(shown) < len(self.decision):
-            title += f" (the first {len(shown):,} of {len(self.decision):,} variables)"
+        values = LazyRows(
+            len(self.decision), lambda k: (problem.names[k], problem.labels_of(k)[self.decision[k]])
+        )
         factors = [
             (name, _some(variables), "broken" if cost is None else cost, excess)
             for name, variables, cost, excess in self.explain()
         ]
-        columns = [
-            "factor",
-            "variables",
-            "value" if problem.maximize else "cost",
-            "off its best by",
-        ]
+        columns = ["factor", "variables", problem.objective_name, "off its best by"]
         costliest = [Listing("Costliest factors", columns, factors)] if factors else []
         return [Listing(title, ["variable", "value"], values), *costliest]
 
@@ -166,13 +162,6 @@ class Solution(Result):
         from negent.teams.plots.solving import progress_figure
 
         return {"Best decision and bound over time": progress_figure(self)}
-
-
-def value_column(values: list[Any]) -> pd.Series[Any]:
-    """A column that keeps each value as it is: beside 2.5, pandas would turn 1 into 1.0."""
-    import pandas as pd
-
-    return pd.Series(values, dtype=object if len(set(map(type, values))) > 1 else None)
 
 
 def describe(

@@ -3,19 +3,28 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, note, silent
 from negent.core.workers import thread_count
+from negent.teams.compiling import compiling_ahead, expects_rows
+from negent.teams.control._branching import branch
+from negent.teams.control.blocks import block_kernels
 from negent.teams.control.conflicts import find_conflict
 from negent.teams.control.search import Search
 from negent.teams.control.solution import FactorCost, Solution, describe
 from negent.teams.control.starts import Start, start_decision
+from negent.teams.model._compile import Kernel
 from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.problem import Problem
+from negent.teams.perception._messages import choose_least, pass_messages
 
 DEFAULT_SECONDS = 10.0
 # Naming a conflict gets at least this much work, about two seconds, even past the limit.
 _CONFLICT_WORK = 2_000_000
+# A problem with no more decisions than 2 to this power needs no search, nor its kernels.
+_TINY_BITS = 14
 
 
 def solve(
@@ -74,7 +83,6 @@ def solve(
     problem = load(problem, evidence=evidence, colors=colors)
     first = None if start is None else start_decision(problem, start)
     seconds = DEFAULT_SECONDS if time is None and work is None else time
-    search = Search(problem, seed)
 
     def going_on() -> bool:
         elapsed = search.clock.seconds()
@@ -83,18 +91,28 @@ def solve(
             return False
         return (seconds is None or elapsed < seconds) and (work is None or search.work < work)
 
-    try:
-        search.run(going_on, first, threads, cluster)
-    except KeyboardInterrupt:
-        if search.cost == math.inf:
-            raise
-        note("interrupted; this is the best decision so far")
+    with_rows = expects_rows(problem)
+    with compiling_ahead(_kernels_ahead(problem, with_rows), threads, with_rows):
+        search = Search(problem, seed)
+        try:
+            search.run(going_on, first, threads, cluster)
+        except KeyboardInterrupt:
+            if search.cost == math.inf:
+                raise
+            note("interrupted; this is the best decision so far")
     solution = _solution(search)
     if not solution.infeasible:
         return solution
     limit = max(_CONFLICT_WORK, work or 0, 1e6 * (seconds or 0) - search.work)
     conflict = _conflict(problem, search.work, limit, progress)
     return replace(solution, conflict=conflict, seconds=search.clock.seconds())
+
+
+def _kernels_ahead(problem: Problem, with_rows: bool) -> list[Kernel]:
+    if np.log2(problem.sizes).sum() <= _TINY_BITS:
+        return []
+    beliefs = [] if with_rows else [pass_messages, choose_least]
+    return [branch, *beliefs, *block_kernels(with_rows)]
 
 
 def _solution(search: Search) -> Solution:

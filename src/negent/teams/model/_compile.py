@@ -5,14 +5,21 @@ counting, which would otherwise touch every array of a `Graph` at each call, and
 half the time.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from negent.core.arrays import Array
+from negent.core.arrays import Floats, Ints32
 from negent.core.jit import kernel
 
-_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+Kernel = Any  # a compiled function
+# `compiling` reads a kernel's types from its annotations, so these must be exact.
+Stream = NDArray[np.uint64]
+FloatMatrix = Annotated[Floats, "two axes"]
+IntMatrix = Annotated[Ints32, "two axes"]
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 entry = kernel(**_OPTIONS)
 """A kernel that Python calls."""
@@ -32,20 +39,20 @@ else:
     ZERO, ONE, YES, NO = np.int64(0), np.int64(1), np.True_, np.False_
 
 
-def new_stream(rng: np.random.Generator) -> Array:
+def new_stream(rng: np.random.Generator) -> Stream:
     """The state of `uniform`. A NumPy generator would cost 4 microseconds at each kernel call."""
     return rng.integers(2**63, size=1, dtype=np.uint64)
 
 
 @inlined
-def uniform(stream: Array) -> float:
+def uniform(stream: Stream) -> float:
     """A number in [0, 1), from the top bits of Knuth's 64-bit congruential generator."""
     stream[0] = stream[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return int64(stream[0] >> np.uint64(11)) * 2.0**-53
 
 
 @inlined
-def below(stream: Array, count: int) -> int:
+def below(stream: Stream, count: int) -> int:
     return int64(uniform(stream) * count)
 
 

@@ -6,6 +6,8 @@ int32 array with a value for each variable.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from negent.core.arrays import Floats, Ints, Ints32
 from negent.teams.model._compile import at, entry, inlined, most
 
@@ -50,7 +52,7 @@ class Rows(NamedTuple):
 
 
 @inlined
-def growth(distance: float, shape: float) -> float:
+def growth(distance: float, shape: np.int32) -> float:
     """The `Shape` of a penalty, at a distance of zero or more."""
     if shape == 0 or distance == 0:
         return distance

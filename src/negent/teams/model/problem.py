@@ -88,6 +88,10 @@ class Problem:
     def factor_count(self) -> int:
         return len(self.tables) + len(self.sums.names)
 
+    @property
+    def objective_name(self) -> str:
+        return "value" if self.maximize else "cost"
+
     def labels_of(self, variable: int) -> Sequence[Hashable]:
         return range(self.sizes[variable]) if self.labels is None else self.labels[variable]
 

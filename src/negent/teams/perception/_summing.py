@@ -9,8 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Array, Floats, Ints, Ints32
-from negent.teams.model._compile import at, entry, inlined, least, uniform
+from negent.core.arrays import Floats, Ints, Ints32
+from negent.teams.model._compile import (
+    ZERO,
+    IntMatrix,
+    Stream,
+    at,
+    entry,
+    inlined,
+    int64,
+    least,
+    uniform,
+)
 from negent.teams.model.graph import Graph, table_cost
 
 MAX_MEMBERS = 31
@@ -74,7 +84,7 @@ def arrange(graph: Graph, order: Ints, count: int, buckets: Buckets, limit: int)
         while source >= 0:
             if source < tables:
                 for edge in range(graph.scope_start[source], graph.scope_start[source + 1]):
-                    end = _include(buckets, bucket, end, np.int64(graph.scope[edge]))  # type: ignore[arg-type]
+                    end = _include(buckets, bucket, end, int64(graph.scope[edge]))
             else:
                 child = source - tables
                 for k in range(buckets.member_start[child] + 1, buckets.member_start[child + 1]):
@@ -206,7 +216,7 @@ def eliminate(
 
 @inlined
 def _draw_back(
-    graph: Graph, buckets: Buckets, space: Space, decision: Ints32, stream: Array
+    graph: Graph, buckets: Buckets, space: Space, decision: Ints32, stream: Stream
 ) -> None:
     """Draw the eliminated variables, last first."""
     for bucket in range(len(buckets.first_input) - 1, -1, -1):
@@ -252,7 +262,9 @@ def add_marginals(graph: Graph, buckets: Buckets, space: Space, tally: Floats) -
 
 
 @entry
-def draw_many(graph: Graph, buckets: Buckets, space: Space, states: Ints32, stream: Array) -> None:
+def draw_many(
+    graph: Graph, buckets: Buckets, space: Space, states: IntMatrix, stream: Stream
+) -> None:
     """Fill each row of `states` with an independent draw."""
     for row in range(len(states)):
         _draw_back(graph, buckets, space, states[row], stream)
@@ -263,15 +275,14 @@ def redraw(
     graph: Graph,
     buckets: Buckets,
     space: Space,
-    states: Ints32,
+    states: IntMatrix,
     betas: Floats,
     costs: Floats,
-    stream: Array,
+    stream: Stream,
 ) -> None:
     """A block Gibbs step on each row of `states`. The last one's tables stay in `space`."""
     end = len(buckets.first_input)
-    begin = end - end  # a literal 0 would compile `eliminate` a second time
     for row in range(len(states)):
-        eliminate(graph, buckets, space, states[row], betas[row], begin, end)
+        eliminate(graph, buckets, space, states[row], betas[row], ZERO, end)
         _draw_back(graph, buckets, space, states[row], stream)
         costs[row] = table_cost(graph, states[row])

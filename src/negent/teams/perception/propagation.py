@@ -38,7 +38,11 @@ class _MaxProduct(MinSum):
 
 
 def settle(
-    messages: SumProduct | _MaxProduct, sweeps: int, damping: float, progress: Progress = silent
+    messages: SumProduct | _MaxProduct,
+    sweeps: int,
+    damping: float,
+    progress: Progress = silent,
+    tolerance: float = TOLERANCE,
 ) -> tuple[int, bool]:
     """Sweep until no belief moves in a sweep. Returns the sweeps done, and whether that came."""
     for done in range(0, sweeps, _CHECK_EVERY):
@@ -47,7 +51,7 @@ def settle(
         messages.sweep(count - 1, damping)
         before = messages.beliefs()
         messages.sweep(1, damping)
-        if np.allclose(messages.beliefs(), before, rtol=TOLERANCE, atol=TOLERANCE):
+        if np.allclose(messages.beliefs(), before, rtol=tolerance, atol=tolerance):
             return done + count, True
     return sweeps, False
 

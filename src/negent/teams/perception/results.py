@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from negent.core.arrays import Floats, Ints
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
+from negent.teams.display import LazyRows, value_column
 from negent.teams.model.problem import Problem
 from negent.teams.model.ragged import offsets, reduce_rows
 
@@ -19,9 +20,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_LISTED = 2000
-
 ByValue = dict[Hashable, dict[Hashable, float]]
+
+
+def mean_error(errors: Floats, first: Ints) -> float:
+    largest = reduce_rows(np.maximum, errors, first, 0)
+    return float(largest.sum() / max(len(largest), 1))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,12 +49,23 @@ class Distribution(Result):
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(self._pairs(), columns=["variable", "value"]).assign(**self._columns())
+        problem = self.problem
+        names = value_column(problem.names).array.repeat(problem.sizes)
+        values = value_column(
+            chain.from_iterable(map(problem.labels_of, range(len(problem.sizes))))
+        )
+        return pd.DataFrame({"variable": names, "value": values, **self._columns()})
 
     def listings(self) -> list[Listing]:
-        columns = self._columns()
-        rows = zip(islice(self._pairs(), _LISTED), *columns.values(), strict=False)
-        return [Listing("Beliefs", ["variable", "value", *columns], [(*p, *r) for p, *r in rows])]
+        problem, columns = self.problem, self._columns()
+
+        def row(literal: int) -> tuple[Any, ...]:
+            variable = int(np.searchsorted(self._first, literal, side="right")) - 1
+            label = problem.labels_of(variable)[literal - self._first[variable]]
+            return problem.names[variable], label, *(column[literal] for column in columns.values())
+
+        rows = LazyRows(len(self.probabilities), row)
+        return [Listing("Beliefs", ["variable", "value", *columns], rows)]
 
     def figures(self) -> dict[str, Figure]:
         from negent.teams.plots.beliefs import plot_beliefs
@@ -63,10 +78,6 @@ class Distribution(Result):
 
     def _columns(self) -> dict[str, Floats]:
         return {"probability": self.probabilities}
-
-    def _pairs(self) -> Iterator[tuple[Hashable, Hashable]]:
-        for index, name in enumerate(self.problem.names):
-            yield from ((name, label) for label in self.problem.labels_of(index))
 
     def _by_value(self, numbers: Floats) -> ByValue:
         items = iter(numbers.tolist())
@@ -105,11 +116,10 @@ class Marginals(Distribution):
     @property
     def error(self) -> float:
         """The mean, over the variables, of the largest standard error among their values."""
-        largest = reduce_rows(np.maximum, self.errors, self._first, 0)
-        return float(largest.sum() / max(len(largest), 1))
+        return mean_error(self.errors, self._first)
 
     def summary(self) -> str:
-        text = f"marginals of {len(self.problem.sizes):,} variables"
+        text = f"marginals of {counted(len(self.problem.sizes), 'variable')}"
         if self.exact:
             return f"exact {text}; ln Z = {self.log_z:.8g}"
         text = f"estimated {text}, with a mean error of about {self.error:.2g}"
@@ -152,14 +162,11 @@ class Beliefs(Distribution):
     def summary(self) -> str:
         state = "settled in" if self.converged else "did not settle in"
         kind = "sum-product" if self.gaps is None else "max-product"
-        text = (
-            f"{kind} beliefs on {len(self.problem.sizes):,} variables {state} {self.sweeps} sweeps"
-        )
-        return (
-            text
-            if self.free_energy is None
-            else f"{text}; Bethe free energy {self.free_energy:.8g}"
-        )
+        text = f"{kind} beliefs on {counted(len(self.problem.sizes), 'variable')}"
+        text += f" {state} {counted(self.sweeps, 'sweep')}"
+        if self.free_energy is None:
+            return text
+        return f"{text}; Bethe free energy {self.free_energy:.8g}"
 
     def to_dict(self) -> dict[str, Any]:
         names = "marginals", "regrets", "free_energy", "converged", "sweeps"

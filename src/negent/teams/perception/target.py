@@ -23,13 +23,17 @@ _ROUND_ENTRIES = 2**22
 _BLOCK_ENTRIES = 2**20
 
 
+def counts_states(lowered: Lowered, bound: float) -> bool:
+    """Sums over part of the variables know nothing of rows, or of a bound on the total."""
+    return lowered.rows is not None or can_reach(lowered, bound)
+
+
 class Target:
     """What the ladders of one problem share. They move on `lowered`, the core of `whole`."""
 
     def __init__(self, whole: Lowered, beta: float, bound: float, rng: np.random.Generator) -> None:
         self.whole, self.beta = whole, beta
-        # Sums over part of the variables know nothing of rows, or of a bound on the total.
-        self.counts_states = whole.rows is not None or can_reach(whole, bound)
+        self.counts_states = counts_states(whole, bound)
         self.collapse = None if self.counts_states else Collapse.of(whole, beta, rng)
         self.lowered = lowered = whole if self.collapse is None else self.collapse.core
         self.bound = min(bound if self.counts_states else math.inf, lowered.graph.forbidden)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Array, Bools, Floats, Ints
-from negent.teams.model._compile import at, entry, uniform
+from negent.core.arrays import Bools, Floats, Ints
+from negent.teams.model._compile import Stream, at, entry, uniform
 
 
 class Web(NamedTuple):
@@ -38,7 +38,7 @@ def relabel(
     load: Ints,
     temperatures: Floats,
     pull: Floats,
-    stream: Array,
+    stream: Stream,
 ) -> float:
     """Heat-bath sweeps in which a node goes only to the agent of a neighbour.
 
@@ -87,3 +87,24 @@ def match(web: Web, order: Ints, free: Bools, heaviest: int, mate: Ints) -> None
                     best, strongest = other, web.weight[tie] / web.mass[other]
             free[node] = free[best] = False
             mate[node] = mate[best] = min(node, best)
+
+
+@entry
+def label_components(one: Ints, two: Ints, label: Ints) -> None:
+    """Number the connected parts from 0, by union-find. `label` comes in as 0, 1, 2 and so on.
+
+    SciPy's would take a third of a short run to import.
+    """
+    for edge in range(len(one)):
+        a, b = one[edge], two[edge]
+        while label[a] != label[b]:
+            if label[a] < label[b]:
+                a, b = b, a
+            parent, label[a] = label[a], label[b]
+            a = parent
+    count = 0
+    for node in range(len(label)):
+        if label[node] == node:
+            label[node], count = count, count + 1
+        else:
+            label[node] = label[label[node]]

@@ -1,17 +1,19 @@
 """Where agents live: in threads, or in one actor on each Dask worker."""
 
-import pickle
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, Protocol
+from functools import partial
+from threading import Event
+from typing import Any
 
 from negent.core.workers import connect, thread_count
+from negent.teams.actors import Actor
 from negent.teams.team.agent import Agent
 
-_POLL_SECONDS = 0.2
-
 Calls = Mapping[int, tuple[Any, ...]]
+Call = Callable[[str, Calls], dict[int, Any]]
+"""`Host.call`, wherever the host is."""
 
 
 class HostLost(Exception):
@@ -35,50 +37,15 @@ class Host:
             return {}
         return {k: getattr(self._agents[k], method)(*arguments) for k, arguments in calls.items()}
 
-    def call_packed(self, packed: bytes) -> bytes:
-        """`call` between our own processes. Dask's encoding would turn named tuples into plain
-        ones, and arrays read-only."""
-        return pickle.dumps(self.call(*pickle.loads(packed)))
-
-
-class _Reachable(Protocol):
-    def call(self, method: str, calls: Calls) -> dict[int, Any]: ...
-
-
-class _RemoteHost:
-    def __init__(self, client: Any, worker: str) -> None:
-        self._client, self._worker = client, worker
-        self._actor: Any = None
-        self._future = client.submit(Host, actor=True, workers=[worker], pure=False)
-
-    def call(self, method: str, calls: Calls) -> dict[int, Any]:
-        try:
-            if self._actor is None:
-                with self._client.as_current():  # an actor sends its calls by the current client
-                    self._actor = self._wait(self._future)
-            packed = self._wait(self._actor.call_packed(pickle.dumps((method, calls))))
-        except Exception as error:  # Dask tells of a lost actor in several ways
-            if self._worker in self._client.nthreads():
-                raise
-            raise ConnectionError(self._worker) from error
-        answers: dict[int, Any] = pickle.loads(packed)
-        return answers
-
-    def _wait(self, pending: Any) -> Any:
-        while True:
-            try:
-                return pending.result(timeout=_POLL_SECONDS)
-            except TimeoutError:
-                if self._worker not in self._client.nthreads():
-                    raise
-
 
 class Hosts:
     """All hosts, called side by side. Agent k lives on host k modulo their number."""
 
-    def __init__(self, hosts: list[_Reachable], agents: int, pool: ThreadPoolExecutor) -> None:
+    def __init__(
+        self, hosts: list[Call], agents: int, pool: ThreadPoolExecutor, local: bool
+    ) -> None:
         self._hosts, self._agents, self._pool = hosts, agents, pool
-        self._local = isinstance(hosts[0], Host)
+        self._local = local
         self.small = False
         """Whether the agents have so little to do that threads would only wait for each other."""
 
@@ -98,7 +65,7 @@ class Hosts:
 
     def _attempt(self, task: tuple[int, str, Calls]) -> dict[int, Any] | None:
         try:
-            return self._hosts[task[0]].call(*task[1:])
+            return self._hosts[task[0]](*task[1:])
         except OSError:
             return None
 
@@ -108,9 +75,13 @@ def hosting(agents: int, threads: int | None, cluster: str | None) -> Iterator[H
     if cluster is None:
         count = min(thread_count(threads), agents)
         with ThreadPoolExecutor(count) as pool:
-            yield Hosts([Host() for _ in range(count)], agents, pool)
+            yield Hosts([Host().call for _ in range(count)], agents, pool, local=True)
         return
     with connect(cluster) as client:
-        workers = sorted(client.nthreads())[:agents]
-        with ThreadPoolExecutor(len(workers)) as pool:
-            yield Hosts([_RemoteHost(client, worker) for worker in workers], agents, pool)
+        leaving, workers = Event(), sorted(client.nthreads())[:agents]
+        actors = [Actor(client, worker, leaving, Host) for worker in workers]
+        with ThreadPoolExecutor(len(actors)) as pool:
+            try:
+                yield Hosts([partial(a.call, "call") for a in actors], agents, pool, local=False)
+            finally:
+                leaving.set()

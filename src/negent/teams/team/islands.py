@@ -14,6 +14,7 @@ from negent.teams.model.graph import row_cost
 from negent.teams.model.lowering import Lowered
 from negent.teams.model.ragged import offsets
 from negent.teams.model.tables import Tables
+from negent.teams.team._placing import label_components
 from negent.teams.team.parts import Part, scopes
 
 
@@ -27,11 +28,8 @@ class Report(NamedTuple):
 
 def components(count: int, one: Ints, two: Ints) -> Ints:
     """A label from 0 for each of `count` nodes, equal where edges connect them."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    edges = coo_array((np.ones(len(one)), (one, two)), shape=(count, count))
-    labels: Ints = connected_components(edges, directed=False)[1].astype(np.int64)
+    labels = np.arange(count)
+    label_components(np.ascontiguousarray(one), np.ascontiguousarray(two), labels)
     return labels
 
 

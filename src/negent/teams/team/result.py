@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from negent.core.arrays import Ints
-from negent.core.results import Listing, cell_text
+from negent.core.results import Listing, counted
 from negent.teams.control.solution import Solution
+from negent.teams.display import LazyRows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,11 +80,10 @@ class TeamRun(Solution):
     def summary(self) -> str:
         if self.infeasible:
             return super().summary()
-        goal = "value" if self.problem.maximize else "cost"
-        found = f"{goal} {cell_text(self.cost)}" if self.feasible else "no feasible decision found"
         return (
-            f"{found}; a team of {len(self.agents):,} sent {self.traffic:,} messages and handed "
-            f"over {self.handovers:,} variables in {len(self.costs):,} rounds"
+            f"{self._found() if self.feasible else 'no feasible decision found'}; a team of "
+            f"{len(self.agents):,} sent {counted(self.traffic, 'message')} and handed over "
+            f"{counted(self.handovers, 'variable')} in {counted(len(self.costs), 'round')}"
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -99,9 +99,8 @@ class TeamRun(Solution):
         first, *others = super().listings()
         if self.infeasible:
             return [first, *others]
-        rows = [
-            (*row, self.agents[k]) for row, k in zip(first.rows, self.owner_indices, strict=False)
-        ]
+        owners = self.owner_indices
+        rows = LazyRows(len(owners), lambda k: (*first.rows[k], self.agents[owners[k]]))
         loads = np.bincount(self.owner_indices, minlength=len(self.agents)).tolist()
         agents = [
             (name, load, name in self.dropped)

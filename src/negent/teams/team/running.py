@@ -9,11 +9,15 @@ import numpy as np
 from negent.core.arrays import Ints32
 from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, note, silent
+from negent.teams.compiling import compiling_ahead, expects_rows
+from negent.teams.control.blocks import block_kernels
 from negent.teams.control.clock import Clock
 from negent.teams.control.solution import Solution
 from negent.teams.control.solving import solve
 from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.problem import Problem, Staffing
+from negent.teams.perception._messages import choose_least, pass_messages
+from negent.teams.team._placing import relabel
 from negent.teams.team.hosts import HostLost, hosting
 from negent.teams.team.result import Episode, Network, TeamRun
 from negent.teams.team.staff import agent_names
@@ -81,7 +85,9 @@ def run(
         raise InputError(f"there is no agent {name!r} to drop; the first is {names[0]!r}")
     leaving = {names.index(name): when for name, when in (drop or {}).items()}
 
-    with hosting(len(names), threads, cluster) as hosts:
+    with_rows = expects_rows(problems[0])
+    ahead = [pass_messages, choose_least, *block_kernels(with_rows), relabel]
+    with compiling_ahead(ahead, threads, with_rows), hosting(len(names), threads, cluster) as hosts:
         record = _Record(
             Team(names, hosts, seed, budget, beliefs), Clock(), progress, rounds * len(problems)
         )

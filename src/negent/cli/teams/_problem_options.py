@@ -1,0 +1,34 @@
+"""The flags with which every command reads its problem."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cyclopts import Parameter
+
+
+@Parameter(name="*", group="Reading")
+@dataclass(frozen=True, kw_only=True)
+class ProblemOptions:
+    """How to read.
+
+    Parameters
+    ----------
+    evidence
+        Observed values: a file, or pairs such as smoke=yes,xray=no.
+    colors
+        The number of colours, for a .col graph.
+    """
+
+    evidence: str | None = None
+    colors: int | None = None
+
+    def inputs(self, files: list[Path]) -> list[Path]:
+        """Every file that may be read, which no output may replace."""
+        from negent.teams.formats.evidence import evidence_beside, is_pairs
+
+        if self.evidence is None:
+            return [*files, *filter(None, map(evidence_beside, files))]
+        return files if is_pairs(self.evidence) else [*files, Path(self.evidence)]
+
+
+DEFAULT_PROBLEM_OPTIONS = ProblemOptions()
