@@ -31,7 +31,7 @@ def write_table(frames: Iterable[pd.DataFrame], path: PathLike) -> None:
 
 
 def _write_json_lines(frame: pd.DataFrame, stream: BinaryIO) -> None:
-    parts = []
+    parts: list[Any] = []
     for name, column in frame.items():
         parts += [("," if parts else "{") + _json(str(name)) + ":", _json_column(column)]
     if parts:

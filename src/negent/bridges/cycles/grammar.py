@@ -21,6 +21,8 @@ _RARE = 0.25
 """A cycle is a fault of one that differs in a single step, if it is this much rarer."""
 _ROUNDS = 40
 _TIE = 5.0
+_TRIAL_VISITS = 2000
+"""The ways of cutting a long sequence compete on its start."""
 
 
 def learn_cycles(symbols: list[int]) -> list[Piece]:
@@ -29,13 +31,18 @@ def learn_cycles(symbols: list[int]) -> list[Piece]:
     A chunk may start anywhere in a cycle. So the network reads the sequence cut up in several
     ways, and the shortest code wins; of two that are about as short, the first.
     """
-    best, shortest = [], math.inf
+    trial = symbols[:_TRIAL_VISITS]
+    best, best_cuts, shortest = [], [], math.inf
     for cuts in _cuttings(symbols):
-        episodes = [symbols[start:end] for start, end in pairwise([0, *cuts, len(symbols)])]
-        pieces, length = _refine(symbols, _chunks(episodes))
+        pieces, length = _read(trial, [cut for cut in cuts if cut < len(trial)])
         if length + _TIE < 0.97 * shortest:
-            best, shortest = pieces, length
-    return best
+            best, best_cuts, shortest = pieces, cuts, length
+    return best if len(trial) == len(symbols) else _read(symbols, best_cuts)[0]
+
+
+def _read(symbols: list[int], cuts: list[int]) -> tuple[list[Piece], float]:
+    episodes = [symbols[start:end] for start, end in pairwise([0, *cuts, len(symbols)])]
+    return _refine(symbols, _chunks(episodes))
 
 
 def _cuttings(symbols: list[int]) -> Iterator[list[int]]:

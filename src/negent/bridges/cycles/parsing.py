@@ -61,7 +61,7 @@ def parse(
 
     lengths = sorted({len(spelling) for spelling in options})
     sequence = tuple(symbols)
-    costs, lasts = [0.0], [Piece(0, 0)]
+    costs, starts = [0.0], [0]
     for end in range(1, len(sequence) + 1):
         best = math.inf
         for length in lengths:
@@ -70,11 +70,11 @@ def parse(
                 break
             option = options.get(sequence[start:end])
             if option and costs[start] + option[0] < best:
-                best, last = costs[start] + option[0], Piece(start, end, *option[1:])
+                best, best_start = costs[start] + option[0], start
         costs.append(best)
-        lasts.append(last)
+        starts.append(best_start)
     pieces, end = [], len(sequence)
     while end:
-        pieces.append(lasts[end])
-        end = lasts[end].start
+        pieces.append(Piece(starts[end], end, *options[sequence[starts[end] : end]][1:]))
+        end = starts[end]
     return pieces[::-1], costs[-1]

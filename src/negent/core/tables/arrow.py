@@ -17,7 +17,8 @@ def to_numpy(values: Any) -> Array:
     if isinstance(values, pa.ChunkedArray):
         values = pa.concat_arrays(values.chunks) if values.num_chunks else pa.nulls(0, values.type)
     tensor = pa.record_batch([values], ["values"]).to_tensor(null_to_nan=values.null_count > 0)
-    return np.require(tensor.to_numpy().reshape(-1), requirements="W")
+    numbers: Array = np.require(tensor.to_numpy().reshape(-1), requirements="W")
+    return numbers
 
 
 def arrow_ints(values: Ints) -> Any:
