@@ -206,3 +206,13 @@ def test_a_wide_table_is_a_matrix_and_still_names_a_bad_cell():
     np.testing.assert_array_equal(parse_table(text, "f").matrix("abc"), expected)
     with pytest.raises(InputError, match="line 3, column 'c': 'x' is not a number"):
         parse_table(text.replace(b"7", b"x"), "f").matrix("abc")
+
+
+def test_a_heading_may_be_wrapped():
+    table = parse_table(b'A 5" pipe\r\ntime,"flow\n(l/s)",b\r\n1,2.5,3\r\n2,3.5,"4"\r\n', "f")
+    assert (table.names, table.lines.tolist()) == (["time", "flow (l/s)", "b"], [4, 5])
+
+
+def test_joined_files_may_each_have_a_byte_order_mark():
+    table = parse_table(2 * "a,b\n1,2.5\n".encode("utf-8-sig"), "f")
+    assert table.numbers("a").tolist() == [1, 1]

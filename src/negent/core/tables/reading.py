@@ -1,7 +1,9 @@
 """From a file to a `Table` of text cells."""
 
+import codecs
 import io
 import re
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -30,6 +32,10 @@ MAX_CELLS = 200_000_000
 MAX_LINES = 100_000_000
 _LAYOUT_LINES = 400
 _MOST_LINES_ABOVE = 20_000
+# A short quoted cell may hold line ends, as a heading that was wrapped in a spreadsheet does.
+_ROW = re.compile(
+    rb'(?=[\s\S])(?:[^\r\n"]+|(?<![^,;\t|\r\n])"[^"]{0,200}"(?=[,;\t|\r\n])|")*(?:\r\n?|\n|\Z)'
+)
 _LONG_LINE = f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB"
 
 
@@ -50,7 +56,7 @@ def parse_table(raw: bytes, path: PathLike) -> Table:
     encoding = encoding_of(raw, path)
     if encoding != "utf_8":
         raw = raw.decode(encoding).encode()
-    raw = raw.removeprefix(b"\xef\xbb\xbf")
+    raw = raw.replace(codecs.BOM_UTF8, b"")  # files joined end to end each bring one
     try:
         layout, offset = _read_layout(raw)
         body: Any = memoryview(raw)[offset:]
@@ -69,18 +75,19 @@ def _read_layout(raw: bytes) -> tuple[Layout, int]:
     lines: list[bytes] = []
     texts: list[str] = []
     filled = 0
-    for found in islice(re.finditer(rb"[^\r\n]*(?:\r\n?|\n)|.+", head), _MOST_LINES_ABOVE):
+    for found in islice(_ROW.finditer(head), _MOST_LINES_ABOVE):
         if len(line := found[0]) > MAX_LINE_BYTES:
             raise InputError(_LONG_LINE)
         if filled == _LAYOUT_LINES or found.end() == len(head) < len(raw):  # it may be cut short
             break
         lines.append(line)
-        texts.append(line.decode().rstrip("\r\n"))
+        texts.append(b" ".join(line.splitlines()).decode())
         filled += has_cells(texts[-1])
     layout = find_layout(texts)
     if layout.width > MAX_COLUMNS:
         raise InputError(f"has {layout.width:,} columns; the limit is {MAX_COLUMNS:,}")
-    return layout, sum(map(len, lines[: layout.start]))
+    above = b"".join(lines[: layout.start])
+    return replace(layout, start=len(above.splitlines())), len(above)
 
 
 def _single_spaced(body: memoryview) -> Bytes:
