@@ -135,7 +135,7 @@ def test_run_keeps_the_clock_of_its_input():
         (lambda: train(model=Network(3, 5)), "other input units"),
         (lambda: train({0: [0.1, 0.5]}), "at least 3"),
         (lambda: train({0: [0.1, 0.5]}, delay=1), "memory task"),
-        (lambda: train(np.full((3, 5000), 0.5)), "real values"),
+        (lambda: train(np.full((3, 5000), 0.5)), "non-integer"),
         (lambda: RateTask(-np.ones((2, 2, 2))), "negative"),
         (lambda: RateTask(np.ones((2, 2, 2)), readout=(1, 2)), "readout"),
         (lambda: Settings(input_tau=float("nan")), "input_tau"),

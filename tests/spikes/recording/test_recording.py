@@ -80,3 +80,21 @@ def test_selection_keeps_values_and_order():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         read({"a": [0.5, 1.5]}, **options)
+
+
+@pytest.mark.parametrize(
+    ("units", "spikes", "frames"), [(5, 20, 300), (200, 500, 3000), (9, 40, 30_000)]
+)
+def test_the_step_of_rounded_frame_times_shows_however_full_the_frames_are(units, spikes, frames):
+    rng = np.random.default_rng(0)
+    trains = {unit: (rng.choice(frames, spikes, False) / 30).round(3) for unit in range(units)}
+    assert read(trains, time_unit="s").time_step() == pytest.approx(1 / 30, rel=0.1 / frames)
+    assert read({0: rng.uniform(0, 100, spikes * units)}).time_step() == 0
+    assert read({0: np.arange(frames) / 30}).time_step() == 0
+
+
+def test_rounded_frame_times_keep_their_frames():
+    frames = np.sort(np.random.default_rng(0).choice(9000, 2000, replace=False))
+    recording = read([(frames / 30).round(3)])
+    for width in (1 / 30, recording.time_step()):
+        assert np.array_equal(recording.bin(width).bins, frames)

@@ -158,13 +158,13 @@ def test_command_writes_events(cli, tmp_path, planted):
 def test_an_excerpt_can_choose_the_duration(monkeypatch):
     monkeypatch.setattr(scales, "_EXCERPT_SPIKES", 3000)
     planted = planted_sequences(1, units=40, seconds=400, events=300, participation=0.9)
-    tried, try_scale = [], scales.try_scale
+    tried, go_on = [], scales.go_on
 
-    def spy(recording, scale, **options):
+    def spy(recording, *arguments):
         tried.append(recording.duration)
-        return try_scale(recording, scale, **options)
+        return go_on(recording, *arguments)
 
-    monkeypatch.setattr(scales, "try_scale", spy)
+    monkeypatch.setattr(scales, "go_on", spy)
     result = sequences(planted.recording)
     assert max(tried) < 100
     assert event_ap(events_of(result), planted.times, 0.1) > 0.85

@@ -7,6 +7,7 @@ import pytest
 
 from negent.core.errors import InputError
 from negent.spikes import entropy, local_transfer_entropy, read, transfer_entropy
+from negent.spikes.transfer.binary import next_step_bits
 
 METHODS = ["sparse", "popcount", "sorted"]
 
@@ -184,3 +185,10 @@ def test_the_published_value_on_real_data(data):
     result = entropy(recording)
     assert result.strongest(1) == [(6, 2, 3)]
     assert result.bits[6, 2, 3] == pytest.approx(6.91869798410122e-05, abs=1e-15)
+
+
+def test_the_matrix_product_counts_as_the_general_path_does():
+    series = np.random.default_rng(0).random((5, 20_000)) < [[0.3], [0.02], [0.9], [0], [0.5]]
+    series[4] |= np.roll(series[0], 1)
+    bits = next_step_bits(series[:3], series)
+    np.testing.assert_allclose(bits.T, entropy(series, delays=1).bits[:3, :, 0], atol=1e-15)

@@ -9,7 +9,10 @@ from negent.core.errors import InputError
 from negent.core.figures import png
 from negent.spikes import connectivity, entropy, read
 from negent.spikes.datasets import wired_network
+from negent.spikes.wiring.background import _LEVELS, fixed_backgrounds, levels
 from negent.spikes.wiring.discovery import discovery_threshold
+from negent.spikes.wiring.lags import Lags
+from negent.spikes.wiring.scan import _best_responses, _surprises
 
 SECONDS = 900
 
@@ -113,6 +116,8 @@ def test_a_network_of_strong_synapses_keeps_them_all():
     network = wired_network(30, 900, strength=0.25, density=0.05, rate=8)
     wiring = connectivity(network.recording)
     assert pairs(wiring) >= network.edges
+    found = [edge for edge in wiring.edges if edge[:2] in network.edges]
+    assert all(0.5 < edge.strength / network.weights[edge[:2]] < 2 for edge in found)
     assert len(wiring.edges) < 1.3 * len(network.edges) < len(reasons(wiring))
 
 
@@ -190,6 +195,14 @@ def test_simulated_networks(kind):
     ).edges
 
 
+def test_units_that_fire_at_the_onset_of_bursts_make_no_edge():
+    bursts = {"bursts": 0.5, "burst_shape": "decay", "burst_seconds": 0.02, "burst_latency": 0.008}
+    network = wired_network(30, 900, rate=10, rate_spread=0.8, density=0, seed=4, **bursts)
+    wiring = connectivity(network.recording)
+    assert not wiring.edges
+    assert "bursts" in reasons(wiring).values()
+
+
 def test_odd_units_and_rows_change_no_other_edge(small, rng):
     network, plain = small
     trains = {unit: network.recording.train(unit) for unit in network.recording.units}
@@ -240,6 +253,31 @@ def test_traces_and_too_many_units_are_refused(rng):
         connectivity(rng.random((3, 100)))
     with pytest.raises(InputError, match="4,000 units are past the limit"):
         connectivity({unit: [0.5] for unit in range(4000)})
+
+
+def test_the_best_response_equals_a_dense_solve(rng):
+    lags = Lags(0.001, 8)
+    family, shapes = fixed_backgrounds(lags), lags.responses.shapes
+    curves, means = rng.normal(size=(12, len(lags.axis))), rng.uniform(1, 300, 12)
+    kinds = rng.integers(len(family.kinds), size=12)
+    tried = np.arange(len(family.kinds)) == kinds[:, None]
+    fit = _best_responses(family, np.ones((2, shapes.shape[1])), curves, means, 0.0 * tried, tried)
+    for curve, mean, (index, depth), z in zip(
+        curves, means, family.kinds[kinds], fit.z, strict=True
+    ):
+        covariance = _LEVELS[levels(mean, depth)] * family.covariances[index]
+        noise = np.eye(len(curve)) + family.blind @ covariance @ family.blind
+        weights = family.blind @ np.linalg.solve(noise, family.blind @ shapes)
+        sizes = curve @ weights / np.sqrt((weights * shapes).sum(axis=0))
+        assert z == pytest.approx(sizes[np.abs(sizes).argmax()], rel=0.01)
+
+
+def test_surprises_equal_scipys_tails():
+    from scipy.stats import norm
+
+    z = np.geomspace(1e-3, 1e4, 500)
+    found = _surprises(z, np.zeros(500, int), np.ones((2, 1)))
+    np.testing.assert_allclose(found, -norm.logsf(z), rtol=1e-5)
 
 
 def test_the_threshold_equals_scipy(rng):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from negent.cli.flags import Cluster, Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.cli.spikes._reading import DEFAULT_READING, Reading
 
@@ -19,8 +20,8 @@ def command(
     keep_indirect: bool = False,
     keep_artefacts: bool = False,
     graphml: Path | None = None,
-    threads: int | None = None,
-    cluster: str | None = None,
+    threads: Threads = None,
+    cluster: Cluster = None,
     seed: Annotated[int, Parameter(show=False)] = 0,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
@@ -43,10 +44,6 @@ def command(
         Keep the edges that look like marks of spike sorting.
     graphml
         Write the graph to this file.
-    threads
-        How many threads to use; all cores by default.
-    cluster
-        The address of a Dask scheduler to run on.
     seed
         Accepted as by the other commands; this one draws no random numbers.
     """

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from negent.cli.flags import Cluster, Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.cli.spikes._reading import DEFAULT_READING, Reading, split_names
 
@@ -24,8 +25,8 @@ def command(
     given_delay: int = 1,
     counts: bool = False,
     window: float | None = None,
-    threads: int | None = None,
-    cluster: str | None = None,
+    threads: Threads = None,
+    cluster: Cluster = None,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
@@ -57,10 +58,6 @@ def command(
         Tell apart how many spikes a bin holds, not only whether it holds any.
     window
         Also measure in consecutive windows of this many seconds.
-    threads
-        How many threads to use; all cores by default.
-    cluster
-        The address of a Dask scheduler to run on.
     """
     from negent.spikes import entropy
 

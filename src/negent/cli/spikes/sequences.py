@@ -1,8 +1,11 @@
+"""`negent spikes sequences`."""
+
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from negent.cli.flags import Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.cli.spikes._reading import DEFAULT_READING, Reading
 
@@ -17,7 +20,7 @@ def command(
     model: Path | None = None,
     save: Path | None = None,
     seed: int = 0,
-    threads: int | None = None,
+    threads: Threads = None,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
@@ -39,10 +42,8 @@ def command(
         Save the sequences as a model.
     seed
         Fixes the search's random choices.
-    threads
-        Threads to use; all cores by default.
     """
-    from negent.spikes.sequencing.finding import sequences
+    from negent.spikes import sequences
 
     with output.working(inputs=[*reading.inputs(file), model], outputs=[save]) as progress:
         result = sequences(

@@ -1,3 +1,5 @@
+"""`negent spikes train`."""
+
 from pathlib import Path
 from typing import Literal
 
@@ -43,7 +45,7 @@ def command(
     seed
         Fixes the task, the first weights and all spikes.
     """
-    from negent.spikes.network.training import train
+    from negent.spikes import train
 
     inputs = [] if file is None else reading.inputs(file)
     if model is not None and model != save:  # going on in place is no loss

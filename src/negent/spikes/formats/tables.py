@@ -28,9 +28,9 @@ def from_table(table: Table, units_in: UnitsIn | None) -> Found:
     first = columns[0]
     if len(columns) > 1 and first != time_at and (first == unit_at or not table.is_numeric(first)):
         units = [as_unit(name) for name in table.texts(first)]
-        return _from_series(units, _numbers(table, columns[1:]).T, None)
+        return _from_series(units, table.matrix(columns[1:]).T, None)
     if units_in == "rows" or all(name.isdigit() for name in table.names):
-        return from_array(_numbers(table, columns).T, units_in)
+        return from_array(table.matrix(columns).T, units_in)
     return _from_named_columns(table, columns, time_at)
 
 
@@ -38,7 +38,7 @@ def _from_named_columns(table: Table, columns: list[int], time_at: int | None) -
     axes = names.find_all(table.names, names.TIME)
     columns = [at for at in columns if at != time_at and at not in axes] or columns
     columns = list(filter(table.is_numeric, columns)) or columns  # remarks are no units
-    series = _numbers(table, columns)
+    series = table.matrix(columns)
     if time_at in columns:
         time_at = None
     if len(columns) > 1 and as_trains(series) is None:
@@ -75,10 +75,6 @@ def _shared_time_unit(table: Table, columns: list[int]) -> TimeUnit | None:
     if len(stated - {None}) > 1:
         raise table.error("the columns state different units of time")
     return next(iter(stated - {None}), None)
-
-
-def _numbers(table: Table, columns: list[int]) -> Floats:
-    return np.array([table.numbers(at) for at in columns])
 
 
 def _spike_columns(

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Floats, Floats32
+from negent.core.arrays import Bools, Floats, Floats32
 from negent.spikes.network._tally import traces_at_spikes
 from negent.spikes.network.network import Network
 from negent.spikes.network.raster import Raster
-from negent.spikes.network.settings import STEP
-from negent.spikes.recording.recording import Recording
+from negent.spikes.transfer.binary import next_step_bits
 
 _ENTROPY_STEPS = 10
 _ENTROPY_UNITS = 100
@@ -60,30 +59,20 @@ def tally(network: Network, inputs: Raster, outputs: Raster) -> Tally:
 
 def transfer_entropy(network: Network, inputs: Raster, outputs: Raster) -> float:
     """Mean bits from a neuron to an input, in 10 ms bins, less the same with time shuffled."""
-    from negent.spikes.transfer.pairs import entropy
-
-    inputs, count = _sample(inputs, len(network.inputs))
-    outputs, neurons = _sample(outputs, network.neurons)
     bins = inputs.length // _ENTROPY_STEPS
     if bins < 3:
         return 0.0
-    inputs, outputs = (raster.cut(0, bins * _ENTROPY_STEPS) for raster in (inputs, outputs))
-    fired = outputs.steps // _ENTROPY_STEPS
-    shuffled = np.random.default_rng(0).permutation(bins)[fired]
-    steps = np.concatenate([inputs.steps // _ENTROPY_STEPS, fired, shuffled])
-    units = np.concatenate([inputs.units, outputs.units + count, outputs.units + count + neurons])
-    ids, width = tuple(range(count + 2 * neurons)), _ENTROPY_STEPS * STEP
-    units, steps = np.divmod(np.unique(units * bins + steps), bins)
-    offsets = np.searchsorted(units, np.arange(len(ids) + 1))
-    both = Recording(ids, (steps + 0.5) * width, offsets, np.array([[0, bins * width]]))
-    bits = entropy(both, bin_width=width, delays=1, sources=ids[count:], targets=ids[:count]).bits
-    return float(bits[:neurons].mean() - bits[neurons:].mean())
+    targets = _binary(inputs, len(network.inputs), bins)
+    sources = _binary(outputs, network.neurons, bins)
+    shuffled = np.empty_like(sources)
+    shuffled[:, np.random.default_rng(0).permutation(bins)] = sources
+    return float(next_step_bits(sources, targets).mean() - next_step_bits(shuffled, targets).mean())
 
 
-def _sample(raster: Raster, count: int) -> tuple[Raster, int]:
-    """Every so many units, renumbered, and their number. A mean over pairs needs no more."""
+def _binary(raster: Raster, count: int, bins: int) -> Bools:
+    """Whether every so many units fire in each bin. A mean over pairs needs no more units."""
     stride = -(-count // _ENTROPY_UNITS)
-    kept = raster.units % stride == 0
-    return Raster(raster.steps[kept], raster.units[kept] // stride, raster.length), -(
-        -count // stride
-    )
+    kept = (raster.units % stride == 0) & (raster.steps < bins * _ENTROPY_STEPS)
+    fired = np.zeros((-(-count // stride), bins), np.bool_)
+    fired[raster.units[kept] // stride, raster.steps[kept] // _ENTROPY_STEPS] = True
+    return fired

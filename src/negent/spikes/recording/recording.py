@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from negent.core.arrays import Array, Bools, Floats, Ints
 from negent.core.errors import InputError
 from negent.core.results import Listing, Result
-from negent.spikes.recording.binned import Binned, bin_times
+from negent.spikes.recording.binned import DEFAULT_BIN, Binned, Ticks, bin_times, find_ticks
 from negent.spikes.recording.epochs import as_epochs, inside, intersect
 
 if TYPE_CHECKING:
@@ -107,21 +108,11 @@ class Recording(Result):
 
     def time_step(self) -> float:
         """The step of the grid that the times lie on, such as a frame; 0 if none shows."""
-        if self.bin_width is not None:
-            return self.bin_width
-        times = np.sort(self.times[:: 1 + len(self.times) // 20_000])
-        gaps = np.diff(times)
-        gaps = gaps[gaps > 1e-6]
-        if len(gaps) < 100:
-            return 0.0
-        shortest = gaps[gaps < 1.5 * gaps.min()]
-        steps = gaps[gaps < 20 * shortest.mean()] / shortest.mean()
-        # Times that were rounded when they were saved miss the grid by a little.
-        on_grid = len(shortest) >= 20 and np.all(np.abs(steps - steps.round()) < 0.1)
-        # Units that all keep one beat are regular, not coarsely timed.
-        if not on_grid or len(np.unique(steps.round())) < 3:
-            return 0.0
-        return float(f"{shortest.mean():.9g}")
+        return self._ticks.step
+
+    @cached_property
+    def _ticks(self) -> Ticks:
+        return find_ticks(self.times) if self.bin_width is None else Ticks(self.bin_width)
 
     def train(self, unit: Unit) -> Floats:
         """The spike times of one unit."""
@@ -167,7 +158,12 @@ class Recording(Result):
                 f"bins of {width:g} s are narrower than the columns, of {self.bin_width:g} s",
                 self.file,
             )
-        return bin_times(self.times, self.offsets, self.values, self.epochs, width)
+        # Frames at 30 Hz that were saved as 0.033, 0.067, 0.1 must not share or skip bins.
+        step, rounding = self._ticks
+        in_frames = step > DEFAULT_BIN and abs((width / step + 0.5) % 1 - 0.5) < 1e-3
+        return bin_times(
+            self.times, self.offsets, self.values, self.epochs, width, 2 * rounding * in_frames
+        )
 
     def _taking(self, kept: Ints | Bools) -> Recording:
         values = None if self.values is None else self.values[kept]

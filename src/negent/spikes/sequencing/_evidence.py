@@ -17,7 +17,12 @@ _MOST_CHANCE = 0.32
 
 @kernel(error_model="numpy")
 def unit_evidence(
-    full: Activity, masses: Floats32, template: Floats32, events: Events, radii: Ints
+    full: Activity,
+    masses: Floats32,
+    template: Floats32,
+    events: Events,
+    radii: Ints,
+    usuals: Floats,
 ) -> Floats:
     """Log Bayes factors as [null, unit, radius], averaged over lag and reliability.
 
@@ -25,6 +30,7 @@ def unit_evidence(
     mean by a standard deviation. Null 0 expects hits as often as the unit has such stretches
     anywhere, and more if it is busier around the events. Null 1 also lets it follow the
     population. Lags outside the template count as 0, which can only lower the average.
+    `usuals` keeps each [unit, radius]'s chance of a hit anywhere from call to call, or is 0.
     """
     units, window = template.shape
     count = len(events.bins)
@@ -49,7 +55,9 @@ def unit_evidence(
         busy = max(_gather(full, masses, events, unit, sums) / rate, 1.0) * stretch
         for choice in range(len(radii)):
             width = 2 * radii[choice] + 1
-            usual = _hit_chance(full, unit, width, _threshold(rate * width))
+            if usuals[unit, choice] == 0:
+                usuals[unit, choice] = _hit_chance(full, unit, width, _threshold(rate * width))
+            usual = usuals[unit, choice]
             for lag in range(window):
                 if template[unit, lag] < 0.6 * peak:
                     continue

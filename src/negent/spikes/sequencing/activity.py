@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ MAX_BINS = 100_000_000
 WARPS = 1.17 ** np.arange(-3.0, 4.0)
 """The factors by which an event may be stretched."""
 UNWARPED = len(WARPS) // 2
+_RADII = np.array([0, 0.02, 0.05, 0.1, 0.2])  # in windows
 
 
 class Activity(NamedTuple):
@@ -49,6 +51,16 @@ class Grid:
     dispersions: Floats
     padding: int
     holds_traces: bool
+
+    @cached_property
+    def radii(self) -> Ints:
+        """The bins by which a member may miss its lag: the choices that the evidence tries."""
+        return np.unique((_RADII * self.activity.window + 0.25).astype(np.int64))
+
+    @cached_property
+    def hit_chances(self) -> Floats:
+        """As [unit, radius]; `unit_evidence` fills in those that it needs."""
+        return np.zeros((self.binned.unit_count, len(self.radii)))
 
     def seconds(self, positions: Floats) -> Floats:
         """Positions on the grid as times, each moved into the nearest epoch."""

@@ -12,9 +12,8 @@ import numpy as np
 from negent.core.arrays import Floats, Floats32, Ints
 from negent.spikes.sequencing._evidence import unit_evidence
 from negent.spikes.sequencing._templates import Events
-from negent.spikes.sequencing.activity import UNWARPED, WARPS, Activity
+from negent.spikes.sequencing.activity import UNWARPED, WARPS, Grid
 
-_RADII = np.array([0, 0.02, 0.05, 0.1, 0.2])  # in windows
 _MEMBER_SHARES = np.array([0.01, 0.03, 0.1, 0.3, 0.6, 0.9])
 
 # The bound is loose, as no search finds the best events. These shares of their cost are what
@@ -51,20 +50,20 @@ def likely(events: Events) -> Events:
     return events.take(events.weights > 0.5)
 
 
-def weigh(full: Activity, masses: Floats32, template: Floats32, events: Events) -> Evidence:
-    """The evidence for a sequence in `masses`, which are `full`'s less other sequences' share.
+def weigh(grid: Grid, masses: Floats32, template: Floats32, events: Events) -> Evidence:
+    """The evidence for a sequence in `masses`, which are the grid's less other sequences' share.
 
     The weakest events are left out for as long as that raises it.
     """
+    full = grid.activity
     step = max(1, full.window // 25)  # a coarser place is cheaper to state
-    radii = np.unique((_RADII * full.window + 0.25).astype(np.int64))
     ranking = np.argsort(-events.scores, kind="stable")
     count, best = int(np.count_nonzero(events.weights > 0.5)), np.full(3, -np.inf)
     while count >= 2:
         kept = ranking[:count]
         bins = (events.bins[kept] + step // 2) // step * step
         chosen = Events(bins, events.levels[kept], events.scores[kept], np.ones(count))
-        factors = unit_evidence(full, masses, template, chosen, radii)
+        factors = unit_evidence(full, masses, template, chosen, grid.radii, grid.hit_chances)
         alone, together = _pooled(factors)
         if np.count_nonzero(factors[1].max(axis=1) > 0) < _FEWEST_MEMBERS:
             together = -np.inf

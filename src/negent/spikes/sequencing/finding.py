@@ -26,7 +26,8 @@ from negent.spikes.sequencing.traces import transients
 MAX_SEQUENCES = 50
 
 _DEFAULT_MOST = 20
-_THREADED_ENTRIES = 100_000  # below this, threads mostly wait for each other's Python code
+# With fewer entries, threads mostly wait for each other's Python code.
+_THREADED_ENTRIES = 10_000
 
 
 def sequences(

@@ -30,7 +30,7 @@ def leftover(grid: Grid, parts: Iterable[Part]) -> Activity:
 
 def assess(grid: Grid, rest: Activity, fit: Fit) -> Part:
     """A fit as a part, judged on the activity `rest`."""
-    evidence = weigh(grid.activity, rest.masses, fit.template, fit.events)
+    evidence = weigh(grid, rest.masses, fit.template, fit.events)
     return Part(fit, explained_rates(rest, fit.template, fit.events), evidence)
 
 

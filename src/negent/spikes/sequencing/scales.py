@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ MIN_WINDOW, MAX_WINDOW = 3, 2000
 
 _WINDOW = 50
 _SHORTEST = 0.05  # seconds
+_SHORTEST_FRAME = 0.0019
 _RUNGS = 11
 _EXCERPT_SPIKES = 100_000
 _CONVINCING = 500  # nats in an excerpt, past which more of the recording is not needed
@@ -72,36 +74,30 @@ class Ruler(NamedTuple):
 
 def frame_of(recording: Recording) -> float | None:
     """The seconds per column of a matrix, or the step of spike times that lie on a coarse grid."""
-    if recording.bin_width is not None:
-        return recording.bin_width
-    gaps = np.diff(np.unique(recording.times[:: len(recording.times) // 100_000 + 1]))
-    gaps = gaps[gaps > 1e-7]
-    if len(gaps) < 20 or gaps.min() < 0.0019:
-        return None
-    step = float(np.mean(gaps[gaps < 1.5 * gaps.min()]))
-    steps = np.sort(gaps)[: len(gaps) * 3 // 4] / step
-    return step if np.abs(steps - np.round(steps)).max() < 0.2 else None
+    step = recording.time_step()
+    return step if recording.bin_width or step >= _SHORTEST_FRAME else None
 
 
 class Trial(NamedTuple):
-    """The worth of the sequences at a scale, and the share of the window that the best fills."""
+    """A hasty search at one scale, as far as it has come."""
 
-    worth: float
-    filled: float
+    scale: Scale
+    generator: np.random.Generator
+    parts: list[Part]
+
+    def best(self, count: int) -> list[Part]:
+        ordered = [part for part in self.parts if part.evidence.is_ordered]
+        return sorted(ordered, key=lambda part: -part.evidence.worth)[:count]
 
 
-def try_scale(recording: Recording, scale: Scale, count: int, seed: int) -> Trial:
-    """Find `count` sequences in haste."""
-    ordered: list[Part] = []
-    generator = np.random.default_rng(seed)
-    for parts in additions(lay_out(recording, *scale), count, generator, patience=1):
-        ordered = [part for part in parts if part.evidence.is_ordered]
-    if not ordered:
-        return Trial(0.0, 0.0)
-    ordered = sorted(ordered, key=lambda part: -part.evidence.worth)[:count]
-    template = ordered[0].fit.template
-    span = quantile_lag(template, 0.98) - quantile_lag(template, 0.02)
-    return Trial(total(ordered), span / scale.window)
+def go_on(recording: Recording, count: int, trial: Trial) -> Trial:
+    """Search until there are `count` sequences."""
+    if len(trial.best(count)) >= count:
+        return trial
+    grid, parts = lay_out(recording, *trial.scale), trial.parts
+    for found in additions(grid, count, trial.generator, patience=1, start=trial.parts):
+        parts = found
+    return trial._replace(parts=parts)
 
 
 def best_scale(
@@ -115,12 +111,14 @@ def best_scale(
     """The rung whose sequences are worth most, lengthened if they may be cut off. None if none."""
     for excerpt in _excerpts(recording):
         ladder = ruler.ladder(excerpt)
-        best, trial = _compare(excerpt, ladder, count or _COMPARED, seed, pool, progress)
-        if trial.worth > _CONVINCING and best != ladder[-1]:
+        best, parts = _compare(excerpt, ladder, count or _COMPARED, seed, pool, progress)
+        if total(parts) > _CONVINCING and best != ladder[-1]:
             break
-    if trial.worth <= 0:
+    if total(parts) <= 0:
         return None
-    return ruler.scale(best.bin_width * best.window * (1.5 if trial.filled > 0.75 else 1))
+    template = parts[0].fit.template
+    filled = (quantile_lag(template, 0.98) - quantile_lag(template, 0.02)) / best.window
+    return ruler.scale(best.bin_width * best.window * (1.5 if filled > 0.75 else 1))
 
 
 def _excerpts(recording: Recording) -> Iterator[Recording]:
@@ -144,20 +142,20 @@ def _compare(
     seed: int,
     pool: Executor,
     progress: Progress,
-) -> tuple[Scale, Trial]:
+) -> tuple[Scale, list[Part]]:
     """Rule out most rungs by their first sequence, and pick among the rest by `count` of them.
 
     A long window holds two sequences that often follow each other, and outweighs either alone.
     """
+    trials = [Trial(scale, np.random.default_rng(seed), []) for scale in ladder]
     for stage, most in (("trying durations", 1), ("comparing durations", count)):
-        progress(stage, 0, len(ladder))
-        trials = {}
-        results = pool.map(partial(try_scale, recording, count=most, seed=seed), ladder)
-        for scale, trial in zip(ladder, results, strict=True):
-            trials[scale] = trial
-            progress(stage, len(trials), len(ladder))
-        best = max(trials, key=trials.__getitem__)
-        ladder = [scale for scale in ladder if trials[scale].worth > 0.5 * trials[best].worth]
-        if len(ladder) < 2 or most == count:
+        progress(stage, 0, len(trials))
+        for at, trial in enumerate(pool.map(partial(go_on, recording, most), trials)):
+            trials[at] = trial
+            progress(stage, at + 1, len(trials))
+        worths = np.array([total(trial.best(most)) for trial in trials])
+        best = trials[worths.argmax()]
+        trials = list(compress(trials, worths > 0.5 * worths.max()))
+        if len(trials) < 2 or most == count:
             break
-    return best, trials[best]
+    return best.scale, best.best(most)

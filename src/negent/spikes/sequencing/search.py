@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,13 +21,19 @@ _PROMISING = -30  # nats that warping or splitting may yet make up
 
 
 def additions(
-    grid: Grid, count: int, generator: np.random.Generator, mapper: Mapper = map, patience: int = 2
+    grid: Grid,
+    count: int,
+    generator: np.random.Generator,
+    mapper: Mapper = map,
+    patience: int = 2,
+    start: Iterable[Part] = (),
 ) -> Iterator[list[Part]]:
     """Yield all parts after each addition, until `count` are ordered or `patience` batches fail.
 
     Population bursts are parts too, as they must be explained before a sequence shows.
+    A search can go on from the parts that an earlier one gave, as its `start`.
     """
-    parts: list[Part] = []
+    parts = list(start)
     for _ in range(2 * count + 2):
         found = _next_parts(grid, parts, generator, mapper, patience)
         if not found:

@@ -49,10 +49,15 @@ def stabilise(counts: Floats, lags: Lags) -> Floats:
 class Modes:
     """A covariance as orthonormal vectors [lag, mode], with the share of each that is put down to
     the background [level, mode].
+
+    `overlaps` is [mode, response], and `precisions` [level, response] is half the inverse of what
+    the background leaves of a response's squared length.
     """
 
     vectors: Floats
     shares: Floats
+    overlaps: Floats
+    precisions: Floats
 
 
 def levels(means: Floats, depths: Ints | int) -> Ints:
@@ -75,12 +80,18 @@ class Backgrounds:
         self.seen = (lags.axis < first) | (lags.axis > last)
         self.blind = np.diag(self.seen.astype(np.float64))
         self.blind -= np.outer(self.seen, self.seen) / self.seen.sum()
+        self.shapes = self.blind @ lags.responses.shapes
+        norms = (self.shapes**2).sum(axis=0) + 1e-6
         self.modes = []
         for covariance in covariances:
             variances, vectors = np.linalg.eigh(self.blind @ covariance @ self.blind)
             kept = variances > _NEGLIGIBLE * variances[-1] + 1e-12
             signal = np.outer(_LEVELS, variances[kept])
-            self.modes.append(Modes(np.ascontiguousarray(vectors[:, kept]), signal / (1 + signal)))
+            vectors, shares = np.ascontiguousarray(vectors[:, kept]), signal / (1 + signal)
+            overlaps = vectors.T @ self.shapes
+            self.modes.append(
+                Modes(vectors, shares, overlaps, 0.5 / (norms - shares @ overlaps**2))
+            )
         # Rows of (covariance, depth).
         self.kinds = np.array([(0, _FLAT), *product(range(len(covariances)), _DEPTHS)])
 

@@ -34,8 +34,8 @@ def find_burst_marks(
     if bursts is None:
         return np.zeros_like(edges)
     rows = []
-    for source in np.flatnonzero(edges.any(axis=1)):
-        train, targets = trains[source], np.flatnonzero(edges[source])
+    for source in np.flatnonzero(edges.any(axis=1)).tolist():
+        train, targets = trains[source], np.flatnonzero(edges[source]).tolist()
         quiet = train[
             bursts.searchsorted(train - lags.reach) == bursts.searchsorted(train + lags.reach)
         ]

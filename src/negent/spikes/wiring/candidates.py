@@ -12,6 +12,7 @@ from negent.spikes.wiring.artefacts import dip_bins, have_dips
 from negent.spikes.wiring.correlograms import Correlograms
 from negent.spikes.wiring.lags import Lags
 from negent.spikes.wiring.scan import Blind, Fit, Scanner
+from negent.spikes.wiring.towers import find_towers
 
 _PAIRS_PER_TASK = 2048
 # A response this clear would bend the background under the opposite direction.
@@ -25,7 +26,8 @@ class Tests:
     """The outcome per ordered pair, in arrays of one shape.
 
     `blind_from` and `blind_to` are the lags that the test left out. `observed` and `expected`
-    are coincidences in the lags of the response, and `delay` is in bins.
+    are coincidences in the lags of the response. `excess` is their difference, or that over all of
+    a towering peak. `delay` is in bins.
     """
 
     z: Floats
@@ -35,6 +37,7 @@ class Tests:
     blind_to: Ints
     observed: Floats
     expected: Floats
+    excess: Floats
     delay: Ints
 
     def window(self, pair: tuple[int, int], lags: Lags) -> tuple[int, int]:
@@ -48,7 +51,7 @@ class Tests:
 
     def strengths(self, spikes: Ints) -> Floats:
         """The spikes that one of the source adds to the target."""
-        return (self.observed - self.expected) / np.maximum(spikes, 1)[:, None]
+        return self.excess / np.maximum(spikes, 1)[:, None]
 
     def nats(self, pairs: Any) -> Floats:
         """What knowing the source's spikes adds to the log likelihood of the target's."""
@@ -65,7 +68,7 @@ def scan_all_pairs(
     met = correlograms.later.any(axis=2)
     firsts, seconds = np.nonzero(np.triu(met | met.T, 1))
     tasks = [(firsts[part], seconds[part]) for part in blocks(len(firsts), _PAIRS_PER_TASK)]
-    real = ("z", "observed", "expected")
+    real = ("z", "observed", "expected", "excess")
     columns: dict[str, Any] = {
         column.name: np.zeros((count, count), np.float64 if column.name in real else np.int32)
         for column in fields(Tests)
@@ -138,8 +141,8 @@ def _extremes(counts: Floats, lags: Lags) -> tuple[Floats, Ints]:
 
 def _measure(
     scanner: Scanner, counts: Floats, fit: Fit, blind: Ints
-) -> tuple[Floats, Floats, Ints]:
-    """Observed and expected coincidences in each response's lags, and when it sets in."""
+) -> tuple[Floats, Floats, Floats, Ints]:
+    """Observed and expected coincidences in each response's lags, its excess, and its onset."""
     lags, options = scanner.lags, scanner.lags.responses
     shapes = options.shapes.T[fit.response]
     window = (shapes > 0) & (lags.axis <= options.ends[fit.response, None])
@@ -157,4 +160,7 @@ def _measure(
     effect[~window] = -np.inf
     height = effect.max(axis=1, keepdims=True)
     onsets = np.argmax(effect >= height - 0.25 * np.abs(height), axis=1)
-    return observed, expected, lags.axis[onsets]
+    excess = observed - expected
+    rows, _, towering = find_towers(counts, np.maximum(fit.z, 0), lags, lags.axis > 0)
+    excess[rows] = np.maximum(excess[rows], towering)
+    return observed, expected, excess, lags.axis[onsets]

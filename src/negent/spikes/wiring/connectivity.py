@@ -4,7 +4,7 @@ from typing import Unpack
 
 import numpy as np
 
-from negent.core.arrays import Bools
+from negent.core.arrays import Bools, Floats
 from negent.core.errors import InputError
 from negent.core.progress import Progress, note, silent
 from negent.spikes.formats.reading import ReadOptions, Source, read
@@ -84,13 +84,9 @@ def connectivity(
             originals = find_copies(correlograms, lags)
         scores = scanner.surprises(tests.z, tests.response)
         tested = np.outer(*[correlograms.spikes > 0] * 2) & ~np.eye(len(trains), dtype=bool)
-
-        def passing() -> Bools:
-            p = np.exp(-np.maximum(scores, 0))
-            return np.asarray(tested & (p <= discovery_threshold(p[tested], fdr)))
-
+        candidates = _discoveries(scores, tested, fdr)
         pruner = Pruner(
-            trains, correlograms, scanner, tests, passing(), originals, artefacts, prune
+            trains, correlograms, scanner, tests, candidates, originals, artefacts, prune
         )
         verdicts = np.zeros(scores.shape, dtype=np.int8)
         tasks = blocks(len(trains), _TARGETS_PER_TASK)
@@ -103,13 +99,17 @@ def connectivity(
     if prune:
         marks = find_burst_marks(trains, samples, tests, verdicts == Verdict.EDGE, lags)
         verdicts[marks] = Verdict.BURSTS
+        lowered = np.clip(tests.z[marks], -DOUBTFUL, DOUBTFUL)
+        scores[marks] = scanner.surprises(lowered, tests.response[marks])
         paths = find_two_steps(tests, correlograms.spikes, verdicts == Verdict.EDGE, lags)
         verdicts[paths] = Verdict.TWO_STEP
-        doubted = marks | paths
-        z = np.clip(tests.z[doubted], -DOUBTFUL, DOUBTFUL)
-        scores[doubted] = scanner.surprises(z, tests.response[doubted])
     # The dropped pairs no longer count as discoveries, which tightens the threshold.
-    verdicts[(verdicts == Verdict.EDGE) & ~passing()] = Verdict.NONE
+    paths = verdicts == Verdict.TWO_STEP
+    is_edge = (verdicts == Verdict.EDGE) & _discoveries(np.where(paths, 0, scores), tested, fdr)
+    verdicts[(verdicts == Verdict.EDGE) & ~is_edge] = Verdict.NONE
+    # Two steps are a real link, so they keep their order, just under the edges.
+    cap = scores[is_edge].min(initial=np.inf)
+    scores[paths] = np.minimum(scores[paths], cap - 1 / scores[paths])
     return Connectivity(
         recording.units,
         recording.attributes,
@@ -121,6 +121,11 @@ def connectivity(
         correlograms,
         scanner.backgrounds,
     )
+
+
+def _discoveries(surprises: Floats, tested: Bools, fdr: float) -> Bools:
+    p = np.exp(-np.maximum(surprises, 0))
+    return np.asarray(tested & (p <= discovery_threshold(p[tested], fdr)))
 
 
 def _judge(pruner: Pruner, targets: slice) -> list[tuple[tuple[int, int], Verdict, float]]:

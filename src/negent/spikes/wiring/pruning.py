@@ -135,7 +135,7 @@ class Pruner:
             return []
         tests, lags = self.tests, self.scanner.lags
         shapes = lags.responses.shapes.T[tests.response[parents, target], lags.reach :]
-        excess = tests.observed[parents, target] - tests.expected[parents, target]
+        excess = tests.excess[parents, target]
         kernels = (
             shapes * (excess / self.correlograms.spikes[parents] / shapes.sum(axis=1))[:, None]
         )

@@ -49,7 +49,7 @@ def _chances(strengths: Floats, delays: Ints, floors: Floats, lags: Lags) -> Flo
         chances = np.minimum(odds / (1 + odds), 1 - 1e-9)
     # Weak synapses beside strong ones could mimic the strengths, but not the delays as well.
     is_weak = by_strength > 1
-    odds = _delay_odds(delays, 1.0 * ~is_weak, lags)[is_weak]
+    odds = _delay_odds(delays, np.where(is_weak, 0.0, 1.0), lags)[is_weak]
     evidence = max(np.log(share * odds + 1 - share).sum() for share in (0.5, 0.75, 1.0))
     return chances if evidence > _CONVINCING else none
 

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Ints
+from negent.spikes.wiring._responses import improve_fits
 from negent.spikes.wiring.background import (
     Backgrounds,
     fit_prior,
@@ -19,6 +21,7 @@ from negent.spikes.wiring.correlograms import Correlograms
 from negent.spikes.wiring.discovery import discovery_threshold
 from negent.spikes.wiring.lags import Lags
 from negent.spikes.wiring.latencies import Latencies, find_latencies
+from negent.spikes.wiring.towers import find_towers
 
 Blind = tuple[int, int]
 
@@ -28,9 +31,6 @@ _REACH = 1.0
 _WORTH_A_LOOK = 2.8
 # Pairs with a response this surprising, in nats, do not teach what a background is.
 _CLEAR = 3.5
-# In standard deviations: of a response, and of a single lag above the median of those around it.
-_BEYOND_DOUBT, _TOWERING = 4.5, 7.0
-_MEDIAN_STEPS = 8
 
 
 class Fit(NamedTuple):
@@ -76,10 +76,7 @@ class Scanner:
         means = counts.mean(axis=1)
         curves = self.curves(counts, sources, targets)
         fit = _fit(family, self.prior, self.weights, curves, means)
-        # No response fits a towering peak exactly, so a sharp background would take most of it.
-        rows = np.flatnonzero(np.abs(fit.z) > _BEYOND_DOUBT)
-        towers, razed = _without_towers(counts[rows], self.lags, family.seen)
-        rows, razed = rows[towers], razed[towers]
+        rows, razed, _ = find_towers(counts, fit.z, self.lags, family.seen)
         odds = family.evidence(self.curves(razed, sources[rows], targets[rows]), means[rows])
         odds += self.prior
         tried = odds == odds.max(axis=1, keepdims=True)
@@ -139,27 +136,19 @@ def learn_scanner(correlograms: Correlograms, lags: Lags) -> Scanner:
 
 def _surprises(z: Floats, responses: Ints, weights: Floats) -> Floats:
     """Minus the log of the one-sided p-value, weighted for the choice among responses."""
-    halves = (np.abs(z) / math.sqrt(2)).ravel().tolist()
-    # Past 25 the tail underflows, and its asymptotic form is exact enough.
-    tails = [
-        -math.log(math.erfc(x)) if x < 25 else x * x + math.log(x * math.sqrt(math.pi))
-        for x in halves
-    ]
-    return np.asarray(np.reshape(tails, z.shape) + np.log(2 * weights)[(z < 0) * 1, responses])
+    return np.asarray(
+        np.interp(np.abs(z), *_tail_table())
+        + z * z / 2
+        + np.log(2 * weights)[(z < 0) * 1, responses]
+    )
 
 
-def _without_towers(counts: Floats, lags: Lags, seen: Bools) -> tuple[Bools, Floats]:
-    """Which correlograms have a narrow peak that is clear of lag 0, and all without that peak."""
-    half = _MEDIAN_STEPS * lags.step
-    padded = np.pad(counts, [(0, 0), (half, half)], "edge")
-    level = np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * half + 1, 1), axis=2)
-    rises = 2 * (np.sqrt(counts + 0.375) - np.sqrt(level + 0.375))
-    causal = seen & (lags.axis > 0) & (lags.axis <= lags.longest)
-    heights, tops = (rises * causal).max(axis=1), (rises * causal).argmax(axis=1)
-    towers = heights > np.maximum(2 * rises[:, lags.reach], _TOWERING)
-    runs = np.cumsum((rises < 1) | (lags.axis <= 0), axis=1)
-    is_peak = runs == np.take_along_axis(runs, tops[:, None], axis=1)
-    return towers, np.where(is_peak & (lags.axis > 0), level, counts)
+@cache
+def _tail_table() -> tuple[Floats, Floats]:
+    """-log erfc(z / sqrt 2) less z^2 / 2, which is nearly straight. SciPy is slow to import."""
+    near, far = np.linspace(0, 6, 1500) ** 2, np.geomspace(37, 1e6, 1000)
+    exact = [-math.log(math.erfc(z / math.sqrt(2))) - z * z / 2 for z in near.tolist()]
+    return np.append(near, far), np.append(exact, np.log(far * math.sqrt(math.pi / 2)) + far**-2)
 
 
 def _fit(family: Backgrounds, prior: Floats, weights: Floats, curves: Floats, means: Floats) -> Fit:
@@ -179,29 +168,14 @@ def _best_responses(
 ) -> Fit:
     """The likelihood ratio of the best background with a response to the best one without."""
     options = family.lags.responses
-    shapes = family.blind @ options.shapes
-    plain, norms = curves @ shapes, (shapes**2).sum(axis=0) + 1e-6
     bonus = np.where(family.seen[options.starts + family.lags.reach], np.log(weights), -1e9)
-    count = len(curves)
-    best = np.full(count, -1e8)
+    count, plain = len(curves), curves @ family.shapes
+    ranks, at = np.full(count, -1e8), levels(means[:, None], family.kinds[:, 1])
     fit = Fit(np.zeros(count), np.zeros(count, np.int64), np.zeros(count, np.int64))
-    for kind in np.flatnonzero(tried.any(axis=0)):
-        rows = np.flatnonzero(tried[:, kind])
-        index, depth = family.kinds[kind]
-        modes = family.modes[index]
-        overlaps = modes.vectors.T @ shapes
-        used, level = np.unique(levels(means[rows], depth), return_inverse=True)
-        shares = modes.shares[used]
-        sizes = plain[rows] - (shares[level] * (curves[rows] @ modes.vectors)) @ overlaps
-        gains = sizes * sizes * (0.5 / (norms - shares @ overlaps**2))[level]
-        ranks = gains + np.where(sizes < 0, bonus[1], bonus[0])
-        chosen = np.argmax(ranks, axis=1)
-        at = np.arange(len(rows)), chosen
-        gain = gains[at] + odds[rows, kind]
-        rank = ranks[at] + odds[rows, kind]
-        better = rank > best[rows]
-        rows = rows[better]
-        best[rows] = rank[better]
-        fit.z[rows] = np.copysign(np.sqrt(2 * np.maximum(gain, 0)), sizes[at])[better]
-        fit.response[rows], fit.kind[rows] = chosen[better], kind
+    for index, modes in enumerate(family.modes):
+        kinds = np.flatnonzero((family.kinds[:, 0] == index) & tried.any(axis=0))
+        if len(kinds):
+            tables = modes.overlaps, modes.shares, modes.precisions, bonus
+            pairs = plain, curves @ modes.vectors, at, odds, tried
+            improve_fits(kinds, tables, pairs, (ranks, *fit))
     return fit
