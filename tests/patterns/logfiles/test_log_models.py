@@ -120,15 +120,30 @@ def test_old_counts_fade_with_a_half_life():
         "session QzXswordfishKpLmRtYvBn began",
         "MIIEvQzBADANbGkq/sword/hkiG9wBAQeFAaSC/fish/BKcwggSjAgEAAoIB",
         "session 12swordfish34567890 began",
+        "login s3_secret: swordfish",
+        "s3_secret: swordfish",
+        "ran backup --s3-secret swordfish --fast",
+        "using token 12:swordfish today",
+        "10:00:00 INFO token: swordfish",
+        "10:00:00 INFO password: swordfish accepted",
+        "blob QzXvBnKpLmRtYvBnQzXvBnKpLmRt/swordfish/QzXvBnKpL.aaaaaaaaaaaaaaaaaaaaaaaaaaaa",
+        'set password="sword fish ' + "long " * 900 + '" again',
     ],
 )
 def test_secrets_reach_no_model_and_no_example(tmp_path, line):
     result = patterns.logs([line], surprising=1)
     result.save(tmp_path / "model")
     shown = json.dumps(result.to_dict()) + (tmp_path / "model").read_bytes().decode("latin-1")
+    shown += repr(result.variants(result.records().variant)) + patterns.learned_rules(result.model)
+    shown += repr(patterns.diff(["calm"], [line]).to_dict())
     assert "sword" not in shown.lower().replace("password", "")
     assert "fish" not in shown.lower()
     assert rebuilt(result) == [line]
+
+
+def test_a_line_that_is_all_secret_swallows_no_other():
+    model = patterns.logs(["s3_secret: swordfish", "s3_secret: marlin"]).model
+    assert len(patterns.logs(["the disk is full"], model=model).new) == 1
 
 
 @pytest.mark.parametrize(

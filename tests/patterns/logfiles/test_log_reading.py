@@ -172,11 +172,22 @@ def test_a_cluster_gives_the_same_result(tmp_path, monkeypatch, cluster):
     pd.testing.assert_frame_equal(there.to_frame(), here.to_frame())
 
 
-def test_invalid_bytes_are_parameters(tmp_path):
-    (tmp_path / "a.log").write_bytes(b"opened caf\xe9 twice\nopened \xff\xfe twice\n")
+@pytest.mark.parametrize("form", ["10:00:00 INFO {}", '{{"msg": "{}"}}'])
+def test_windows_1252_equals_its_twin_in_utf_8(tmp_path, form):
+    lines = [form.format(text) for text in ("Datei 7 geöffnet", "Datei 8 gelöscht", "5 € für café")]
+    twin = patterns.logs(write(tmp_path / "a.log", lines * 2))
+    mixed = write(tmp_path / "b.log", lines, encoding="cp1252")
+    mixed.write_bytes(mixed.read_bytes() + "\n".join(lines).encode())
+    result = patterns.logs(mixed)
+    assert "Datei <*> geöffnet" in texts(result)
+    assert (texts(result), rebuilt(result)) == (texts(twin), rebuilt(twin))
+
+
+def test_bytes_of_no_character_are_parameters(tmp_path):
+    (tmp_path / "a.log").write_bytes(b"opened a\x81 twice\nopened \x8d\x90 twice\n")
     result = patterns.logs(tmp_path / "a.log")
     assert texts(result) == ["opened <*> twice"]
-    assert result.to_frame().parameters.tolist() == [["caf\\xe9"], ["\\xff\\xfe"]]
+    assert result.to_frame().parameters.tolist() == [["a\\x81"], ["\\x8d\\x90"]]
 
 
 TRACES = [
@@ -273,7 +284,8 @@ def test_since_and_until_keep_line_numbers(since):
     [
         (MESSAGES, {"since": "2024-03-01"}, "no timestamps"),
         (TRACES, {"until": "teatime"}, "is no time"),
-        (TRACES, {"values": ["("]}, "no regular expression"),
+        (TRACES, {"values": ["("]}, "bad regular expression"),
+        (TRACES, {"values": ["((a{1000}){1000}){1000}"]}, "multiply to more than"),
         (TRACES, {"dates": "ydm"}, "dates must be"),
         (TRACES, {"surprising": -1}, "surprising must be"),
         ([3], {}, "must be text"),

@@ -7,6 +7,7 @@ import pytest
 
 from negent.patterns.logfiles._folding import SHAPE_BYTES
 from negent.patterns.logfiles.clock import Clock, seconds_of, time_text
+from negent.patterns.logfiles.header_fields import header_fields
 from negent.patterns.logfiles.scanning import scan
 
 CLOCK = Clock(year=2024, day_floor=int(datetime(2024, 3, 1, tzinfo=UTC).timestamp()))
@@ -34,6 +35,18 @@ def test_folding_equals_a_regular_expression(seed):
     pieces += [b" ", b".", b"/", b"x7", b"word", b"y" * 70] * 40
     lines = [b"".join(draws.choices(pieces, k=draws.randrange(30))) for _ in range(seed * 10 + 1)]
     assert shapes_of(lines) == list(map(plain_shape, lines))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_header_does_not_depend_on_the_other_lines(seed):
+    draws = random.Random(seed)
+    pieces = b"\2 \2 \1 INFO ERROR: W/ db a.b : - | , [ ] ( ) < > [x] level=info stdout F".split()
+    pieces += [b" "] * 12 + [b" " * 14, b"a rather long text"]
+    shapes = [b"\2 "]
+    for _ in range(1000):
+        start = draws.choice(shapes)[: draws.randrange(60)]
+        shapes.append(start + b"".join(draws.choices(pieces, k=draws.randrange(12))))
+    assert header_fields(shapes) == [header_fields([shape])[0] for shape in shapes]
 
 
 def test_a_long_line_is_cut_between_characters():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from negent.patterns.induction.slot_costs import JOINERS, VALUE, Tokens, is_group
+from negent.patterns.induction.slot_costs import JOINERS, VALUE, Tokens, is_group, is_word
 
 WORDS, MANY, EMPTY, GROUP = 1, 2, 4, 8
 """Marks of a place: its slot takes words, several tokens, or none; a group may precede it."""
@@ -53,6 +53,16 @@ def merge(members: Members) -> Draft:
     for draft, _ in members:
         merged.marks[-1] |= draft.marks[-1]
     return merged
+
+
+def with_slots(draft: Draft, places: Sequence[int]) -> Draft:
+    """The draft with a slot for the word at each of these places."""
+    opened = merge([(draft, [(at, at + 1) for at in places])])
+    if any(map(is_word, opened.tokens)):
+        return opened
+    # With no constant word, slots that have fused would take every message.
+    tokens = tuple(VALUE if at in places else token for at, token in enumerate(draft.tokens))
+    return Draft(tokens, draft.count, [WORDS * (token == VALUE) for token in (*tokens, "")])
 
 
 def _append_slot(merged: Draft, members: Sequence[tuple[Draft, Stretch]]) -> None:

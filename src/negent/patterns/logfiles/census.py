@@ -167,10 +167,12 @@ class Census:
 
     def _learn(self) -> None:
         counts: Counter[Tokens] = Counter()
+        examples = {}
         shapes = self.table.unplaced(self._unlearned)
         for shape, count in zip(shapes, self._counts[shapes].sum((1, 2)).tolist(), strict=True):
-            counts[self.table.message(shape).tokens] += count
-        self.model.learn(counts)
+            counts[tokens := self.table.message(shape).tokens] += count
+            examples[tokens] = self._sightings[shape].text
+        self.model.learn(counts, examples)
         self._unlearned = []
 
     def _announce(self, placements: list[Placement]) -> None:
@@ -188,9 +190,9 @@ class Census:
         counts = self._counts[shapes].sum((1, 2)).tolist()
         seen = list(map(Candidate, self._sightings.values(), placements, counts))
         members: dict[int, list[int]] = {}
-        for index, (_, placement, count) in enumerate(seen):
+        for index, placement in enumerate(placements):
             members.setdefault(placement.template, []).append(index)
-            self.fillers.add(placement, count)
+        self.fillers.add(placements, counts)
         additions = []
         for id, indices in members.items():
             rows = [shapes[index] for index in indices]

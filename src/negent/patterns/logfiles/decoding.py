@@ -1,5 +1,6 @@
 """From a chunk to its folded messages: colour codes go, and JSON lines give up their fields."""
 
+import codecs
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -27,6 +28,15 @@ _LEVEL_CODES = {10: 1, 20: 2, 30: 3, 40: 5, 50: 6, 60: 7} | dict(
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _CONTROLS = bytes([*range(7), *range(14, 27), 28, 29, 31])
 _SAMPLE_LINES = 200
+_STRAY_BYTES = "negent-cp1252"
+
+
+def _read_as_cp1252(error: Any) -> tuple[str, int]:
+    """A log has many writers, so its encoding is no property of the whole file."""
+    return error.object[error.start : error.end].decode("cp1252", "surrogateescape"), error.end
+
+
+codecs.register_error(_STRAY_BYTES, _read_as_cp1252)
 
 
 class JsonFields(NamedTuple):
@@ -63,6 +73,9 @@ def fold_chunk(chunk: bytes, fields: JsonFields | None, clock: Clock) -> Folded:
 
 def decode(chunk: bytes, fields: JsonFields | None) -> Decoded:
     text = chunk if chunk.endswith(b"\n") else chunk + b"\n"
+    if not text.isascii():
+        recoded = text.decode(errors=_STRAY_BYTES).encode(errors="surrogateescape")
+        text = text if len(recoded) == len(text) else recoded
     decoded = Decoded(text) if fields is None else _from_json(text, fields)
     if b"\x1b" in decoded.text:
         return decoded._replace(text=_COLOUR.sub(b"", decoded.text))
@@ -79,7 +92,7 @@ def check_text(chunk: bytes, name: PathLike) -> None:
     try:
         chunk.decode()
     except UnicodeDecodeError:
-        note(f"{name} holds bytes that are not UTF-8; words with them are taken for parameters")
+        note(f"{name} holds bytes that are not UTF-8; they are read as Windows-1252")
 
 
 def find_json_fields(chunk: bytes, field: str | None, name: PathLike) -> JsonFields | None:

@@ -70,7 +70,7 @@ def find_ending(lines: Sequence[tuple[bytes, int]]) -> Ending | None:
             break
         # Constant words would rather be the start of the one message that a log has.
         if 2 * sum(text.rstrip(b":").isalpha() for text in texts) > len(texts):
-            words += 2 if len(set(texts)) == 1 else 1
+            words += 2 if len(set(texts)) == 1 and not texts[0].isupper() else 1
         if words > _MAX_WORDS:
             break
         tried = [*_ENDINGS, "padded"] if index < _MAX_PADDED else [*_ENDINGS]

@@ -4,6 +4,7 @@ This only proposes where a header could end. `headers.py` learns where it does.
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 LEVELS = (None, "TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "ERROR", "FATAL")
@@ -49,8 +50,11 @@ _NAME_PART = re.compile(rb"[^\[(]*[^\[(:\]]")
 _NAMES_A_PART = re.compile(rb"[A-Za-z](?:\S*|[^\x01]*)")
 _SPELLED_LEVEL = re.compile(
     rb"(?<![A-Za-z])(?:[A-Z]{4,8}(?![A-Za-z])|(?<=[a-z]\.)[a-z]{3,7}(?= )|(?<=^\[)[A-Z](?= \x02))"
-    rb'|(?:(?<=level=)|(?<=level="))\w+'
+    rb'|(?<=\x02 )[A-Z](?= )|(?:(?<=level=)|(?<=level="))\w+'
 )
+_MAY_CLOSE_LATER = re.compile(rb"[\[(<]|[A-Z]+[:/].|[A-Z]/")
+_LOOKAHEAD = re.compile(rb"\s*+.{0,10}", re.DOTALL)
+_TIMES = (TIME, WORDY_TIME)
 _MAX_FIELDS = 8
 _MAX_LOOSE = 8
 
@@ -62,6 +66,8 @@ class Field(NamedTuple):
     end: int
     level: int = 0
     component: tuple[int, int] = (0, 0)
+    settled: bool = True
+    """False if a closing sign far to its right would have made it another field."""
 
 
 def level_in(header: bytes) -> int:
@@ -70,18 +76,33 @@ def level_in(header: bytes) -> int:
     return next(filter(None, levels), 0)
 
 
-def header_fields(shape: bytes) -> list[Field]:
-    """The fields with which a shape starts. Each takes in a few loose words before it."""
-    time = _time_field(shape)
-    fields = [time] if time else []
-    if time and shape[time.end : time.end + 1] == b",":
-        shape = shape[: time.end] + shape[time.end :].replace(b",", b"|")
+def header_fields(shapes: Sequence[bytes]) -> list[list[Field]]:
+    """The fields with which each shape starts. Each takes in a few loose words before it."""
+    found = {}
+    fields: list[Field] = []
+    starts: list[bytes] = []  # for each of the first fields, all the bytes that decided it
+    for shape in sorted(shapes):  # neighbours then share most of their fields
+        while starts and not shape.startswith(starts[-1]):
+            starts.pop()
+        fields = _more_fields(shape, fields[: len(starts)])
+        for field in fields[len(starts) :] if fields and fields[0].kind in _TIMES else ():
+            if not field.settled:
+                break
+            starts.append((shape + b"\n")[: _LOOKAHEAD.match(shape, field.end).end() + 1])  # type: ignore[union-attr]
+        has_level = fields and fields[0].kind == WORDY_TIME and fields[-1].level
+        found[shape] = [fields[0]._replace(kind=TIME), *fields[1:]] if has_level else fields
+    return [found[shape] for shape in shapes]
+
+
+def _more_fields(shape: bytes, fields: list[Field]) -> list[Field]:
+    if not fields and (time := _time_field(shape)):
+        fields = [time]
+    if fields and shape[(end := fields[0].end) : end + 1] == b",":
+        shape = shape[:end] + shape[end:].replace(b",", b"|")
     while len(fields) < _MAX_FIELDS and (field := _next_field(shape, fields)):
         if not fields and field.kind != LEVEL and not (field.kind == NAME and field.level):
             break
         fields.append(field)
-    if time and time.kind == WORDY_TIME and time.level + fields[-1].level:
-        fields[0] = time._replace(kind=TIME)
     return fields
 
 
@@ -103,46 +124,51 @@ def _time_field(shape: bytes) -> Field | None:
 def _next_field(shape: bytes, fields: list[Field]) -> Field | None:
     last = fields[-1] if fields else Field("", 0)
     at, level, component = last.end, last.level, last.component
-    named = any(field.kind == NAME for field in fields)
-    plain = 0
+    named = NAME in [field.kind for field in fields]
+    plain, settled = 0, True
     for loose in range(_MAX_LOOSE + 1):
         piece = _PIECE.match(shape, at)
         if piece is None:
             return None
         at = piece.end()
         word = piece["word"] or b""
+        settled = settled and not _MAY_CLOSE_LATER.match(word)
         is_name = word.endswith((b":", b"\x01]")) or bool(piece["spaced_colon"])
         spelled = word.rstrip(b":]") or (piece["group"] or b"")[1:-1].rpartition(b":")[2].strip()
         new_level = 0 if level else LEVEL_OF.get(spelled.lower(), 0)
         if new_level and _is_level(word, loose, plain, named):
-            return Field(LEVEL, at, new_level, component)
+            return Field(LEVEL, at, new_level, component, settled)
         if named and (loose or not piece["group"] or piece["group"][1:-1].strip() != b"\x01"):
             return None  # after a name comes the message, or the kernel's [uptime]
         if piece["tagged"] and piece["tag"].lower() in LEVEL_OF:
-            return Field(NAME, at, LEVEL_OF[piece["tag"].lower()], piece.span("logger"))
+            return Field(NAME, at, LEVEL_OF[piece["tag"].lower()], piece.span("logger"), settled)
         if piece["keyed"] and not loose:
             if piece["key"] in (b"level", b"lvl", b"severity"):
-                return Field(KEYED, at, LEVEL_OF.get(piece["setting"].lower(), 0), component)
-            return Field(KEYED, at, level, piece.span("setting"))
+                return Field(
+                    KEYED, at, LEVEL_OF.get(piece["setting"].lower(), 0), component, settled
+                )
+            return Field(KEYED, at, level, piece.span("setting"), settled)
         if is_name:
             # Before a name there may stand a host, unless a level has closed that part.
             allowed = 0 if level else 1 + word.endswith((b"]:", b"):"))
             if name := _NAME_PART.match(shape, *piece.span("word")):
                 component = name.span()
-            return Field(NAME, at, level, component) if plain <= allowed else None
+            return Field(NAME, at, level, component, settled) if plain <= allowed else None
         if piece["group"]:
             if component == (0, 0) and _NAMES_A_PART.fullmatch(piece["group"][1:-1]):
                 component = (piece.start("group") + 1, piece.end("group") - 1)
             kind = NAME if piece[0].endswith(b":") and not level else GROUP
-            return Field(kind, at, level, component) if plain <= (not level) else None
+            return Field(kind, at, level, component, settled) if plain <= (not level) else None
         if piece["dash"] or piece["bar"] == b"|":
             kind = DASH if piece["dash"] else BAR
-            return Field(kind, at, level, component) if plain <= 1 else None
+            return Field(kind, at, level, component, settled) if plain <= 1 else None
         if not word or word.startswith((b'"', b"{")) or b"=" in word:
             return None
         if not _FILLER.fullmatch(word):
             plain += not _QUALIFIED.fullmatch(word)
             component = piece.span("word")
+            if plain > (1 if level else 3):
+                return None
     return None
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import note
 from negent.core.store import load_model, save_model
-from negent.patterns.induction.drafts import EMPTY, MANY, WORDS, Draft
+from negent.patterns.induction.drafts import EMPTY, MANY, WORDS, Draft, with_slots
 from negent.patterns.induction.slot import induce_slots
 from negent.patterns.induction.slot_costs import VALUE, Tokens
 from negent.patterns.induction.templates import LOGS, TemplateNetwork
@@ -25,6 +26,7 @@ from negent.patterns.logfiles.header_columns import with_ending
 from negent.patterns.logfiles.header_fields import Field, header_fields, level_in
 from negent.patterns.logfiles.headers import HeaderLearner
 from negent.patterns.logfiles.layout import template_text
+from negent.patterns.logfiles.secrets import WORD, secret_words
 from negent.patterns.logfiles.tokens import MAX_TOKENS, PLACEHOLDER, Tokeniser
 from negent.patterns.logfiles.wiring import HeaderNeurons, Match, TemplateNeurons, symbols
 from negent.patterns.network.builder import Network
@@ -112,7 +114,7 @@ class LogModel:
         self, shapes: Sequence[bytes], learn_from: Sequence[bool] = ()
     ) -> list[Field]:
         """The last field of each shape's header, after learning from the marked shapes."""
-        fields = [header_fields(shape) for shape in shapes]
+        fields = header_fields(shapes)
         lessons = [
             (s, f) for s, f, marked in zip(shapes, fields, learn_from, strict=False) if marked
         ]
@@ -136,8 +138,8 @@ class LogModel:
             self._neurons = TemplateNeurons((id, "", t.draft) for id, t in self.templates.items())
         return self._neurons.match(messages)
 
-    def learn(self, counts: Mapping[Tokens, int]) -> None:
-        """Grow templates until every message has one."""
+    def learn(self, counts: Mapping[Tokens, int], examples: Mapping[Tokens, bytes]) -> None:
+        """Grow templates until every message has one. `examples` has a raw line of each."""
         # Ties go by a hash, so that each batch is a fair sample whatever the order of the lines.
         waiting = sorted(counts, key=lambda m: (-counts[m], zlib.crc32(" ".join(m).encode()), m))
         waiting = [m for m, found in zip(waiting, self.match(waiting), strict=True) if not found]
@@ -146,7 +148,7 @@ class LogModel:
         drafts = [replace(t.draft, ids=(id,), fresh=False) for id, t in self.templates.items()]
         size = _LEARNED_AT_ONCE
         while waiting and len(drafts) < MAX_TEMPLATES:
-            drafts += [Draft(tokens, counts[tokens]) for tokens in waiting[:size]]
+            drafts += _first_drafts((m, counts[m], examples[m]) for m in waiting[:size])
             if self.growth.grows("slot"):
                 drafts = induce_slots(drafts)
             if waiting := waiting[size:]:
@@ -239,6 +241,24 @@ class LogModel:
             ):
                 raise ValueError("its ids and counts do not agree")
         return model
+
+
+def _first_drafts(messages: Iterable[tuple[Tokens, int, bytes]]) -> Iterable[Draft]:
+    """A draft for each message, with a slot for each secret that only its raw line gives away.
+
+    In a shape the secret's name may be folded, as `s3_secret` is, or belong to the header.
+    """
+    drafts: dict[Tokens, Draft] = {}
+    for tokens, count, line in messages:
+        draft, secret = Draft(tokens, count), secret_words(line.decode(errors="replace"))
+        hidden = [at for at, t in enumerate(tokens) if secret and secret & {*WORD.findall(t)}]
+        if hidden:
+            draft = with_slots(draft, hidden)
+        if twin := drafts.get(draft.tokens):
+            draft.count += twin.count
+            draft.marks = list(map(or_, draft.marks, twin.marks))
+        drafts[draft.tokens] = draft
+    return drafts.values()
 
 
 _DRAFT_FIELDS = ("tokens", "count", "marks", "variety")

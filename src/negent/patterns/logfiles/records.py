@@ -14,6 +14,7 @@ from negent.patterns.logfiles.findings import masked
 from negent.patterns.logfiles.layout import template_text
 from negent.patterns.logfiles.reader import Reader
 from negent.patterns.logfiles.rows import blocks_with_new_shapes
+from negent.patterns.logfiles.secrets import MASK, WORD, secret_words
 from negent.patterns.logfiles.shapes import Placement
 
 MAX_VARIANTS = 100_000
@@ -48,7 +49,7 @@ class RecordReader:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._ids: dict[tuple[int, bytes, tuple[Tokens, ...]], int] = {}
-        self._variants: list[tuple[bytes, bytes]] = []
+        self._variants: list[tuple[str, bytes]] = []
 
     def blocks(self) -> Iterator[Records]:
         known: dict[int, tuple[int, int]] = {}
@@ -65,15 +66,17 @@ class RecordReader:
             yield Records(templates, variants, lines.times[at], files, at + lines.first_number)
 
     def variant(self, id: int) -> Variant:
-        return Variant(*map(masked, self._variants[id]))
+        text, line = self._variants[id]
+        secret = secret_words(line.decode(errors="replace"))
+        text = WORD.sub(lambda word: MASK if word[0] in secret else word[0], text)
+        return Variant(masked(text.encode()), masked(line))
 
     def _variant_id(self, shape: int, placement: Placement, line: bytes) -> int:
         table = self._reader.table
         component = table.shapes[shape][slice(*table.headers[shape].component)]
         words = tuple(() if filler == (VALUE,) else filler for filler in placement.fillers)
-        if (placement.template, component, words) not in self._ids and len(
-            self._ids
-        ) > MAX_VARIANTS:
+        is_full = len(self._ids) > MAX_VARIANTS
+        if is_full and (placement.template, component, words) not in self._ids:
             component, words = b"", ((),) * len(words)
         id = self._ids.setdefault((placement.template, component, words), len(self._ids))
         if id == len(self._variants):
@@ -85,5 +88,5 @@ class RecordReader:
             ]
             name = _FOLDED.sub("", component.decode(errors="replace"))
             filled = f"{name}: " * bool(name) + template_text(learned.constants, forms)
-            self._variants.append((filled.encode(), line[: 2 * SHAPE_BYTES]))
+            self._variants.append((filled, line[: 2 * SHAPE_BYTES]))
         return id

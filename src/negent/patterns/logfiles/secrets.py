@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 MASK = "<secret>"
+WORD = re.compile(r"[^\W_]+")
 
 _NAME = (
     r"(?:passw(?:or)?d|passphrase|passcode|secret|token|credentials?|authorization|cookie"
@@ -26,7 +27,7 @@ _INTRODUCTIONS = (
     rf"""{_NAME}=""",
     # In a shape, a name with a digit (s3_secret) is already folded, and cannot be told apart.
     rf"""\x01(?:={_QUOTE}|["']\s*:\s*["'])""",
-    rf"""(?<!\S)--?[a-z-]{{0,20}}?{_NAME}\s+(?!-){_QUOTE}""",
+    rf"""(?<!\S)--?[a-z0-9-]{{0,20}}?{_NAME}\s+(?!-){_QUOTE}""",
     rf"""\bbearer\s+(?!tokens?\b|{_ORDINARY})""",
     rf"""\b(?:passw(?:or)?d|passphrase)\s+(?:(?:is|was|(?:set|changed)\sto)\s+)?"""
     rf"""(?!{_ORDINARY}|[-=:(\[]){_QUOTE}""",
@@ -42,9 +43,11 @@ _SECRET = re.compile(
 )
 # Few lines hold one of these, and looking for them is ten times as fast.
 _HINT = re.compile(
-    r"pass|pw|pin|key|secret|token|credential|authoriz|cookie|signature|session_?id|bearer|@"
-    r"|identified|\x01[=\"']|:\x01:|k[_-]|gh._|github_|glpat|xox|hf_|npm_|a[ks]ia|aiza|eyj"
+    r"pass|pw|pin|key|secret|token|credential|authoriz|cookie|signature|session_?id|bearer"
+    r"|identified|\x01(?:=|[\"']\s*:)|:(?:\x01:|//\S*@)|[srp]k[_-]"
+    r"|gh._|github_|glpat|xox|hf_|npm_|a[ks]ia|aiza|eyj"
 )
+_HINT_REACH = 32  # the most that a match starts before its hint
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+]{16,}", re.ASCII)
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
@@ -61,11 +64,14 @@ def looks_random(word: str) -> bool:
 def replace_secrets(text: str, replacement: Callable[[str], str]) -> str:
     """`text` with each secret that its name or its form gives away replaced."""
 
-    def replace(match: re.Match[str]) -> str:
+    if not (hint := _HINT.search(text.lower())):
+        return text
+    pieces, done = [], 0
+    for match in _SECRET.finditer(text, max(hint.start() - _HINT_REACH, 0) * text.isascii()):
         start = match.start(match.lastgroup or 0)
-        return text[match.start() : start] + replacement(text[start : match.end()])
-
-    return _SECRET.sub(replace, text) if _HINT.search(text.lower()) else text
+        pieces += text[done:start], replacement(text[start : match.end()])
+        done = match.end()
+    return "".join(pieces) + text[done:]
 
 
 def mask_secrets(line: str, start: int = 0, end: int | None = None) -> str:
@@ -81,6 +87,12 @@ def mask_secrets(line: str, start: int = 0, end: int | None = None) -> str:
     blanked = _BASE64.sub(lambda run: _blank(run[0]) if looks_random(run[0]) else run[0], blanked)
     blanked = _LONG_WORD.sub(mask_key, blanked)
     return re.sub("\0+", MASK, blanked[start:end])
+
+
+def secret_words(line: str) -> set[str]:
+    """The runs of letters and digits that masking takes out of a raw line altogether."""
+    masked = mask_secrets(line)
+    return set(WORD.findall(line)).difference(WORD.findall(masked)) if masked != line else set()
 
 
 def _blank(secret: str) -> str:

@@ -17,9 +17,8 @@ from negent.patterns.logfiles.model import LogModel, message_of
 from negent.patterns.logfiles.tokens import UNIT, Message
 from negent.patterns.logfiles.wiring import Match
 
-MAX_SHAPES = 20_000
-MAX_SHAPE_BYTES = 1 << 23
-"""Past either, the table is emptied into the templates' tallies, which bounds the memory."""
+MAX_MESSAGES, MAX_SHAPES, MAX_SHAPE_BYTES = 20_000, 60_000, 1 << 23
+"""Past any of these, the table is emptied into the templates' tallies, which bounds the memory."""
 
 _HEADER_WORDS = 2000
 _UNIT = re.compile(rf"\x01 +({UNIT}\b\.?)".encode())
@@ -38,7 +37,7 @@ class Placement(NamedTuple):
 
     template: int
     regions: list[Span]
-    fillers: list[Tokens]
+    fillers: tuple[Tokens, ...]
 
 
 class ShapeTable:
@@ -56,7 +55,7 @@ class ShapeTable:
         self.levels: Bytes = np.zeros(0, np.uint8)
         self.votes = np.zeros(0)
         self._texts: list[str] = []
-        self._messages: dict[str, Message] = {}
+        self._messages: dict[str, Message | None] = {}
         self._placements: dict[str, Placement] = {}
         self._placed_with = self.model.templates
         self._bytes = 0
@@ -66,7 +65,8 @@ class ShapeTable:
 
     @property
     def is_full(self) -> bool:
-        return len(self) > MAX_SHAPES or self._bytes > MAX_SHAPE_BYTES
+        many = len(self._messages) > MAX_MESSAGES or len(self) > MAX_SHAPES
+        return many or self._bytes > MAX_SHAPE_BYTES
 
     def number(self, shapes: Sequence[bytes], learn: bool) -> Ints32:
         """The numbers of distinct shapes. With `learn`, new ones teach the model their headers."""
@@ -80,7 +80,9 @@ class ShapeTable:
             lessons = [vote or b"\x02" in shape for vote, shape in zip(votes, new, strict=True)]
             headers = self.model.split_headers(new, lessons if learn else ())
             has_header = np.array([header.end > 0 for header in headers])
-            self._texts += [message_of(*pair)[1] for pair in zip(new, headers, strict=True)]
+            texts = [message_of(*pair)[1] for pair in zip(new, headers, strict=True)]
+            self._texts += texts
+            self._messages |= dict.fromkeys(set(texts).difference(self._messages))
             self.kinds = _extended(self.kinds, np.where(has_header, HEADED, kinds))
             self.levels = _extended(self.levels, [header.level for header in headers])
             self.votes = np.concatenate([self.votes, list(map(_vote, new, headers, votes))])
@@ -99,9 +101,9 @@ class ShapeTable:
 
     def message(self, shape: int) -> Message:
         text = self._texts[shape]
-        if text not in self._messages:
-            self._messages[text] = self.model.tokenise(text)
-        return self._messages[text]
+        if (message := self._messages[text]) is None:
+            message = self._messages[text] = self.model.tokenise(text)
+        return message
 
     def unplaced(self, shapes: Iterable[int]) -> list[int]:
         """Those shapes that are not yet known to fit a template."""
@@ -137,7 +139,7 @@ def _placement(message: Message, match: Match) -> Placement:
     ends = [*[message.starts[at] for at in constants], len(message.text)]
     edges = zip([-1, *constants], [*constants, len(message.tokens)], strict=True)
     fillers = [message.tokens[before + 1 : after] for before, after in edges]
-    return Placement(match.template, list(zip(starts, ends, strict=True)), fillers)
+    return Placement(match.template, list(zip(starts, ends, strict=True)), tuple(fillers))
 
 
 def _kind(shape: bytes) -> int:

@@ -30,6 +30,7 @@ class Sieve:
         self._vocabulary = np.zeros(1 << len(words).bit_length() + 1, np.uint64)
         fold_unknown(words, self._vocabulary, True, np.empty_like(words))
         self._fits: dict[bytes, bool] = {}
+        self._known_messages: dict[str, bool] = {}
 
     def __call__(self, scan: Scan) -> Scan:
         text = as_array(b"\n".join([*scan.shapes, b""]))
@@ -40,6 +41,7 @@ class Sieve:
         coarse.pop()
         if len(self._fits) > _MAX_VERDICTS:
             self._fits.clear()
+            self._known_messages.clear()
         if unjudged := list(set(coarse).difference(self._fits)):
             self._judge(unjudged)
         fits = self._fits
@@ -49,10 +51,12 @@ class Sieve:
         return replace(scan, shapes=list(numbers), shape_of=renumbered.take(scan.shape_of))
 
     def _judge(self, shapes: list[bytes]) -> None:
-        model = self._model
-        pairs = list(zip(shapes, model.split_headers(shapes), strict=True))
-        matches = model.match([model.tokenise(message_of(*pair)[1]).tokens for pair in pairs])
-        for (shape, header), match in zip(pairs, matches, strict=True):
+        model, known = self._model, self._known_messages
+        headers = model.split_headers(shapes)
+        texts = [message_of(*pair)[1] for pair in zip(shapes, headers, strict=True)]
+        new = list(set(texts).difference(known))
+        matches = model.match([model.tokenise(text).tokens for text in new])
+        known |= {text: match is not None for text, match in zip(new, matches, strict=True)}
+        for shape, header, text in zip(shapes, headers, texts, strict=True):
             # Outside brackets, a header's unknown word could have ended it elsewhere.
-            plain = b"\4" not in _GROUP.sub(b"", shape[: header.end])
-            self._fits[shape] = plain and match is not None
+            self._fits[shape] = known[text] and b"\4" not in _GROUP.sub(b"", shape[: header.end])

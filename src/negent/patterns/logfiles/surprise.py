@@ -3,9 +3,9 @@
 import math
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate
+from itertools import accumulate, compress
 
 from negent.patterns.induction.slot_costs import VALUE, Tokens
 from negent.patterns.logfiles.model import LogModel
@@ -26,18 +26,18 @@ class Fillers:
         self._totals: Counter[tuple[int, int]] = Counter()
         self._costs: dict[tuple[int, int, int], dict[int, float]] = {}
 
-    def add(self, placement: Placement, count: int) -> None:
-        # A template that has widened has other regions, and so starts afresh.
-        template = placement.template, len(placement.fillers)
-        self._totals[template] += count
+    def add(self, placements: Sequence[Placement], records: Sequence[int]) -> None:
         self._costs.clear()
-        for region, filler in enumerate(placement.fillers):
-            if filler:
-                counts = self._counts[*template, region]
-                if filler in counts or len(counts) < _FILLERS_PER_REGION:
-                    counts[filler] += count
-                else:
-                    counts[_OTHERS] += count
+        rows: Counter[tuple[int, tuple[Tokens, ...]]] = Counter()
+        for placement, count in zip(placements, records, strict=True):
+            rows[placement.template, placement.fillers] += count
+        for (id, fillers), count in rows.items():
+            # A template that has widened has other regions, and so starts afresh.
+            self._totals[id, len(fillers)] += count
+            for region, filler in compress(enumerate(fillers), fillers):
+                counts = self._counts[id, len(fillers), region]
+                has_room = len(counts) < _FILLERS_PER_REGION or filler in counts
+                counts[filler if has_room else _OTHERS] += count
 
     def common_words(self) -> set[str]:
         """The words of the regions that take few different fillers."""

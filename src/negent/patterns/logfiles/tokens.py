@@ -1,10 +1,13 @@
 """A folded message as tokens: words, punctuation, and the category VALUE."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import accumulate
+from operator import sub
 from typing import NamedTuple
 
-from negent.core.errors import InputError
+from negent.patterns.expressions import Expression
 from negent.patterns.induction.slot_costs import JOINERS, VALUE
 from negent.patterns.logfiles.secrets import looks_random, replace_secrets
 
@@ -30,7 +33,7 @@ _WIDE = "\u3040-\ud7ff\uf900-\ufaff"  # scripts written without spaces
 _PUNCTUATION = "=,:;()\\[\\]{}<>\"'|\u3000-\u303f\uff01-\uff0f\uff1a-\uff20"
 _IN_WORD = f"[^{SPACE}.{_PUNCTUATION}{_WIDE}]"
 _TOKEN = re.compile(
-    rf"(?:{_IN_WORD}++|\.(?!\.))++|[{_PUNCTUATION}]|\.{{2,}}|[{_WIDE}]+",
+    rf"[{SPACE}]*+(?:(?:{_IN_WORD}++|\.(?!\.))++|[{_PUNCTUATION}]|\.{{2,}}|[{_WIDE}]+)",
     re.ASCII,
 )
 # Values only beside a colon: a part of a MAC address, a host before its port, a URL's scheme.
@@ -43,6 +46,9 @@ UNIT = (
     r"|[Bb]ytes?|(?:B|[kKMGT]i?[Bb])(?:/s|ps)?)"
 )
 _is_unit = re.compile(rf"{UNIT}\.?").fullmatch
+_is_value = re.compile("|".join(VALUE_RULES)).fullmatch
+# Values in a row are one, and so is a value with its unit. The letters are the roles of `_piece`.
+_VALUE_RUN = re.compile("v(?:j?v|u)+")
 _CACHED_WORDS = 1 << 17
 
 
@@ -60,49 +66,40 @@ class Tokeniser:
 
     def __init__(self, values: Sequence[str] = ()) -> None:
         self.values = tuple(values)
-        self._rules = [re.compile("|".join(VALUE_RULES)), *map(_compile, self.values)]
-        self._tokens: dict[str, str] = {}
+        self._piece = lru_cache(_CACHED_WORDS)(partial(_piece, [*map(Expression, self.values)]))
+
+    def __reduce__(self) -> tuple[type, tuple[Sequence[str]]]:
+        return Tokeniser, (self.values,)
 
     def __call__(self, text: str) -> Message:
         text = replace_secrets(text.replace(PLACEHOLDER, VALUE * len(PLACEHOLDER)), _blot)
         if ":" in text:
             text = _BESIDE_COLON.sub(lambda found: _blot(found[0]), text)
-        tokens: list[str] = []
-        starts: list[int] = []
-        ends: list[int] = []
-        for match in _TOKEN.finditer(text):
-            token = self._tokens.get(match[0]) or self._classify(match[0])
-            start, end = match.span()
-            if len(tokens) >= MAX_TOKENS:
-                token, end = VALUE, len(text)
-            elif tokens and tokens[-1] == VALUE and text[start - 1] == " " and _is_unit(token):
-                token = VALUE
-            # Values in a row are one, and so is a value with its unit.
-            if token == VALUE and tokens:
-                if tokens[-1] in JOINERS and tokens[-2:-1] == [VALUE]:
-                    del tokens[-1], starts[-1], ends[-1]
-                if tokens[-1] == VALUE:
-                    ends[-1] = end
-                    continue
-            tokens.append(token)
-            starts.append(start)
-            ends.append(end)
+        if not (pieces := _TOKEN.findall(text.rstrip(SPACE))):
+            return Message(text, (), [], [])
+        tokens, roles, sizes = map(list, zip(*map(self._piece, pieces), strict=True))
+        ends = list(accumulate(map(len, pieces)))
+        starts = list(map(sub, ends, sizes))
+        for run in reversed([*_VALUE_RUN.finditer("".join(roles))]):
+            first, last = run.start(), run.end() - 1
+            del tokens[first + 1 : last + 1], starts[first + 1 : last + 1], ends[first:last]
+        if len(tokens) > MAX_TOKENS:
+            last = MAX_TOKENS - (
+                tokens[MAX_TOKENS - 1] in JOINERS and tokens[MAX_TOKENS - 2] == VALUE
+            )
+            last -= tokens[last - 1] == VALUE
+            tokens[last:], starts[last + 1 :], ends[last:] = [VALUE], [], [len(text)]
         return Message(text, tuple(tokens), starts, ends)
 
-    def _classify(self, word: str) -> str:
-        if len(self._tokens) > _CACHED_WORDS:
-            self._tokens.clear()
-        is_value = any(rule.fullmatch(word) for rule in self._rules) or looks_random(word)
-        token = self._tokens[word] = VALUE if is_value else word
-        return token
+
+def _piece(rules: Sequence[Callable[[str], object]], piece: str) -> tuple[str, str, int]:
+    """A token with the space before it: the token, its role in a run of values, and its length."""
+    word = piece.lstrip(SPACE)
+    if _is_value(word) or looks_random(word) or any(rule(word) for rule in rules):
+        return VALUE, "v", len(word)
+    is_unit = piece.endswith(" " + word) and _is_unit(word)
+    return word, "u" if is_unit else "j" if word in JOINERS else "w", len(word)
 
 
 def _blot(text: str) -> str:
     return VALUE * len(text)
-
-
-def _compile(rule: str) -> re.Pattern[str]:
-    try:
-        return re.compile(rule)
-    except re.error as error:
-        raise InputError(f"the value rule {rule!r} is no regular expression: {error}") from error

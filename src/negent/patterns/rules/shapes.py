@@ -1,14 +1,13 @@
 """Categories that a token joins by how it is written, not by being listed."""
 
 import re
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
 
 from negent.core.arrays import Ints32
-from negent.core.errors import InputError
+from negent.patterns.expressions import Expression
 from negent.patterns.text.tokens import normalised
 
 BUILT_IN: dict[str, Callable[[str], object]] = {
@@ -24,13 +23,7 @@ EXACT, REGEX = "=", "/"
 
 
 def shape_test(shape: str) -> Callable[[str], object]:
-    if not shape.startswith(REGEX):
-        return BUILT_IN[shape]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return re.compile(shape[1:]).fullmatch
-    except (re.error, OverflowError, RecursionError) as error:
-        raise InputError(f"bad regular expression: {error}") from error
+    return Expression(shape[1:]) if shape.startswith(REGEX) else BUILT_IN[shape]
 
 
 def classify(
