@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import negent
+from negent.core.jit import kernel
 
 KERNEL = "from negent.core.jit import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
 PROGRAM = """
@@ -15,7 +16,7 @@ print(outer())
 """
 
 
-def test_the_cache_follows_a_callee_in_another_file_and_may_be_unwritable(tmp_path):
+def test_the_cache_follows_a_callee_in_another_file_and_may_be_damaged_or_unwritable(tmp_path):
     core = tmp_path / "negent" / "core"
     shutil.copytree(Path(negent.__file__).parent / "core", core)
     (tmp_path / "negent" / "__init__.py").touch()
@@ -34,4 +35,20 @@ def test_the_cache_follows_a_callee_in_another_file_and_may_be_unwritable(tmp_pa
     assert run(1) == ("1", True)
     assert run(1) == ("1", False)
     assert run(2) == ("2", True)
+    for suffix in ("nbc", "nbi"):
+        for file in (tmp_path / "cache").rglob(f"*.{suffix}"):
+            file.write_bytes(file.read_bytes()[:9])
+        assert [run(2), run(2)] == [("2", True), ("2", False)]
     assert run(3, cache=core / "jit.py" / "not a folder") == ("3", True)
+
+
+def test_code_that_was_saved_for_other_types_is_not_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("NEGENT_CACHE_DIR", str(tmp_path))
+
+    def double(x):
+        return 2 * x
+
+    assert [kernel(double)(x) for x in (1, 1.25)] == [2, 2.5]
+    for_ints, for_floats = sorted(tmp_path.rglob("*.nbc"))
+    shutil.copy(for_ints, for_floats)
+    assert kernel(double)(1.25) == 2.5

@@ -69,6 +69,11 @@ def main(arguments: Sequence[str]) -> int:
     except MemoryError:
         print_error("there is not enough memory for this input")
         return 1
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):
+            raise
+        print_error("the system allows no more threads; ask for fewer with --threads")
+        return 1
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:

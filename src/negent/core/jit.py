@@ -5,6 +5,7 @@ file changes. Here the cache folder is named after the file and all that it impo
 """
 
 import hashlib
+import pickle
 import re
 import threading
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from typing import Any, TypeVar, cast, overload
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from negent.core.cache import cache_folder
 from negent.core.progress import note
@@ -25,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (negent[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_UNUSABLE = (OSError, EOFError, pickle.UnpicklingError)  # a full disk, or a file that is cut off
 _config: Any = numba.config
 _config_lock = threading.Lock()
 
@@ -43,24 +45,33 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         chosen = _config.CACHE_DIR
         _config.CACHE_DIR = str(Path(chosen or cache_folder() / "numba", digest))
         with suppress(RuntimeError):  # no writable cache folder
-            dispatcher._cache = cast(Any, _QuickCache)(function)
+            dispatcher._cache = cast(Any, _KernelCache)(function)
         _config.CACHE_DIR = chosen
     return dispatcher
 
 
-class _QuickCache(FunctionCache):
-    """Loads a kernel without first readying the compiler, which is a quarter of a short run.
-
-    Compiled code needs only Numba's runtime, and a compilation readies the rest for itself.
-    """
+class _KernelCache(FunctionCache):
+    """Numba's cache, quicker to start, and never the reason why a job fails."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would ready its whole compiler, a quarter of a short run. Compiled code needs only
+        # the runtime, and a compilation readies the rest for itself.
         cast(Any, rtsys).initialize(target_context)
         target_context.refresh = lambda: None  # safe, as the caller holds Numba's compiler lock
         try:
-            return cast(Any, super()).load_overload(sig, target_context)
+            found = cast(Any, super()).load_overload(sig, target_context)
+        except _UNUSABLE:
+            with suppress(OSError):
+                cast(Any, self).flush()
+            return None
         finally:
             del target_context.refresh
+        # Two processes that save a kernel for different types at once can choose one file name.
+        return found if found and found.signature.args == tuple(sig) else None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(*_UNUSABLE):
+            cast(Any, super()).save_overload(sig, data)
 
 
 @cache
