@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -72,3 +73,13 @@ def test_json_lines_read_back_as_the_rows(tmp_path, rows):
     )
     write_table([frame[:1], frame[1:]], tmp_path / "t.jsonl")
     assert list(map(json.loads, (tmp_path / "t.jsonl").read_bytes().splitlines())) == rows
+
+
+@pytest.mark.parametrize("kind", ["str", object, "category"])
+def test_a_wide_table_is_written_like_a_long_one(tmp_path, kind):
+    frame = pd.DataFrame([["=a", "b", None], ["b", "=a", "b"]]).astype(kind)
+    for name in ("t.csv", "t.jsonl"):
+        write_table([frame], tmp_path / name)
+        wide = (tmp_path / name).read_text()
+        write_table([pd.concat([frame, frame])], tmp_path / name)
+        assert (tmp_path / name).read_text().startswith(wide)

@@ -1,8 +1,9 @@
 """Tables as CSV and JSON lines, a column at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +16,7 @@ _FORMULA_START = r"^[=+\-@\t\r]"
 _PLAIN_NUMBER = r"^[+-]?[0-9.]*([eE][+-]?[0-9]+)?$"
 _NEEDS_ESCAPE = r'["\\\x00-\x1f]'
 _ROWS_AT_ONCE = 1 << 16
+_CELLS_AT_ONCE = 1 << 21
 
 
 def write_table(frames: Iterable[pd.DataFrame], path: PathLike) -> None:
@@ -25,15 +27,27 @@ def write_table(frames: Iterable[pd.DataFrame], path: PathLike) -> None:
             if is_csv and index == 0:
                 names = _csv_column(pd.Series([str(name) for name in frame.columns], dtype=object))
                 stream.write(pd.DataFrame(columns=names.to_pylist()).to_csv(index=False).encode())
-            for start in range(0, len(frame), _ROWS_AT_ONCE):
-                rows = frame.iloc[start : start + _ROWS_AT_ONCE]
+            step = min(_ROWS_AT_ONCE, 1 + _CELLS_AT_ONCE // max(frame.shape[1], 1))
+            for start in range(0, len(frame), step):
+                rows = frame.iloc[start : start + step]
                 (_write_csv if is_csv else _write_json_lines)(rows, stream)
+
+
+def _converted(frame: pd.DataFrame, convert: Callable[[Any], Any]) -> list[Any]:
+    """Each column in Arrow. Thousands of short ones of one type are converted as one."""
+    kind, *others = set(frame.dtypes) or [None]
+    if others or not 0 < len(frame) < frame.shape[1]:
+        return [convert(column) for _, column in frame.items()]
+    values = frame.to_numpy(None if isinstance(kind, np.dtype) else object)
+    cells = convert(pd.Series(values.ravel("F"), dtype=kind))
+    return [cells.slice(start, len(frame)) for start in range(0, len(cells), len(frame))]
 
 
 def _write_json_lines(frame: pd.DataFrame, stream: BinaryIO) -> None:
     parts: list[Any] = []
-    for name, column in frame.items():
-        parts += [("," if parts else "{") + _json(str(name)) + ":", _json_column(column)]
+    for name, column in zip(frame.columns, _converted(frame, _json_column), strict=True):
+        key = ("," if parts else "{") + _json(str(name)) + ":"
+        parts += [pa.scalar(key, pa.string()), column]
     if parts:
         lines = pc.binary_join_element_wise(*parts, "}\n", "")
         stream.write(
@@ -88,7 +102,7 @@ def _by_category(column: "pd.Series[Any]", convert: Any) -> Any:
 
 
 def _write_csv(frame: pd.DataFrame, stream: BinaryIO) -> None:
-    columns = {str(index): _csv_column(column) for index, (_, column) in enumerate(frame.items())}
+    columns = {str(index): column for index, column in enumerate(_converted(frame, _csv_column))}
     pyarrow.csv.write_csv(pa.table(columns), stream, pyarrow.csv.WriteOptions(include_header=False))
 
 
