@@ -1,6 +1,7 @@
 import math
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise, product
 
 import numpy as np
@@ -11,10 +12,11 @@ from negent.core.errors import InputError
 from negent.core.progress import silent
 from negent.patterns import LOGS, WORDS, learn_chunks
 from negent.patterns.datasets import unspaced_text
-from negent.patterns.induction._lattice import number, path_probabilities
+from negent.patterns.induction import chunk
+from negent.patterns.induction._counting import bounded_count, number
+from negent.patterns.induction._lattice import weigh_paths
 from negent.patterns.induction.candidates import find_candidates
 from negent.patterns.induction.chunk import WORD_RECIPE, estimate_chunks
-from negent.patterns.induction.counting import bounded_count
 from negent.patterns.network.neurons import Category, Pattern
 
 STEPS = [(1, 2, 3, 4), (5, 6, 7), (8, 2, 9)]
@@ -46,8 +48,18 @@ def test_path_probabilities_equal_brute_force():
     for cuts in product([False, True], repeat=6):
         path = list(pairwise([0, *(i for i, cut in enumerate(cuts, 1) if cut), 7]))
         expected.update(dict.fromkeys([*path, "total"], math.exp(sum(map(gains.get, path)))))
-    found, _ = path_probabilities(*np.array(edges, np.int32).T.copy(), np.array([*gains.values()]))
+    found = np.array([*gains.values()])
+    weigh_paths(*np.array(edges, np.int32).T.copy(), found)
     assert found == pytest.approx([expected[edge] / expected["total"] for edge in edges])
+
+
+def test_shards_change_no_estimate(monkeypatch):
+    text = np.array([0, *(symbol for at in range(40) for symbol in (*cycles(at + 1), 0))], np.int32)
+    with ThreadPoolExecutor(2) as pool:
+        monkeypatch.setattr(chunk, "_SHARD", 1 << 30)
+        whole = estimate_chunks(text, WORD_RECIPE, pool, silent)
+        monkeypatch.setattr(chunk, "_SHARD", 100)
+        assert estimate_chunks(text, WORD_RECIPE, pool, silent).uses == pytest.approx(whole.uses)
 
 
 def test_candidates_and_their_autonomy_equal_the_definition():
@@ -86,7 +98,8 @@ def test_sweeps_settle():
         np.int32,
     )
     last, more = (
-        estimate_chunks(text, WORD_RECIPE._replace(sweeps=n), silent).uses for n in (12, 13)
+        estimate_chunks(text, WORD_RECIPE._replace(sweeps=n), ThreadPoolExecutor(1), silent).uses
+        for n in (12, 13)
     )
     assert np.abs(last - more).sum() < 0.005 * last.sum()
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
-from negent.patterns.induction._lattice import number
+from negent.patterns.induction._counting import UNIQUE, number
+from negent.patterns.induction._lattice import list_spans
 
 EDGE = 0
 """The symbol before, between and after records. No candidate crosses it."""
@@ -19,10 +20,6 @@ class Spans(NamedTuple):
     start: Ints32
     end: Ints32
     string: Ints32
-
-    def where(self, keep: Bools) -> "Spans":
-        rows = np.flatnonzero(keep)
-        return Spans(self.start[rows], self.end[rows], self.string[rows])
 
 
 @dataclass(frozen=True)
@@ -37,12 +34,12 @@ class Candidates:
     autonomy: Floats
     is_chance: Bools  # two strings that are neighbours no more often than two words would be
 
-    def letters(self, strings: Ints) -> tuple[Ints, Ints, Ints32]:
-        """Each letter of `strings`: its string's row there, its place in it, and its symbol."""
+    def letters(self, strings: Ints) -> tuple[Ints32, Ints32]:
+        """Each letter of `strings`: its string's row there, and its symbol."""
         lengths = self.length[strings]
-        rows = np.repeat(np.arange(len(strings)), lengths)
-        places = np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]
-        return rows, places, self.text[(self.end[strings] - lengths)[rows] + places]
+        rows = np.repeat(np.arange(len(strings), dtype=np.int32), lengths)
+        shifts = self.end[strings] - np.cumsum(lengths)
+        return rows, self.text.take(shifts.take(rows) + np.arange(len(rows)))
 
 
 def find_candidates(text: Ints32, longest: int, least_count: int) -> tuple[Candidates, Spans]:
@@ -60,24 +57,29 @@ def find_candidates(text: Ints32, longest: int, least_count: int) -> tuple[Candi
     ending = text  # the string of this length that ends at each position, or -1
     background, kept = np.log(rate), np.arange(alphabet)
     shorter_entropy = np.zeros((2, alphabet))
-    table = np.full((len(text), longest), -1, np.int32)
+    table = np.full((longest, len(text)), -1, np.int32)
     levels, total = [], 0
-    places = np.flatnonzero(text != EDGE)
+    places, follows = np.flatnonzero(text != EDGE), text[1:] != EDGE
+    counts = []
 
     for length in range(1, longest + 1):
         numbers = np.full(len(count) + 1, -1, np.int32)
         numbers[kept] = total + np.arange(len(kept))
-        table[:, length - 1] = numbers[ending]
+        numbers.take(ending, out=table[length - 1], mode="wrap")
         total += len(kept)
+        counts.append(count[kept])
         if length == longest:
             levels.append((end[kept], background[kept], np.full(len(kept), _AUTONOMY_AT_LIMIT)))
             break
 
-        places = places[text[places + 1] != EDGE] + 1
-        longer, firsts = number(ending[places - 1].astype(np.int64) * alphabet + text[places])
-        last = places[firsts]
+        places = places[follows.take(places)]
+        shorter = ending.take(places)
+        places += 1
+        keys = shorter.astype(np.int64) * alphabet + text.take(places)
+        longer, firsts = number(np.where((count > 1).take(shorter), keys, UNIQUE))
+        last = places.take(firsts)
         longer_count = np.bincount(longer)
-        parts = ending[last - 1], ending[last]  # less its last symbol, less its first
+        parts = shorter.take(firsts), ending.take(last)  # less its last symbol, less its first
         repeated = np.flatnonzero(longer_count > 1)
         spread = longer_count[repeated] * np.log(longer_count[repeated])
         seen = np.maximum(count, 1)
@@ -90,18 +92,20 @@ def find_candidates(text: Ints32, longest: int, least_count: int) -> tuple[Candi
         if not len(places):
             break
 
-        shorter_entropy = np.array([side[part] for side, part in zip(entropy, parts, strict=True)])
-        background = background[parts[0]] + np.log(rate)[text[last]]
+        shorter_entropy = np.array(
+            [side.take(part) for side, part in zip(entropy, parts, strict=True)]
+        )
+        background = background.take(parts[0]) + np.log(rate).take(text.take(last))
         count, end, kept = longer_count, last + 1, np.flatnonzero(longer_count >= least_count)
         ending = np.full(len(text), -1, np.int32)
         ending[places] = longer
 
     ends, backgrounds, autonomies = (np.concatenate(column) for column in zip(*levels, strict=True))
     lengths = np.repeat(np.arange(1, len(levels) + 1), [len(level[0]) for level in levels])
-    cells = np.flatnonzero(table.ravel() >= 0)
-    span_end, string = (cells // longest + 1).astype(np.int32), table.ravel()[cells]
-    spans = Spans(span_end - lengths.astype(np.int32)[string], span_end, string)
-    chance = _chance_neighbours(table, np.bincount(string), lengths, ends)
+    count = np.concatenate(counts)
+    spans = Spans(*np.empty((3, count.sum()), np.int32))
+    list_spans(table, *spans)
+    chance = _chance_neighbours(table, count, lengths, ends)
     return Candidates(text, alphabet, lengths, ends, backgrounds, autonomies, chance), spans
 
 
@@ -113,11 +117,11 @@ def _chance_neighbours(table: Ints32, counts: Ints, lengths: Ints, ends: Ints) -
     """
     chance = np.zeros(len(lengths), bool)
     rows = np.flatnonzero(counts > 1)
-    for right in range(2, table.shape[1] - 1):
+    for right in range(2, len(table) - 1):
         rows = rows[lengths[rows] >= right + 2]
         left, last = lengths[rows] - right, ends[rows] - 1
         expected = (
-            counts[table[last - right, left - 1]] * counts[table[last, right - 1]] / len(table)
+            counts[table[left - 1, last - right]] * counts[table[right - 1, last]] / table.shape[1]
         )
         chance[rows] |= counts[rows] < 2 * np.minimum(left, right) * expected
     return chance

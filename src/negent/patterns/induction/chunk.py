@@ -5,15 +5,24 @@ counts the winners. An occurrence never counts as evidence for itself, and all c
 bounds, so that a chance repeat earns nothing. docs/patterns/paper.md has the formulas.
 """
 
+from collections.abc import Callable
+from concurrent.futures import Executor
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
 from negent.core.progress import Progress
-from negent.patterns.induction._lattice import number, path_probabilities
+from negent.patterns.induction._counting import bounded_count, number, tally
+from negent.patterns.induction._lattice import (
+    CONTEXT_PRIOR,
+    drop_unlikely,
+    link_gains,
+    span_gains,
+    weigh_paths,
+)
 from negent.patterns.induction.candidates import EDGE, Candidates, Spans, find_candidates
-from negent.patterns.induction.counting import bounded_count, tally
 from negent.patterns.induction.spelling import Speller, Spelling
 from negent.patterns.induction.templates import PHRASES, WORDS, TemplateNetwork
 
@@ -40,7 +49,7 @@ PHRASE_RECIPE = Recipe(
 # Sweeps split a stored pair of chunks only slowly, so likely pairs start at a loss.
 _START_AUTONOMY, _START_COST, _CHANCE_COST = 0.5, 2.5, 6.0
 _NOVELTY = 1.5  # the weight of unseen chunks, per chunk seen
-_CONTEXT_PRIOR = 10.0
+_SHARD = 1 << 15  # about as many edges as a thread takes at once
 _NEGLIGIBLE = 1e-5
 _EARLY = _NEGLIGIBLE / 10  # before the counts have settled
 _THINNINGS = (1, 3, 7)  # the context sweeps before which unlikely occurrences are dropped
@@ -55,17 +64,17 @@ class Estimate(NamedTuple):
     log_probability: Floats  # where the chunk before gives no hint
     bonus: Floats  # the cues, less the background
     backoff: Floats  # ln of the share that is left for chunks not seen after this one
-    pairs: Ints  # rows (left, right)
+    pairs: Ints32  # rows (left, right)
     pair_weights: Floats
     log_novelty: float  # ln P(an unseen chunk)
     spelling: Spelling  # of unseen chunks
     shape: Spelling  # of running text
 
 
-def estimate_chunks(text: Ints32, recipe: Recipe, progress: Progress) -> Estimate:
+def estimate_chunks(text: Ints32, recipe: Recipe, pool: Executor, progress: Progress) -> Estimate:
     """Learn from `text`: symbols from 1 up, with EDGE before, between and after the records."""
     longest = recipe.longest if recipe.templates.grows("chunk") else 1
-    lattice = _Lattice(*find_candidates(text, longest, recipe.least_count), recipe)
+    lattice = _Lattice(*find_candidates(text, longest, recipe.least_count), recipe, pool)
     total, context = recipe.plain_sweeps + recipe.sweeps, None
     for sweep in range(total):
         progress("learning", sweep, total)
@@ -87,30 +96,41 @@ def estimate_chunks(text: Ints32, recipe: Recipe, progress: Progress) -> Estimat
 class _Lattice:
     """The occurrences still in play. Their `string` is a row of `strings`."""
 
-    def __init__(self, candidates: Candidates, spans: Spans, recipe: Recipe) -> None:
-        self.candidates, self.spans, self.recipe = candidates, spans, recipe
+    def __init__(
+        self, candidates: Candidates, spans: Spans, recipe: Recipe, pool: Executor
+    ) -> None:
+        self.candidates, self.spans, self.recipe, self._pool = candidates, spans, recipe, pool
         self.strings = np.arange(len(candidates.length))
         start = _START_AUTONOMY * candidates.length * candidates.autonomy - _START_COST
         start -= _CHANCE_COST * candidates.is_chance
-        self._compete(start[spans.string])
+        self.probability = np.empty(len(spans.string))
+        self._compete(lambda strings, gains: start.take(strings, out=gains, mode="wrap"))
         self.prune(_EARLY)
 
-    def _compete(self, gains: Floats) -> None:
-        self.probability = path_probabilities(self.spans.start, self.spans.end, gains)[0]
+    def in_shards(self, task: Callable[[slice], None], targets: Ints32, edges: Ints) -> None:
+        """Run `task` on slices of `targets` that end with a record, at one of these `edges`."""
+        ends = np.searchsorted(targets, edges.astype(np.int32), "right")
+        _, firsts = np.unique(ends // _SHARD, return_index=True)
+        bounds = sorted({0, *ends[firsts].tolist(), len(targets)})
+        list(self._pool.map(task, [slice(*pair) for pair in pairwise(bounds)]))
 
-    def _spell(self) -> None:
-        by_place = self.recipe.templates.grows("place")
-        self.speller = Speller(self.candidates, self.strings, by_place)
+    def _compete(self, set_gains: Callable[[Ints32, Floats], object]) -> None:
+        (start, end, string), probability = self.spans, self.probability
+
+        def task(shard: slice) -> None:
+            set_gains(string[shard], probability[shard])
+            weigh_paths(start[shard], end[shard], probability[shard])
+
+        self.in_shards(task, end, np.flatnonzero(self.candidates.text == EDGE) + 1)
 
     def prune(self, floor: float) -> None:
-        """Drop unlikely occurrences. Single symbols stay, so that some reading always remains."""
-        keep = (self.probability > floor) | (self.spans.string < self.candidates.alphabet)
-        spans, self.probability = self.spans.where(keep), self.probability[keep]
+        """Drop the occurrences whose probability is at most `floor`."""
         alive = np.arange(len(self.strings)) < self.candidates.alphabet
-        alive[spans.string] = True
-        self.strings = self.strings[alive]
-        self.spans = spans._replace(string=(np.cumsum(alive, dtype=np.int32) - 1)[spans.string])
-        self._spell()
+        count = drop_unlikely(*self.spans, self.probability, floor, alive)
+        start, end, string = (column[:count].copy() for column in self.spans)
+        self.spans = Spans(start, end, (np.cumsum(alive, dtype=np.int32) - 1).take(string))
+        self.probability, self.strings = self.probability[:count].copy(), self.strings[alive]
+        self.speller = Speller(self.candidates, self.strings, self.recipe.templates.grows("place"))
 
     def counts(self) -> Floats:
         return tally(self.spans.string, self.probability, len(self.strings))
@@ -138,10 +158,11 @@ class _Lattice:
         return _without_edge(bonus)
 
     def sweep(self, cues: bool) -> None:
-        counts, string = self.counts(), self.spans.string
+        counts = self.counts()
         weight, _, prior = self.unseen(counts)
-        gains = np.log(bounded_count(counts[string] - self.probability) + prior[string])
-        self._compete(gains + (self.bonus(counts, cues) - np.log(counts.sum() + weight))[string])
+        bonus = self.bonus(counts, cues) - np.log(counts.sum() + weight)
+        rows = np.column_stack([counts, prior, bonus])
+        self._compete(lambda strings, gains: span_gains(strings, gains, rows))
 
     def estimate(self, evidence: Floats) -> Estimate:
         counts = self.counts()
@@ -154,7 +175,7 @@ class _Lattice:
             np.log(bounded_count(evidence - 1) + prior) - log_total,
             self.bonus(counts),
             np.zeros(len(counts)),
-            np.zeros((0, 2), np.int64),
+            np.zeros((0, 2), np.int32),
             np.zeros(0),
             float(np.log(weight) - log_total),
             spelling,
@@ -168,16 +189,18 @@ class _Context:
     def __init__(self, lattice: _Lattice) -> None:
         self.lattice = lattice
         (start, end, string), probability = lattice.spans, lattice.probability
-        first = np.searchsorted(end, np.arange(end[-1] + 2))
-        fan_in = np.diff(first)[start]
+        first = np.cumsum(np.bincount(end + 1))
+        fan_in = np.diff(first).take(start)
         self.right = np.repeat(np.arange(len(start), dtype=np.int32), fan_in)
-        shift = first[start] - (np.cumsum(fan_in) - fan_in)
-        self.left = (np.arange(len(self.right)) + shift[self.right]).astype(np.int32)
-        ends = string[self.left].astype(np.int64), string[self.right]
-        self.pair, firsts = number(ends[0] * len(lattice.strings) + ends[1])
-        self.pairs = np.stack([side[firsts] for side in ends])
-        cut = np.maximum(tally(end, probability), 1e-300)
-        self.probability = (probability / cut[end])[self.left] * probability[self.right]
+        shift = (first.take(start) - np.cumsum(fan_in) + fan_in).astype(np.int32)
+        self.left = np.arange(len(self.right), dtype=np.int32) + shift.take(self.right)
+        cut = np.maximum(tally(end, probability, end[-1] + 1), 1e-300)
+        self.probability = (probability / cut.take(end)).take(self.left)
+        self.probability *= probability.take(self.right)
+        ends = string.take(self.left), string.take(self.right)
+        self.pair, firsts = number(ends[0].astype(np.int64) * len(lattice.strings) + ends[1])
+        self.pairs = np.stack([side.take(firsts) for side in ends])
+        self._edges = np.flatnonzero(string == EDGE)
 
     def _counts(self) -> tuple[Floats, Floats, Floats]:
         """Per pair, its count. Per string, its distinct predecessors and repeated successors."""
@@ -193,28 +216,28 @@ class _Context:
         counts = lattice.counts()
         weight, _, prior = lattice.unseen(counts)
         together, predecessors, kept = self._counts()
-        together = together[self.pair]
-        own = tally(self.right, self.probability / np.maximum(together, 1), len(string))
-        alone = bounded_count(predecessors[string] - own) + prior[string]
-        alone /= predecessors.sum() + weight
-        others = np.maximum(counts[string] - lattice.probability, 0)
-        left_over = np.maximum(others - kept[string], 0) + _CONTEXT_PRIOR
-        mass = bounded_count(together - self.probability) + left_over[self.left] * alone[self.right]
-        # Every path through an occurrence leaves it once, so its denominator can be paid on entry.
-        entry = lattice.bonus(counts)[string] - np.log(others + _CONTEXT_PRIOR)
-        self.probability, lattice.probability = path_probabilities(
-            self.left, self.right, np.log(mass) + entry[self.right]
-        )
+        rows = np.column_stack([counts, prior, lattice.bonus(counts), predecessors, kept])
+        scale, before = 1 / (predecessors.sum() + weight), lattice.probability.copy()
+
+        def task(shard: slice) -> None:
+            left, right, links = self.left[shard], self.right[shard], self.probability[shard]
+            link_gains(
+                left, right, self.pair[shard], links, together,
+                string, before, rows, scale, np.empty(right[-1] - left[0] + 1),
+            )  # fmt: skip
+            lattice.probability[right[0] : right[-1] + 1] = weigh_paths(left, right, links)
+
+        lattice.in_shards(task, self.right, self._edges)
 
     def estimate(self) -> Estimate:
         together, predecessors, kept = self._counts()
         plain = self.lattice.estimate(predecessors)
-        left_over = np.maximum(plain.uses - kept, 0) + _CONTEXT_PRIOR
+        left_over = np.maximum(plain.uses - kept, 0) + CONTEXT_PRIOR
         repeated = np.flatnonzero(together > 1.5)
         left, right = self.pairs[:, repeated]
         expected = np.log(left_over[left]) + plain.log_probability[right]
         return plain._replace(
-            backoff=np.log(left_over / (plain.uses + _CONTEXT_PRIOR)),
+            backoff=np.log(left_over / (plain.uses + CONTEXT_PRIOR)),
             pairs=np.stack([left, right], axis=1),
             pair_weights=np.logaddexp(np.log(bounded_count(together[repeated] - 1)) - expected, 0),
         )

@@ -109,7 +109,7 @@ def learn_chunks(
             f"with longest={longest}, learn from at most {MAX_CANDIDATES // longest:,} symbols; "
             "the model can then read any number"
         )
-    lexicon = Lexicon.grow(encoded, recipe, " ", progress)
+    lexicon = Lexicon.grow(encoded, recipe, " ", None, progress)
     lexicon.observe(lexicon.cut(encoded))
     symbol_of = {lexicon.network.symbols.get(name): symbol for symbol, name in names.items()}
     (saved, pays), spellings = lexicon.information(), lexicon.spellings()

@@ -17,7 +17,15 @@ from negent.patterns.induction.candidates import EDGE
 from negent.patterns.induction.chunk import Estimate, Recipe, estimate_chunks
 from negent.patterns.induction.spelling import ALONE, FIRST, LAST, MIDDLE
 from negent.patterns.network.builder import Network
-from negent.patterns.network.neurons import MAIN_LAYER, UNKNOWN, Pattern, Step, Symbol, step
+from negent.patterns.network.neurons import (
+    MAIN_LAYER,
+    UNKNOWN,
+    Category,
+    Pattern,
+    Step,
+    Symbol,
+    step,
+)
 from negent.patterns.network.reading import Records
 from negent.patterns.network.storage import pack_network, unpack_network
 
@@ -55,10 +63,19 @@ class Lexicon:
     costs: Floats
 
     @classmethod
-    def grow(cls, sequences: Sequences, recipe: Recipe, joiner: str, progress: Progress) -> Lexicon:
+    def grow(
+        cls,
+        sequences: Sequences,
+        recipe: Recipe,
+        joiner: str,
+        threads: int | None,
+        progress: Progress,
+    ) -> Lexicon:
         """Grow an empty network. A chunk is named by its symbols, with `joiner` between them."""
         text, names = _training_text(sequences)
-        return _commit(estimate_chunks(text, recipe, progress), names, recipe, joiner)
+        with workers(threads) as pool:
+            estimate = estimate_chunks(text, recipe, pool, progress)
+        return _commit(estimate, names, recipe, joiner)
 
     def observe(self, pieces: Pieces) -> None:
         """Count a reading, on which `information` then rests."""
@@ -183,7 +200,7 @@ def _commit(estimate: Estimate, names: list[str], recipe: Recipe, joiner: str) -
     """Copy the candidates that won enough occurrences, and their symbols, into a network."""
     candidates, alphabet = estimate.candidates, estimate.candidates.alphabet
     chunks = alphabet + np.flatnonzero(estimate.uses[alphabet:] > recipe.least_count - 0.5)
-    letters = candidates.letters(estimate.strings[chunks])[2]
+    letters = candidates.letters(estimate.strings[chunks])[1]
     # Where no synapse would touch a symbol, UNKNOWN reads just the same.
     wanted = np.full(alphabet, recipe.templates.grows("place") or len(estimate.pairs) > 0)
     wanted[EDGE] = wanted[letters] = True
@@ -236,8 +253,9 @@ def _add_unseen_chunk(network: Network, estimate: Estimate, recipe: Recipe, firs
     """Add the pattern FIRST MIDDLE* LAST and its three categories. Returns their costs."""
     weights = _unseen_weights(estimate, recipe)
     symbols = [UNKNOWN, *range(first + 1, first + weights.shape[1])]
-    opening, middle, closing = (
-        network.category(name, dict(zip(symbols, weights[place].tolist(), strict=True)))
+    opening, middle, closing = range(len(network.neurons), len(network.neurons) + 3)
+    network.extend(
+        Category(name, dict(zip(symbols, weights[place].tolist(), strict=True)))
         for name, place in (("first", FIRST), ("middle", MIDDLE), ("last", LAST))
     )
     lengths = np.array(estimate.spelling.open_ended())

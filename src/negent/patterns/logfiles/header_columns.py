@@ -20,9 +20,9 @@ _DIVERSE = 6
 _SAMPLE = 1000
 _DOTTED_SHARE = 0.7
 
-_COLUMN = re.compile(rb"\s*+((?:" + BRACKETED + rb'|="[^"]*+"|[^\s;])*+;?)(?=(\s*))')
-_NAME = re.compile(rb"[A-Za-z_][\w$-]*+(?:[.:/]{1,2}[\w$\x01-]++)*+")
-_DOTTED = re.compile(rb"[\w$-]++(?:[.:/]{1,2}[\w$\x01-]++)++")
+_COLUMN = re.compile(rb"\s*+((?>(?:" + BRACKETED + rb'|="[^"]*+"|[^\s;])*);?)(?=(\s*))')
+_NAME = re.compile(rb"[A-Za-z_][\w$-]*+(?:[.:/]{1,2}[\w$\x01-]++)*")
+_DOTTED = re.compile(rb"[\w$-]++(?:[.:/]{1,2}[\w$\x01-]++)+")
 _PLAIN = re.compile(rb"[a-z_]+")
 _ENDINGS = {
     "closing": re.compile(rb"[^=]*[\]:;]|[-:|>#*]+").fullmatch,

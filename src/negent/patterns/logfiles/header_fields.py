@@ -25,7 +25,7 @@ TIME, WORDY_TIME, LEVEL, GROUP, NAME, DASH, BAR, KEYED = FIELD_KINDS = (
     "time", "words time", "level", "[group]", "name:", "-", "|", "key=value",
 )  # fmt: skip
 
-BRACKETED = rb"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
+BRACKETED = rb"\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]"
 _PIECE = re.compile(
     rb"\s*+(?:(?P<group>" + BRACKETED + rb"|\([^()]*+\)|<[^<>]*+>)(?:\s?:(?=\s)|:|(?=[\s\[(<|]|$))"
     rb"|(?P<bar>\||,(?=\S))|(?P<dash>(?:-+(?: :)?|[*#])(?=\s))"

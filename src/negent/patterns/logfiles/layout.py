@@ -12,7 +12,7 @@ from negent.patterns.logfiles.tokens import PLACEHOLDER, SPACE, UNIT
 
 Span = tuple[int, int]
 
-_VALUE_RUN = re.compile(r"[\x01\x02](?:[,:=]?[\x01\x02])*+")
+_VALUE_RUN = re.compile(r"[\x01\x02](?>(?:[,:=]?[\x01\x02])*)")
 _ONLY_VALUES = re.compile(rf"[ \t]*(?:{_VALUE_RUN.pattern}(?: +{UNIT}\.?)?(?:[,:]?[ \t]+|$))+")
 
 

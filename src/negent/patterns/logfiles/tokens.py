@@ -33,7 +33,7 @@ _WIDE = "\u3040-\ud7ff\uf900-\ufaff"  # scripts written without spaces
 _PUNCTUATION = "=,:;()\\[\\]{}<>\"'|\u3000-\u303f\uff01-\uff0f\uff1a-\uff20"
 _IN_WORD = f"[^{SPACE}.{_PUNCTUATION}{_WIDE}]"
 _TOKEN = re.compile(
-    rf"[{SPACE}]*+(?:(?:{_IN_WORD}++|\.(?!\.))++|[{_PUNCTUATION}]|\.{{2,}}|[{_WIDE}]+)",
+    rf"[{SPACE}]*+(?:(?:{_IN_WORD}++|\.(?!\.))+|[{_PUNCTUATION}]|\.{{2,}}|[{_WIDE}]+)",
     re.ASCII,
 )
 # Values only beside a colon: a part of a MAC address, a host before its port, a URL's scheme.

@@ -83,7 +83,7 @@ class Reading:
     @property
     def top(self) -> Array:
         """The top-level activations, which cover each position once."""
-        return self.activations[self.activations["parent"] < 0]
+        return self.activations.compress(self.activations["parent"] < 0)
 
 
 def read(

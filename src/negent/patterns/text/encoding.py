@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Ints
-from negent.patterns.induction._lattice import number
+from negent.patterns.induction._counting import number
 from negent.patterns.induction.lexicon import Pieces, Sequences
 from negent.patterns.text import tokens as tokenising
 from negent.patterns.text.tokens import Tokens, is_latin, is_punctuation, normalised, tokenise

@@ -59,7 +59,7 @@ class Passages:
         sample = _sample(text, MAX_SAMPLE * _scale(below))
         encoded = below.next_input(sample, threads)
         joiner = "" if below.has_words and not below.levels else " "
-        lexicon = Lexicon.grow(encoded.sequences, recipe, joiner, progress)
+        lexicon = Lexicon.grow(encoded.sequences, recipe, joiner, threads, progress)
         passages = cls(text, file, TextModel(below.symbols, (*below.levels, lexicon)), threads)
         if len(text) <= min(len(sample), _PASSAGE * _scale(below)):
             passages._first = encoded, lexicon.cut(encoded.sequences, threads)
