@@ -14,7 +14,7 @@ from negent.dreams.agent.portable import read_observation, write_action
 from negent.dreams.agent.rewards import appraise
 from negent.dreams.agent.spaces import describe
 from negent.dreams.world.energies import Thresholds
-from negent.dreams.world.runtime import compiled
+from negent.dreams.world.kernels import compiled
 
 SPACES = [
     spaces.Box(np.float32([0, -3, 2]), np.float32([800, -1, 2])),

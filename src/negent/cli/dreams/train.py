@@ -6,7 +6,7 @@ from cyclopts import Parameter
 from negent.cli.dreams._environment import chatter_aside, environment_options
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.core.errors import InputError
-from negent.dreams.agent.settings import MAX_SEEDS, Kind, Part, path_for_seed
+from negent.dreams.agent.settings import MAX_SEEDS, Device, Kind, Part, path_for_seed
 
 
 def command(
@@ -23,6 +23,7 @@ def command(
     without: tuple[Part, ...] = (),
     seed: int = 0,
     seeds: int = 1,
+    device: Device | None = None,
     batched: Annotated[bool | None, Parameter(negative="--no-batched")] = None,
     threads: int | None = None,
     cluster: str | None = None,
@@ -54,6 +55,8 @@ def command(
         The same seed gives the same agent.
     seeds
         Train this many agents, with seeds counting up. File names get -SEED.
+    device
+        Where the networks run. By default, on a GPU only for a wide task or many seeds.
     batched
         Join the agents' arithmetic by vmap, as is the default on a GPU.
     threads
@@ -77,6 +80,7 @@ def command(
         "save": save,
         "world_model": world_model,
         "without": without,
+        "device": device,
     }
     with output.working(inputs=[model, transitions], outputs=files) as progress, chatter_aside():
         options["progress"] = progress

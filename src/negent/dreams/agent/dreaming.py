@@ -16,8 +16,9 @@ from negent.dreams.agent.imagination import (
 )
 from negent.dreams.agent.mind import Layout, Mind
 from negent.dreams.world.family import MEMBERS, Weights
+from negent.dreams.world.kernels import compiled
 from negent.dreams.world.networks import Adam, Layers, forward, rates
-from negent.dreams.world.runtime import Tensor, compiled, jax, jnp
+from negent.dreams.world.runtime import Tensor, jax, jnp
 
 _UPDATES = 60
 _ROWS = 32

@@ -12,7 +12,7 @@ from negent.core.arrays import Floats, Ints
 from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.dreams.agent.environment import Task, open_own_task
 from negent.dreams.agent.trained import Agent, as_agent
 
@@ -44,8 +44,9 @@ class Evaluation(Result):
         return [(index, self.seed + index, *pair) for index, pair in pairs]
 
     def summary(self) -> str:
+        episodes = counted(len(self.returns), "episode")
         return (
-            f"{self.env}: mean return {self.mean_return:.4g} over {len(self.returns):,} episodes "
+            f"{self.env}: mean return {self.mean_return:.4g} over {episodes} "
             f"({self.returns.min():.4g} to {self.returns.max():.4g})"
         )
 

@@ -9,8 +9,9 @@ from negent.dreams.agent.spaces import Groups
 from negent.dreams.world.energies import energy, world_evidence
 from negent.dreams.world.ensemble import FAMILIES, next_members, second_encoding
 from negent.dreams.world.family import MEMBERS, Weights
+from negent.dreams.world.kernels import compiled
 from negent.dreams.world.networks import Layers, forward
-from negent.dreams.world.runtime import Tensor, compiled, jax, jnp
+from negent.dreams.world.runtime import Tensor, jax, jnp
 
 ROWS = 24
 STRETCH = 8
@@ -101,7 +102,7 @@ def value_of(mind: Mind, layers: Layers, state: Tensor) -> Tensor:
 @compiled
 def _imagine(
     layout: Layout, mind: Mind, state: Tensor, follow: Tensor, pushes: Tensor, noise: Tensor
-) -> Dream:
+) -> Any:
     def step(state: Tensor, inputs: Any) -> tuple[Tensor, Steps]:
         push, noise = inputs
         scores = forward(mind.policy, state)
@@ -116,7 +117,7 @@ def _imagine(
     value = jnp.clip(value_of(mind, mind.value, last), *mind.rules.values)
     actions = steps.context[..., layout.states :]
     energies = judge(layout, mind, next_members(mind.model), steps)
-    return Dream(steps.state, actions, steps.reward, steps.going, *energies, value[None])
+    return steps.state, actions, steps.reward, steps.going, *energies, value[None]
 
 
 def imagine(
@@ -138,7 +139,7 @@ def imagine(
     stretches = []
     for start in range(0, len(pushes), STRETCH):
         inputs = (np.asarray(part[start : start + STRETCH], np.float32) for part in (pushes, noise))
-        stretches.append(_imagine(layout, mind, state, follow, *inputs))
+        stretches.append(Dream(*_imagine(layout, mind, state, follow, *inputs)))
         state = stretches[-1].state[-1]
     if len(stretches) == 1:
         return stretches[0]

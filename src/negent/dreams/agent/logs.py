@@ -4,18 +4,25 @@ import io
 import re
 import zipfile
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from negent.core.arrays import Array
 from negent.core.errors import InputError
-from negent.core.files import PathLike, format_suffix, read_bytes
+from negent.core.files import MAX_BYTES, PathLike, format_suffix, read_bytes
+from negent.core.tables import Table, read_table
+from negent.core.tables.arrow import to_numpy
 from negent.dreams.agent.experience import Experience
 from negent.dreams.agent.portable import read_observation
 from negent.dreams.agent.spaces import Spaces
 
+MAX_NUMBERS = 100_000_000
 _SPELLINGS = {
     "observations": "observations?|obs|states?",
     "actions": "actions?|act",
@@ -23,65 +30,102 @@ _SPELLINGS = {
     "next_observations": "next_?(?:observations?|obs|states?)",
     "terminations": "terminations?|terminated|terminals?",
 }
-_MAX_BYTES = 1 << 30
 
 
 def read_transitions(source: Mapping[str, Any] | PathLike, spaces: Spaces) -> Experience:
     """From a mapping of arrays, a DataFrame, an .npz file, or a table with a row for each step."""
     file = None if isinstance(source, Mapping) or hasattr(source, "columns") else source
     try:
-        return _experience(_fields(source), spaces)
+        return _experience(_fields(source, spaces), spaces)
     except InputError as error:
         raise InputError(error.cause, error.file or file, error.place) from error
 
 
-def _fields(source: Any) -> dict[str, Array]:
-    from negent.core.tables import Table, read_table
-
+def _fields(source: Any, spaces: Spaces) -> dict[str, Array]:
     if isinstance(source, Mapping):
-        return _gather(list(source), lambda index: list(source.values())[index])
+        names = list(source)
+        return _gather(names, lambda index: source[names[index]], spaces)
     if hasattr(source, "columns"):
         table = Table.from_frame(source)
+        # A frame's cells may be arrays, which as text would lose digits.
+        arrays = {str(n): c for n, c in source.items() if len(c) and np.ndim(c.iloc[0])}
     elif format_suffix(source) == ".npz":
-        return _fields(_read_archive(source))
+        return _archive_fields(source, spaces)
     else:
-        table = read_table(source)
+        table, arrays = read_table(source), {}
 
-    def column(index: int) -> Array:
-        if not table.is_numeric(index):
-            words = np.strings.lower(table.texts(index).astype(str))
-            if np.isin(words, ["true", "false"]).all():
-                return np.asarray(words == "true")
-        return table.numbers(index)
+    def column(index: int) -> Any:
+        name = table.names[index]
+        return list(arrays[name]) if name in arrays else _numbers(table, index)
 
-    return _gather(table.names, column)
+    return _gather(table.names, column, spaces)
 
 
-def _read_archive(path: PathLike) -> dict[str, Array]:
-    stream = io.BytesIO(read_bytes(path))
+def _archive_fields(path: PathLike, spaces: Spaces) -> dict[str, Array]:
+    def column(index: int) -> Any:
+        with _unpacking(), archive.open(entries[index]) as stream:
+            return np.lib.format.read_array(stream, allow_pickle=False)
+
+    raw = read_bytes(path)
+    with _unpacking():
+        archive = zipfile.ZipFile(io.BytesIO(raw))
+    entries = archive.infolist()
+    if sum(entry.file_size for entry in entries) > MAX_BYTES:
+        raise InputError(f"unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
+    return _gather([entry.filename.removesuffix(".npy") for entry in entries], column, spaces)
+
+
+@contextmanager
+def _unpacking() -> Iterator[None]:
     try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist()) > _MAX_BYTES:
-            raise ValueError("it unpacks to over 1 GB")
-        stream.seek(0)
-        return dict(np.load(stream, allow_pickle=False))
-    except (zipfile.BadZipFile, ValueError, OSError, EOFError) as error:
+        yield
+    except Exception as error:  # zipfile and NumPy raise a dozen kinds on damaged bytes
         raise InputError(f"cannot be read as NumPy arrays: {error}") from error
 
 
-def _gather(names: list[str], column: Any) -> dict[str, Array]:
+def _numbers(table: Table, index: int) -> Array:
+    """A column's numbers. A cell may hold a list of them, in Parquet or as `[0.1 0.2]`."""
+    cells = table.columns[index]
+    if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
+        if not (len(cells) and re.match(r"\[|\(.*,", cells[0].as_py() or "")):
+            return table.numbers(index)
+        bare = pc.replace_substring_regex(cells, r"np\.\w+|[\[\](),]", " ")
+        cells = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(bare))
+    elif not hasattr(cells.type, "value_field"):
+        return table.numbers(index)
+    lengths = to_numpy(pc.list_value_length(cells))
+    if (odd := np.flatnonzero(lengths != lengths[:1])).size:
+        raise table.error("this list is not as long as the first", int(odd[0]), index)
+    rows = to_numpy(pc.list_parent_indices(cells))
+    flat = replace(
+        table,
+        columns=[pc.list_flatten(cells)],
+        headers=[[table.names[index]]],
+        lines=None if table.lines is None else table.lines[rows],
+        mark=".",
+    )
+    return flat.numbers(0).reshape(len(cells), -1)
+
+
+def _gather(names: list[str], column: Callable[[int], Any], spaces: Spaces) -> dict[str, Array]:
     """Each field as (steps, columns). Numbered names such as `obs_2` give a column each."""
     fields = {}
+    # A choice is widened to one column for each of its values.
+    most_steps = MAX_NUMBERS // (2 * spaces.state_columns + spaces.action_columns + 2)
     plain = [re.sub(r"[\s\-.\[\]]+", "_", str(name).strip().lower()) for name in names]
     for field, spelling in _SPELLINGS.items():
-        matches = [re.fullmatch(rf"(?:{spelling})_?(\d*)_?", name) for name in plain]
+        matches = [re.fullmatch(rf"(?:{spelling})_?(\d{{0,9}})_?", name) for name in plain]
         found = sorted((int(match[1] or -1), at) for at, match in enumerate(matches) if match)
         if not found:
             raise InputError(f"the transitions have no {field}; they need {', '.join(_SPELLINGS)}")
         if len({number for number, _ in found}) < len(found):
             raise InputError(f"the transitions have {field} twice")
         try:
-            parts = [np.asarray(column(at), float) for _, at in found]
-            fields[field] = np.hstack([part.reshape(len(part), -1) for part in parts])
+            parts = [np.asarray(column(at)) for _, at in found]
+            if len(parts[0]) > most_steps or sum(part.size for part in parts) > MAX_NUMBERS:
+                limit = f"{MAX_NUMBERS:,} numbers, which is {most_steps:,} steps of this task"
+                raise InputError(f"the transitions hold more than the limit of {limit}")
+            fields[field] = np.hstack([part.reshape(len(part), -1).astype(float) for part in parts])
         except InputError:
             raise
         except (TypeError, ValueError) as error:

@@ -16,7 +16,7 @@ _LONGEST_CYCLE = 250
 _USUAL_LIMIT = 500
 _STRIDE = 0.4
 """How many deviations the state should move in one decision."""
-_MOST_REPEATS = 8
+MOST_REPEATS = 8
 
 
 def discount_for(limit: int | None, repeat: int) -> float:
@@ -35,7 +35,7 @@ def action_repeat(experience: Experience, limit: int | None, has_choices: bool) 
     speed = np.median(moves[moving] / spread[moving])
     # Without a reward to steer by, reaching far matters more than fine control.
     fewest_decisions = 50 if appraise(experience, 0.99).aimless else 150
-    most = min((limit or _USUAL_LIMIT) // fewest_decisions, _MOST_REPEATS)
+    most = min((limit or _USUAL_LIMIT) // fewest_decisions, MOST_REPEATS)
     return int(max(1, min(round(_STRIDE / speed), most)))
 
 

@@ -15,12 +15,12 @@ from negent.core.files import PathLike
 from negent.core.progress import Progress, silent
 from negent.core.results import Listing, Result
 from negent.core.workers import workers
+from negent.dreams.agent.devices import device_for_many
 from negent.dreams.agent.environment import is_instance
 from negent.dreams.agent.lockstep import in_lockstep
 from negent.dreams.agent.result import Training
-from negent.dreams.agent.settings import MAX_SEEDS, path_for_seed
+from negent.dreams.agent.settings import MAX_SEEDS, Device, path_for_seed
 from negent.dreams.agent.training import train
-from negent.dreams.world.runtime import jax
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,6 +68,7 @@ def train_many(
     steps: int = 1000,
     *,
     seeds: Iterable[int] = range(5),
+    device: Device | None = None,
     batched: bool | None = None,
     threads: int | None = None,
     cluster: str | None = None,
@@ -81,6 +82,8 @@ def train_many(
     ----------
     env
         An id, `module:Class`, or a function that makes an environment: each agent needs its own.
+    device
+        `cpu` or `gpu`. By default a GPU is used if there are enough agents to gain from it.
     batched
         Join the agents' arithmetic by `vmap`. By default this is done on a GPU, while on a CPU
         each agent takes a thread.
@@ -96,8 +99,10 @@ def train_many(
         )
     if batched and cluster is not None:
         raise InputError("agents are either batched on this machine or spread over a cluster")
+    if device is None and cluster is None:
+        device = device_for_many(len(seeds), batched)
     files = {seed: save and path_for_seed(Path(save), seed, len(seeds)) for seed in seeds}
-    jobs = [partial(train, env, steps, seed=seed, **options) for seed in seeds]
+    jobs = [partial(train, env, steps, seed=seed, device=device, **options) for seed in seeds]
     stop, done = threading.Event(), dict.fromkeys(seeds, 0.0)
 
     def report(seed: int, stage: str, amount: float, total: float | None) -> None:
@@ -111,8 +116,8 @@ def train_many(
             )
             for s, job in zip(seeds, jobs, strict=True)
         ]
-    if batched or (batched is None and cluster is None and jax.default_backend() != "cpu"):
-        runs = dict(zip(seeds, in_lockstep(jobs), strict=True))
+    if batched or (batched is None and cluster is None and device == "gpu"):
+        runs = dict(zip(seeds, in_lockstep(jobs, device or "cpu"), strict=True))
         return Population(runs, time.perf_counter() - started)
 
     runs = {}

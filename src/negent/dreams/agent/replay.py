@@ -10,7 +10,7 @@ import numpy as np
 
 from negent.core.errors import InputError
 from negent.core.files import PathLike
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.dreams.agent.environment import Task, open_own_task
 from negent.dreams.agent.ideas import Idea
 from negent.dreams.agent.portable import write_action
@@ -38,10 +38,8 @@ class Ideas(Result):
         """How far reality strayed from the dream, as a root mean square in deviations."""
         if len(idea.happened) < 2:
             return None
-        gaps = (idea.happened - idea.dreamed[: len(idea.happened)]) / self.agent.arrays[
-            "policy.unit"
-        ]
-        return float(np.sqrt(np.mean(gaps[1:] ** 2)))
+        gaps = (idea.happened - idea.dreamed[: len(idea.happened)])[1:]
+        return float(np.sqrt(np.mean((gaps / self.agent.arrays["policy.unit"]) ** 2)))
 
     def _rows(self) -> list[list[Any]]:
         return [
@@ -51,7 +49,7 @@ class Ideas(Result):
 
     def summary(self) -> str:
         if self.replayed is None:
-            return f"{len(self.ideas)} stored ideas"
+            return counted(len(self.ideas), "stored idea")
         number, idea = self.replayed
         return f"idea {number}, replayed: {self.error(idea):.3g} deviations from its dream"
 
@@ -72,10 +70,10 @@ class Ideas(Result):
         return [Listing("Ideas, latest first", _COLUMNS, self._rows()[::-1])]
 
     def figures(self) -> dict[str, Figure]:
-        from negent.dreams.plots.ideas import plot_idea
+        from negent.dreams.plots.ideas import plot_idea, plot_no_idea
 
         if not self.ideas:
-            return {}
+            return {"Ideas": plot_no_idea()}
         number, idea = max(self.ideas.items(), key=lambda item: (len(item[1].happened), item[0]))
         figure = plot_idea(idea, self.agent.spaces.state_names)
         return {f"Idea {number}: the dream beside what happened": figure}

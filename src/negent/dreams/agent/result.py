@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from negent.core.arrays import Floats
-from negent.core.results import Listing, Result
-from negent.dreams.agent.history import PHASES, WINDOW, Cycle, Episode, Trace
+from negent.core.results import Listing, Result, counted
+from negent.dreams.agent.history import WINDOW, Cycle, Episode, Trace
 from negent.dreams.agent.replay import Ideas
 from negent.dreams.agent.trained import Agent
+from negent.dreams.phases import PHASES
 from negent.dreams.regimes.orbit import Orbit
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Training(Result):
         return Orbit.of(Partition.fit(self.windows).symbols(self.windows), WINDOW)
 
     def summary(self) -> str:
-        text = f"{self.env}: {self.steps:,} real steps in {self.seconds:.1f} s"
+        text = f"{self.env}: {counted(self.steps, 'real step')} in {self.seconds:.1f} s"
         if self.episodes:
             text += f"; episode {len(self.episodes)} returned {self.episodes[-1].total:.4g}"
         worlds = len({cycle.world for cycle in self.cycles})
@@ -88,7 +89,8 @@ class Training(Result):
         figures = {"Learning": learning.plot_learning(self)}
         if len(self.trace.steps):
             figures["The two energies and the three phases"] = learning.plot_energies(self.trace)
-        figures |= Ideas(self.agent).figures()
+        if self.agent.ideas:
+            figures |= Ideas(self.agent).figures()
         if len(self.windows):
             figures["Symbolic orbit"] = learning.plot_orbit(self.orbit)
         return figures

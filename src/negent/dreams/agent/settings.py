@@ -9,6 +9,7 @@ from negent.core.errors import InputError
 MAX_SEEDS = 256
 
 Kind = Literal["invertible", "bigan"]
+Device = Literal["cpu", "gpu"]
 Part = Literal[
     "dreams",
     "planner",

@@ -10,12 +10,13 @@ from negent.core.progress import Progress, note, silent
 from negent.dreams.agent import pace
 from negent.dreams.agent.acting import Actor
 from negent.dreams.agent.checkpoint import to_agent, to_learner
+from negent.dreams.agent.devices import device_for_one
 from negent.dreams.agent.environment import Task, TaskError, open_task, recipe_of
 from negent.dreams.agent.learner import Learner
-from negent.dreams.agent.logs import read_transitions
 from negent.dreams.agent.result import Training
-from negent.dreams.agent.settings import Kind, Part, Settings
+from negent.dreams.agent.settings import Device, Kind, Part, Settings
 from negent.dreams.agent.trained import Agent, as_agent
+from negent.dreams.world.kernels import Runner, running_on
 
 MAX_STEPS = 1_000_000
 _SECONDS_BETWEEN_SAVES = 10
@@ -33,6 +34,7 @@ def train(
     callback: Callable[[Agent], Any] | None = None,
     world_model: Kind | None = None,
     without: Iterable[Part] = (),
+    device: Device | None = None,
     progress: Progress = silent,
 ) -> Training:
     """Learn a controller from at most `steps` real steps, all in `env`.
@@ -56,6 +58,8 @@ def train(
         `invertible` (the default) or `bigan`.
     without
         Parts of the agent to switch off, to see what they are worth.
+    device
+        `cpu` or `gpu`. By default a GPU is used only for a task wide enough to gain from it.
 
     Examples
     --------
@@ -68,7 +72,10 @@ def train(
     check_limits(seed=seed)
     recipe, saved = recipe_of(env, env_kwargs), started
 
-    with open_task(env, env_kwargs) as task:
+    with (
+        open_task(env, env_kwargs) as task,
+        running_on(Runner(device or device_for_one(task.spaces))),
+    ):
         learner = _begin(task, model, world_model, tuple(without), seed)
         if transitions is not None:
             _add_logged(learner, transitions)
@@ -92,10 +99,10 @@ def train(
             actor.hand_over()
             raise _with_checkpoint(error, to_agent(learner, recipe), save) from error.__cause__
 
-    agent = to_agent(learner, recipe)
-    if save is not None:
-        agent.save(save)
-    history = learner.episodes, learner.cycles, learner.trace, learner.window_features()
+        agent = to_agent(learner, recipe)
+        if save is not None:
+            agent.save(save)
+        history = learner.episodes, learner.cycles, learner.trace, learner.window_features()
     return Training(task.name, agent, time.perf_counter() - started, *history)
 
 
@@ -123,6 +130,8 @@ def _begin(
 
 
 def _add_logged(learner: Learner, transitions: Mapping[str, Any] | PathLike) -> None:
+    from negent.dreams.agent.logs import read_transitions  # brings in Arrow
+
     logged = read_transitions(transitions, learner.spaces)
     if learner.repeat > 1:
         raise InputError(

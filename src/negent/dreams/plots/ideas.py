@@ -9,6 +9,13 @@ from negent.dreams.agent.ideas import Idea
 _PANELS = 4
 
 
+def plot_no_idea() -> Figure:
+    figure, axes = new_figure(height=0.6)
+    axes.set_axis_off()
+    axes.text(0, 0.5, "The agent has stored no idea yet.")
+    return figure
+
+
 def plot_idea(idea: Idea, names: list[str]) -> Figure:
     """The parts of the state that the idea moves most."""
     columns = np.sort(np.argsort(-np.ptp(idea.dreamed, axis=0), kind="stable")[:_PANELS])

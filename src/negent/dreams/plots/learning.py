@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from negent.core.arrays import Floats
 from negent.core.figures import PALETTE, new_figure
-from negent.dreams.agent.history import PHASES, Trace
+from negent.dreams.agent.history import Trace
+from negent.dreams.phases import PHASES
 from negent.dreams.plots.orbit import draw_orbit
 from negent.dreams.regimes.orbit import Orbit
 

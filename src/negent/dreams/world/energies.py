@@ -10,8 +10,9 @@ import numpy as np
 
 from negent.core.arrays import Floats32
 from negent.dreams.agent.portable import evaluate_network
+from negent.dreams.world.kernels import compiled
 from negent.dreams.world.networks import Layers, descend, forward, new_layers, rates
-from negent.dreams.world.runtime import Tensor, compiled, jax, jnp
+from negent.dreams.world.runtime import Tensor, jax, jnp
 
 BOUT = (60, 64)
 """One bout of training: updates, and rows of each class."""
@@ -65,7 +66,7 @@ def _train(_: None, weights: Energies, batches: Energies, schedule: Tensor) -> A
         logits = jnp.stack([energy(*pair) for pair in zip(weights, batch, strict=True)])
         return jnp.mean(jax.nn.softplus(side * logits))
 
-    return descend(loss, weights, batches, schedule, _DECAY)
+    return tuple(descend(loss, weights, batches, schedule, _DECAY))
 
 
 def train_energies(
@@ -77,8 +78,7 @@ def train_energies(
         return rows.take(rng.integers(len(rows), size=BOUT), 0)
 
     batches = [np.concatenate([draw(a), draw(b)], 1) for a, b in zip(low, high, strict=True)]
-    trained: Energies = _train(None, weights, Energies(*batches), rates(_RATE, BOUT[0]))
-    return trained
+    return Energies(*_train(None, weights, Energies(*batches), rates(_RATE, BOUT[0])))
 
 
 def measure(layers: Layers, evidence: Floats32) -> Floats32:

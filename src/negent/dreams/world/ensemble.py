@@ -9,8 +9,9 @@ from negent.core.errors import InputError
 from negent.dreams.world.bigan import BiGan
 from negent.dreams.world.family import MEMBERS, Batch, Family, Shape, Weights
 from negent.dreams.world.invertible import Invertible
+from negent.dreams.world.kernels import compiled
 from negent.dreams.world.networks import descend, rates
-from negent.dreams.world.runtime import Tensor, compiled, jax, jnp
+from negent.dreams.world.runtime import Tensor, jax, jnp
 
 FAMILIES: dict[str, Family] = {"invertible": Invertible(), "bigan": BiGan()}
 BOUT = (200, MEMBERS, 64)
@@ -80,18 +81,19 @@ def train_bout(
 
 
 @compiled
-def _read(shape: Shape, weights: Weights, context: Tensor, outcome: Tensor) -> Reading:
+def _read(shape: Shape, weights: Weights, context: Tensor, outcome: Tensor) -> Any:
     family = FAMILIES[shape.kind]
     context, outcome = (jnp.broadcast_to(a, (MEMBERS, *a.shape)) for a in (context, outcome))
     means, deviations = family.moments(weights, context)
     latent = family.encode(weights, outcome, context)
-    return Reading(
+    reading = Reading(
         mean=means.mean(0),
         deviation=jnp.sqrt(jnp.mean(deviations**2, 0) + means.var(0)),
         latent=latent[0],
         lost=second_encoding(shape, next_members(weights), means, 0 * latent, context)[0],
         free_energy=family.free_energy(weights, outcome, context).mean(0),
     )
+    return tuple(reading)
 
 
 def read(shape: Shape, weights: Weights, context: Floats32, outcome: Floats32) -> Reading:

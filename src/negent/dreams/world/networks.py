@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from negent.core.arrays import Floats32
-from negent.dreams.world.runtime import Tensor, jax, jnp, optax
+from negent.dreams.world.runtime import Tensor, jax, jnp
 
 Layers = list[Tensor]
 """Weights and biases in turn. An ensemble's have a first axis of members."""
@@ -60,6 +60,8 @@ class Adam:
     """AdamW with the rate given at each step. Each bout starts it afresh, so none is saved."""
 
     def __init__(self, decay: float = 0.0) -> None:
+        import optax  # only a kernel that is traced anew needs it
+
         self._decay = decay
         self._scaling = optax.scale_by_adam(b2=0.99)
 

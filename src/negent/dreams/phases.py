@@ -1,0 +1,3 @@
+"""The paper's three phases, in the order in which arrays number them."""
+
+PHASES = ("waking", "dreaming", "lucid")
