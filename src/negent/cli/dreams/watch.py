@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from negent.cli.dreams._sensor_options import DEFAULT_SENSOR_OPTIONS, SensorOptions
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.cli.terminal import print_line
 from negent.core.errors import CheckFailed
@@ -32,11 +33,7 @@ def command(
     normal_period: Annotated[list[str] | None, _NORMAL, Parameter(negative="")] = None,
     model: Annotated[Path | None, _NORMAL] = None,
     save: Path | None = None,
-    ignore: str = "",
-    controls: str = "",
-    running: str | None = None,
-    time: str | None = None,
-    day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None,
+    reading: SensorOptions = DEFAULT_SENSOR_OPTIONS,
     neural: bool = False,
     fail_on_alarm: bool = False,
     seed: int = 0,
@@ -59,16 +56,6 @@ def command(
         A model that --save wrote.
     save
         Keep what was learned in this file.
-    ignore
-        Columns or tags to leave out, with commas between them.
-    controls
-        Inputs such as set points, which predict the other channels and are not watched.
-    running
-        The column that says when the plant runs. Other rows are neither learned nor judged.
-    time
-        The time column, if it is not found.
-    day_first
-        Whether 01/02/2024 is in February, if the dates leave it open.
     neural
         Let the agent's neural model compete for each channel. Needs the dreams extra.
     fail_on_alarm
@@ -93,11 +80,7 @@ def command(
             normal=normal,
             normal_period=normal_period or (),
             model=model,
-            ignore=ignore,
-            controls=controls,
-            running=running,
-            time=time,
-            day_first=day_first,
+            **vars(reading),
             neural=neural,
             seed=seed,
             threads=threads,

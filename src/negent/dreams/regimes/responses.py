@@ -7,7 +7,7 @@ then flat and the regime carries on, where clustering each window's own slopes w
 import numpy as np
 
 from negent.core.arrays import Array, Floats, Ints
-from negent.dreams.regimes.symbols import SWITCH, decode, in_order
+from negent.dreams.regimes.symbols import SWITCH, decode, in_order, regression_windows
 
 _MAX_REGIMES = 8
 _TRIES = 12
@@ -19,17 +19,14 @@ _LEAST_GAIN = 1.0
 
 def response_symbols(latents: Array, contexts: Array, window: int = 25, seed: int = 0) -> Ints:
     """A symbol for each window of latents (steps, outputs) and contexts (steps, inputs)."""
-    count = len(latents) // window
-    scaled = (contexts - contexts.mean(axis=0)) / (contexts.std(axis=0) + 1e-12)
-    terms = np.column_stack([np.ones(len(scaled)), np.clip(scaled, -4, 4)])[: count * window]
-    design = terms.reshape(count, window, terms.shape[1])
-    targets = np.clip(latents[: count * window], -5, 5).reshape(count, window, latents.shape[1])
+    design, targets = regression_windows(latents, contexts, window)
+    count, _, terms = design.shape
     labels = np.zeros(count, np.int64)
     if count < 2 * _SEED_WINDOWS:
         return labels
     grams, crosses = design.mT @ design, design.mT @ targets
     # A window that no regime could fit, as when a signal saturates, counts for less.
-    misfit = np.square(targets - design @ np.linalg.solve(grams + np.eye(terms.shape[1]), crosses))
+    misfit = np.square(targets - design @ np.linalg.solve(grams + np.eye(terms), crosses))
     misfit = misfit.mean(axis=1) / (np.median(misfit.mean(axis=1), axis=0) + 1e-12)
     weights = 1 / np.maximum(misfit.max(axis=1) / 1.5, 1)[:, None, None]
     model = _Switching(grams * weights, crosses * weights)

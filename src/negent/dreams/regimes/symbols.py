@@ -17,16 +17,22 @@ _BLOCK = 4
 _MIN_DWELL = 2.5
 
 
-def window_slopes(latents: Array, contexts: Array, window: int = 25) -> Floats:
-    """What a model gets wrong in each window: the ridge regression of z on [1, c]."""
+def regression_windows(latents: Array, contexts: Array, window: int) -> tuple[Floats, Floats]:
+    """The terms [1, c] and the targets z, as (windows, steps, columns), with outliers cut back."""
     count = len(latents) // window
     scaled = (contexts - contexts.mean(axis=0)) / (contexts.std(axis=0) + 1e-12)
-    terms = np.column_stack([np.ones(len(scaled)), scaled])[: count * window]
+    terms = np.column_stack([np.ones(len(scaled)), np.clip(scaled, -4, 4)])[: count * window]
     design = terms.reshape(count, window, terms.shape[1])
     targets = np.clip(latents[: count * window], -5, 5).reshape(count, window, latents.shape[1])
-    gram = design.mT @ design + 2 * np.eye(terms.shape[1])
+    return design, targets
+
+
+def window_slopes(latents: Array, contexts: Array, window: int) -> Floats:
+    """What a model gets wrong in each window: the ridge regression of z on [1, c]."""
+    design, targets = regression_windows(latents, contexts, window)
+    gram = design.mT @ design + 2 * np.eye(design.shape[2])
     slopes = np.linalg.solve(gram, design.mT @ targets)
-    return np.asarray(slopes, np.float64).reshape(count, terms.shape[1] * latents.shape[1])
+    return np.asarray(slopes, np.float64).reshape(len(design), design.shape[2] * latents.shape[1])
 
 
 @dataclass(frozen=True, eq=False)

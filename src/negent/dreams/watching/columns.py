@@ -12,34 +12,16 @@ import pyarrow.compute as pc
 from negent.core.arrays import Bools, Floats, Ints
 from negent.core.files import PathLike
 from negent.core.tables import Table
+from negent.core.tables.arrow import arrow_ints, arrow_texts
 from negent.core.tables.cells import is_missing, is_number
 from negent.dreams.watching.log import SensorLog
 
-_TAG: tuple[str, ...] = (
-    "tag",
-    "tagname",
-    "tag id",
-    "tagpath",
-    "point",
-    "pointname",
-    "sensor",
-    "sensor id",
-)
-_TAG += ("sensor name", "signal", "channel", "variable", "metric", "item", "name")
+_TAG: tuple[str, ...] = ("tag", "tagname", "tag id", "tagpath", "point", "pointname", "sensor")
+_TAG += ("sensor id", "sensor name", "signal", "channel", "variable", "metric", "item", "name")
 _VALUE = ("value", "val", "reading", "tagvalue")
 _QUALITY = ("quality", "qual", "status", "statuscode", "opcquality", "good", "isgood")
-_TIME: tuple[str, ...] = (
-    "timestamp",
-    "datetime",
-    "time",
-    "date",
-    "ts",
-    "time s",
-    "time ms",
-    "unixtime",
-    "epoch",
-)
-_TIME += ("zeit", "zeitstempel", "elapsed", "seconds", "step", "timestep")
+_TIME: tuple[str, ...] = ("timestamp", "datetime", "time", "date", "ts", "time s", "time ms")
+_TIME += ("unixtime", "epoch", "zeit", "zeitstempel", "elapsed", "seconds", "step", "timestep")
 _LABEL = re.compile(
     r"(is)?(anomal(y|ies|ous)|changepoint|outlier|attack|faulty?|label(s|led)?)(label|flag)?"
     r"|groundtruth|normalattack|episode|index|unnamed\d+"
@@ -52,6 +34,7 @@ _BAD_QUALITY = re.compile(r"bad|uncertain|question|invalid|fail|err|stale|false|
 _ON = {"on", "run", "running", "true", "yes", "y", "active", "started", "auto", "up", "online"}
 _OFF = {"off", "stop", "stopped", "false", "no", "n", "idle", "standby", "down", "offline"}
 _OFF |= {"shutdown", "inactive", "maintenance"}
+_SPACE, _EMPTY = arrow_texts([" ", ""])
 
 
 class Clock(NamedTuple):
@@ -78,7 +61,7 @@ def require(table: Table, name: str) -> int:
 def select(table: Table, column: int, rows: Ints) -> Table:
     """Some rows of one column, as a table that still knows their lines."""
     lines = None if table.lines is None else table.lines[rows]
-    cells = table.columns[column].take(rows)
+    cells = table.columns[column].take(arrow_ints(rows))
     return replace(table, columns=[cells], headers=[[table.names[column]]], lines=lines)
 
 
@@ -101,7 +84,7 @@ def find_clock(table: Table, name: str | None, day_first: bool | None) -> Clock 
     stamps = table.columns[used[0]]
     if len(used) == 2:
         parts = [table.columns[index].cast(pa.string()) for index in used]
-        stamps = pc.binary_join_element_wise(*parts, " ")
+        stamps = pc.binary_join_element_wise(*parts, _SPACE)
     single = replace(table, columns=[stamps], headers=[[table.names[used[0]]]])
     times = single.times(0, day_first=day_first)
     known = np.isfinite(times)
@@ -112,9 +95,14 @@ def find_clock(table: Table, name: str | None, day_first: bool | None) -> Clock 
             stamps = stamps.cast(pa.timestamp("s", stamps.type.tz))
         stamps = stamps.cast(pa.string()).combine_chunks()
     else:
-        stamps = pa.array(times, mask=~known)
+        stamps = _numbers_or_null(times, known)
     latest = np.maximum.accumulate(np.where(known, np.arange(len(times)), known.argmax()))
     return Clock(tuple(used), times[latest], stamps)
+
+
+def _numbers_or_null(values: Floats, known: Bools) -> Any:
+    buffers = [pa.py_buffer(part) for part in (np.packbits(known, bitorder="little"), values)]
+    return pa.Array.from_buffers(pa.float64(), len(values), buffers)
 
 
 def find_tag_and_value(table: Table, times: tuple[int, ...]) -> tuple[int, int] | None:
@@ -139,7 +127,7 @@ def readings(table: Table, column: int) -> Floats:
         return table.numbers(column)
     except ValueError:
         text = table.columns[column].cast(pa.string())
-        cells = pc.if_else(pc.match_substring_regex(text, _NO_READING), "", text)
+        cells = pc.if_else(pc.match_substring_regex(text, _NO_READING), _EMPTY, text)
         return replace(table, columns=[cells], headers=[[table.names[column]]]).numbers(0)
 
 

@@ -104,7 +104,7 @@ def watch(
     monitor = model if model is None or isinstance(model, Monitor) else Monitor.load(model)
     if running is None and monitor is not None:
         running = monitor.running
-    reader = Reader(as_names(ignore), running, time, day_first)
+    reader = Reader(as_names(ignore), running, time, day_first, threads)
     if normal is not None:
         log = reader.read(normal)
         monitor, _ = learn(log, rule.mask(log))

@@ -19,12 +19,14 @@ from negent.dreams.watching.checks import (
     new_state,
 )
 from negent.dreams.watching.margins import DEVIATIONS, allowing_for_skew, beyond, margin, student
-from negent.dreams.watching.signals import Encoder, has_trend, present, quantile
+from negent.dreams.watching.signals import Encoder, present, quantile
+from negent.dreams.watching.trends import Trend
 
 WINDOWS = (4, 12, 36)
 _UNSEEN_WANDER = 0.2
 """Beyond what 400 samples show, a real channel wanders by this many deviations of its noise."""
 _MIN_SAMPLES = 10
+_MOST_GAIN = 0.05
 
 
 def calibrate(series: Floats, encoder: Encoder) -> list[Check]:
@@ -33,7 +35,7 @@ def calibrate(series: Floats, encoder: Encoder) -> list[Check]:
     steps = present(np.diff(samples.signals.level))
     noise = min(encoder.innovation, np.sqrt(np.square(steps).sum() / max(2 * len(steps), 1)))
     noise = max(noise, 0.29 * encoder.resolution, 0.3 * encoder.innovation)
-    trend = not encoder.drifts and has_trend(present(series))
+    trend = Trend() if encoder.drifts else Trend.of(present(series) / encoder.deviation)
 
     def enough(signal: str, window: int, windows: int = 3) -> bool:
         return len(present(samples.means(signal, window))) >= windows * window
@@ -43,14 +45,15 @@ def calibrate(series: Floats, encoder: Encoder) -> list[Check]:
         if enough("level", window) and encoder.drifts:
             checks += _jump(samples, window, noise, encoder.resolution)
         elif enough("level", window):
-            checks.append(level := _level(samples, window, noise, encoder, trend))
+            checks.append(level := _level(samples, window, noise, encoder, trend.shows))
             if window == WINDOWS[-1] and len(encoder.filter) > 1:
                 checks.append(_lasting(samples, level, noise))
         if enough("bias", window):
             checks.append(_bias(samples, window, encoder, trend))
-    if not trend and enough("bias", MAX_WINDOW, 6):
+    if not trend.shows and enough("bias", MAX_WINDOW, 6):
         checks.append(_bias(samples, MAX_WINDOW, encoder, trend))
-    spikes = ("spike",) if trend else ("spike", "jolt")  # z leans as the level leaves its mean
+    # z leans as the level leaves its mean.
+    spikes = ("spike",) if trend.shows else ("spike", "jolt")
     return checks + _variation(samples, encoder) + _spikes(samples, encoder, spikes)
 
 
@@ -85,19 +88,24 @@ def _lasting(samples: Samples, level: Shift, noise: float) -> Lasting:
     return replace(Lasting(**vars(level)), limit=limit)
 
 
-def _bias(samples: Samples, window: int, encoder: Encoder, trend: bool) -> Shift:
+def _bias(samples: Samples, window: int, encoder: Encoder, trend: Trend) -> Shift:
     """z against its own recent mean. z is nearly white, so this limit needs no Student's t."""
     means = present(samples.means("bias", window))
-    centre, gain = float(means.mean()), _gain(len(means), trend)
+    centre, gain = float(means.mean()), _gain(len(means), trend.shows)
     distances = np.abs(means - centre)
     # A short window has heavier tails, and the more the filter explains, the more its errors show.
     explained = max(1 - encoder.innovation**2, 0)
-    doubt = 4 * explained**2 * (1 if trend else np.sqrt(min(400 / len(means), 1)))
+    doubt = 4 * explained**2 * (1 if trend.shows else np.sqrt(min(400 / len(means), 1)))
     unseen = (window == MAX_WINDOW) * (1 - explained) * (_UNSEEN_WANDER / 2) ** 2
     deviation = np.sqrt(max(np.square(distances).mean(), 1 / window) + unseen)
     limit = max((5.5 + 7 / window + doubt) * deviation, beyond(distances))
+    if trend.step and encoder.resolution < encoder.innovation:  # a held value only seems to walk
+        # z leans with the level, so it walks too. The reference must keep up, and lags even so.
+        step = trend.step * sum(encoder.filter) / encoder.innovation
+        gain = max(gain, min(float(step / deviation) ** 2, _MOST_GAIN))
+        limit = max(limit, 5 * np.sqrt(1 / window + step**2 * (0.5 / gain + window)))
     limit = allowing_for_skew(limit, samples.signals.bias, window, encoder)
-    return Shift(limit, "bias", window, centre, gain, _drift(means) / 3 if trend else 0.0)
+    return Shift(limit, "bias", window, centre, gain, _drift(means) / 3 if trend.shows else 0.0)
 
 
 def _gain(count: int, trend: bool) -> float:

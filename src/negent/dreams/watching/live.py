@@ -10,6 +10,7 @@ from typing import Any
 from negent.core.errors import InputError
 from negent.core.files import MAX_BYTES, PathLike, open_binary
 from negent.core.tables import Table, parse_table
+from negent.core.tables.layout import MAX_LINE_BYTES
 
 _HEAD_LINES = 40
 _PIECE_BYTES = 1 << 23
@@ -28,15 +29,18 @@ def read_pieces(path: PathLike, least_lines: int) -> Iterator[Table]:
 
     Each piece is parsed under the table's first lines, so all are read in one way.
     """
-    head, head_rows, skipped, waiting = b"", 0, 0, b""
+    head, head_rows, skipped, waiting = b"", 0, 0, bytearray()
+    lines_seen = 0
     for block, last in _arrivals(path):
         waiting += block
-        if len(waiting) > MAX_BYTES:
-            raise InputError(f"has no line end in {MAX_BYTES >> 20} MiB", path)
+        _check_size(waiting, path)
+        lines_seen += block.count(b"\n")
+        if lines_seen < least_lines and not last:
+            continue
         wide_characters = waiting.startswith((b"\xff\xfe", b"\xfe\xff"))
         cut = len(waiting) if last else 0 if wide_characters else waiting.rfind(b"\n") + 1
-        piece = waiting[:cut]
-        if (head or not last) and (not piece.strip() or (head + piece).count(b"\n") < least_lines):
+        piece = memoryview(waiting)[:cut].tobytes()
+        if (head or not last) and not piece.strip():
             continue
         try:
             table = parse_table(head + piece, path)
@@ -46,7 +50,7 @@ def read_pieces(path: PathLike, least_lines: int) -> Iterator[Table]:
             line = (error.place or "").removeprefix("line ")
             place = f"line {int(line) + skipped}" if line.isdigit() else error.place
             raise InputError(error.cause, path, place) from None
-        waiting = waiting[cut:]
+        del waiting[:cut]
         if len(table) > head_rows and table.lines is not None:
             rows = [column[head_rows:] for column in table.columns]
             yield replace(table, columns=rows, lines=table.lines[head_rows:] + skipped)
@@ -57,6 +61,15 @@ def read_pieces(path: PathLike, least_lines: int) -> Iterator[Table]:
             skipped += len(lines) - table.lines[head_rows - 1]
         else:
             skipped += piece.count(b"\n")
+
+
+def _check_size(waiting: bytearray, path: PathLike) -> None:
+    if len(waiting) > MAX_BYTES:
+        cause = f"holds over {MAX_BYTES >> 20} MiB before its first rows can be scored"
+        raise InputError(cause, path)
+    start = len(waiting) - MAX_LINE_BYTES
+    if start > 0 and waiting.find(b"\n", start) < 0 and waiting.find(b"\r", start) < 0:
+        raise InputError(f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB", path)
 
 
 def _arrivals(path: PathLike) -> Iterator[tuple[bytes, bool]]:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from negent.core.arrays import Bools
 from negent.core.errors import InputError
 from negent.core.tables import Table
+from negent.core.tables.arrow import arrow_texts
 from negent.core.tables.cells import is_number, is_time
 from negent.dreams.watching.log import SensorLog
 
@@ -67,14 +68,12 @@ class Normal:
 
     def _moment(self, text: str, log: SensorLog, into_day: float) -> float:
         """A bound on the log's own clock. A bare date means `into_day` seconds after midnight."""
-        first = log.stamp(0)
+        first, cell = log.stamp(0), Table([pa.chunked_array([arrow_texts([text])])], [])
         if is_number(text) and not isinstance(first, str):
-            return float(Table([pa.chunked_array([[text]])], []).numbers(0)[0])
+            return float(cell.numbers(0)[0])
         if not is_time(text):
             raise InputError(f"{text!r} in the normal period is not a date such as 2024-12-31")
-        seconds = float(
-            Table([pa.chunked_array([[text]])], []).times(0, day_first=self.day_first)[0]
-        )
+        seconds = float(cell.times(0, day_first=self.day_first)[0])
         seconds += 0.0 if ":" in text else into_day
         if isinstance(first, str):
             zone = _ZONE.search(first)

@@ -15,6 +15,8 @@ from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import note
 from negent.core.tables import Table, read_table
+from negent.core.tables.arrow import arrow_ints
+from negent.core.workers import workers
 from negent.dreams.watching import columns
 from negent.dreams.watching.log import SensorLog, Series
 
@@ -36,6 +38,7 @@ class Reader:
     running: str | None = None
     time: str | None = None
     day_first: bool | None = None
+    threads: int | None = None
     long: bool = False
     """Whether the last table was a long export."""
     _said: set[str] = field(default_factory=set)
@@ -84,15 +87,21 @@ class Reader:
         wanted = self._wanted(table, {i: table.names[i] for i in others if i != switch})
         if texts := [name for index, name in wanted.items() if not table.is_numeric(index)]:
             self._say(f"left out, as they hold text: {', '.join(texts)}")
-        channels = {}
+        indices: dict[str, int] = {}
         for index, name in wanted.items():
-            if name in channels:
+            if name not in texts and indices.setdefault(name, index) != index:
                 raise table.error("two columns have this name", column=index)
-            if name not in texts:
-                channels[name] = _series(rows, columns.readings(table, index)[order])
+
+        def read(index: int) -> Series:
+            return _series(rows, columns.readings(table, index)[order])
+
+        with workers(self.threads) as pool:
+            channels = dict(zip(indices, pool.map(read, indices.values()), strict=True))
         log = SensorLog(channels, len(table), file=table.file)
         if clock:
-            stamps = clock.stamps if isinstance(order, slice) else clock.stamps.take(order)
+            stamps = (
+                clock.stamps if isinstance(order, slice) else clock.stamps.take(arrow_ints(order))
+            )
             log = replace(log, times=clock.times[order], stamps=stamps)
         if switch is None:
             return log, None
@@ -106,12 +115,13 @@ class Reader:
         codes, tags = table.codes(tag)
         records = np.lexsort((rows, codes))
         records = records[columns.good_quality(table, self._say)[records]]
+        values = columns.select(table, value, records)  # once, as Arrow joins its chunks each time
         bounds = np.searchsorted(codes[records], np.arange(len(tags) + 1))
 
         def samples(code: int) -> tuple[Ints, Table]:
-            own = records[bounds[code] : bounds[code + 1]]
-            own = own[np.diff(rows[own], append=len(times)) > 0]
-            return rows[own], columns.select(table, value, own)
+            own = rows[records[bounds[code] : bounds[code + 1]]]
+            last = np.flatnonzero(np.diff(own, append=len(times)) > 0)
+            return own[last], columns.select(values, 0, bounds[code] + last)
 
         switch = None
         if self.running is not None:
@@ -126,7 +136,8 @@ class Reader:
                 channels[name] = _series(own_rows, columns.readings(cells, 0))
             else:
                 self._say(f"left out, as it holds text: {name}")
-        log = SensorLog(channels, len(times), times, clock.stamps.take(firsts), table.file)
+        stamps = clock.stamps.take(arrow_ints(firsts))
+        log = SensorLog(channels, len(times), times, stamps, table.file)
         if switch is None:
             return log, None
         own_rows, cells = samples(switch)

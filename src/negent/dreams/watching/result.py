@@ -10,6 +10,7 @@ import numpy as np
 
 from negent.core.arrays import Bools, Floats
 from negent.core.results import Listing, Result, counted
+from negent.dreams.phases import PHASES
 from negent.dreams.watching.alarms import Alarm
 from negent.dreams.watching.cleaning import without_sentinels
 from negent.dreams.watching.log import SensorLog
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from negent.dreams.regimes.orbit import Orbit
-
-PHASES = ("waking", "dreaming", "lucid")
 
 
 @dataclass(frozen=True, repr=False, eq=False)

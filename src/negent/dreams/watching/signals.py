@@ -9,8 +9,8 @@ from negent.core.arrays import Floats
 from negent.dreams.watching._kernels import trailing_means, trailing_medians
 from negent.dreams.watching.regression import autoregress
 
-_DRIFTING = 0.6
-"""A series drifts if means over a tenth of the training hold this share of its variance."""
+DRIFTING = 0.6
+"""A series drifts if its `slow_share` is over this."""
 
 
 def mean_of_last(values: Floats, window: int) -> Floats:
@@ -79,7 +79,7 @@ class Encoder:
 
         level = draft.encode(series).level
         calm = present(level) if 2 * len(present(level)) > len(values) else values
-        drifts = _slow_share(calm) > _DRIFTING
+        drifts = slow_share(calm) > DRIFTING
         weights, offset = autoregress(np.diff(level) if drifts else level)
         weights = np.convolve(weights, [1, -1]) if drifts else weights
         draft = replace(draft, drifts=drifts, filter=tuple(weights.tolist()), offset=offset)
@@ -102,17 +102,9 @@ class Encoder:
         return Signals(level, np.abs(spike), np.abs(latent), bias, noise)
 
 
-def _slow_share(values: Floats) -> float:
+def slow_share(values: Floats) -> float:
+    """The share of the variance that means over a tenth of the series hold."""
     return float(present(mean_of_last(values, len(values) // 10)).var() / (values.var() or 1))
-
-
-def has_trend(values: Floats) -> bool:
-    """Whether slow change stands out in a series, even if it is small so far."""
-    mirrored = np.concatenate([values, values[::-1]]) - values.mean()
-    power = np.square(np.abs(np.fft.rfft(mirrored, max(len(mirrored), 122))[1:61]))
-    # The slowest cosines against faster ones. In white noise all have the same power.
-    steep = power[:2].mean() > 5 * power[3:24].mean() or power[:6].mean() > 10 * power[20:].mean()
-    return bool(steep or _slow_share(values) > _DRIFTING / 2)
 
 
 def _medians(values: Floats) -> Floats:
