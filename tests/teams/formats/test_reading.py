@@ -123,7 +123,8 @@ def test_faults_are_named(load, name, text, message):
 def test_quoted_names_in_cfn_keep_their_spaces(load):
     text = """{"problem": {"name": "a, b", "mustbe": "< 9"},
     "variables": {"wall colour": ["dark red", "blue: [2]"]},
-    "functions": {"": {"scope": ["wall colour"], "defaultcost": "inf", "costs": ["dark red", "3"]}}}"""
+    "functions": {"": {"scope": ["wall colour"], "defaultcost": "inf",
+    "costs": ["dark red", "3"]}}}"""
     problem = load("a.cfn", text)
     assert problem.cost({"wall colour": "dark red"}) == 3
     assert problem.cost({"wall colour": "blue: [2]"}) == np.inf

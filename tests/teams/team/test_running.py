@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from negent.core.errors import InputError, NegentError
-from negent.teams import Model, convert, run, solve
+from negent.teams import Model, convert, datasets, run, solve
 from negent.teams.datasets import changing_problems, rugged_objectives
 from negent.teams.model.problem import Staffing
 from negent.teams.team import team
@@ -44,6 +44,11 @@ def test_small_problems_of_every_kind():
         assert not found.optimal or found.cost == pytest.approx(best)
         solved += (found.cost if found.feasible else math.inf) == pytest.approx(best)
     assert solved >= 16
+
+
+def test_a_team_meets_every_rule_of_a_tight_roster():
+    found = run(datasets.shift_roster(12, 14), rounds=120)
+    assert found.feasible and found.cost < 1.5 * 388  # the optimum, which `solve` proves
 
 
 def test_muting_the_messages_makes_decisions_worse():

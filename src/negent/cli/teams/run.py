@@ -78,6 +78,6 @@ def command(
 
 def _dropout(text: str) -> tuple[str, int]:
     agent, _, when = text.rpartition("@")
-    if not (agent and when.isdecimal()):
-        raise InputError(f"--drop takes AGENT@ROUND, such as agent3@60, not {text!r}")
+    if not (agent and when.isdecimal() and len(when) < 20):
+        raise InputError(f"--drop takes AGENT@ROUND, such as agent3@60, not {text[:60]!r}")
     return agent, int(when)

@@ -23,6 +23,10 @@ _MESSAGE_SWEEPS, _DAMPING, _FINAL_GAIN = 4, 0.5, 0.3
 # The share of the improving rounds that anneal, and the sweeps in each; the rest polish.
 _ANNEALING_SHARE, _ANNEALING_SWEEPS = 0.7, 20
 _BLOCK_LIMIT = 256
+# With sums, in units of the largest soft cost: the first temperature; the least pressure, at first
+# and from halfway on; and the most.
+_WARM, _LEAST_AT_FIRST, _LEAST_AT_LAST, _MOST = 0.08, 0.03, 1.3, 8.0
+_PRESSING_SWEEPS, _RISE, _FALL = 40, 1.02, 0.997
 # In the last rounds every changed value is sent, however little it matters.
 _CLOSING_ROUNDS = 4
 
@@ -39,6 +43,7 @@ class Briefing(NamedTuple):
     rounds: int
     budget: int | None
     beliefs: bool
+    with_sums: bool
     largest: float
     hot: float
     cold: float
@@ -84,7 +89,8 @@ class Agent:
         self.values = np.empty((len(self.own), 2), np.int32)
         self.values[self.own], self.values[self.ghosts] = kept[:, None], heard
         lowered = part.lowered
-        self.graph = graph = softened(lowered.graph, 2 * briefing.largest)
+        ceiling = (_MOST if briefing.with_sums else 2) * briefing.largest
+        self.graph = graph = softened(lowered.graph, ceiling)
         rows = np.minimum(lowered.sums.weight, 2 * briefing.largest)
         self.strengths = np.append(table_peaks(graph), rows)
         self.boundary = Boundary(part, graph, self.strengths, sent)
@@ -99,7 +105,6 @@ class Agent:
 
         self._pinned = graph._replace(unary=graph.unary.copy())
         self.walk = Walk(lowered, self._pinned, self.rng)
-        self.walk.limit_pressures(briefing.cold, 2 * briefing.largest)
         self.blocks = Blocks(lowered.graph, lowered.rows, self.rng)
         self._negotiator: Negotiator | None = None
 
@@ -172,31 +177,49 @@ class Agent:
         self.activity[: len(by_table)] += by_table
 
     def _improve(self, turn: int, ranks: Ints) -> Letters:
-        """Anneal, then polish, the variables whose neighbours in other agents hold still."""
+        """Re-decide the variables whose neighbours in other agents hold still."""
         briefing, part = self.briefing, self.part
         movable = self.own.copy()
         movable[part.sources[ranks[part.recipients] > ranks[part.agent]]] = False
-        decision = self.values[:, NEW].copy()
-        steps = turn - briefing.perceiving + np.arange(_ANNEALING_SWEEPS) / _ANNEALING_SWEEPS
-        stages = steps / (_ANNEALING_SHARE * (briefing.rounds - briefing.perceiving))
-        if stages[0] >= 1:
-            self.walk.limit_pressures(2 * briefing.largest, 2 * briefing.largest, strict=True)
-        if stages[0] < 1 or part.lowered.rows is not None:
-            warm = max(briefing.scale / 2, briefing.cold)
-            decision = self._anneal(decision, movable, warm * (briefing.cold / warm) ** stages)
-        if stages[0] >= 1:
-            self.blocks.polish(decision, np.flatnonzero(movable).astype(np.int32), _BLOCK_LIMIT)
-        self.values[:, NEW] = decision
+        if movable.any():
+            moves = self._press if briefing.with_sums else self._anneal_or_polish
+            rounds = briefing.rounds - briefing.perceiving
+            self.values[:, NEW] = moves(movable, turn - briefing.perceiving, rounds)
         self.activity += 0.1 * np.minimum(self.strengths / briefing.hot, 1)
         return self.boundary.post(self._value_news(turn), briefing.budget, self.values, None)
 
-    def _anneal(self, decision: Ints32, movable: Bools, temperatures: Floats) -> Ints32:
-        graph, unary = self.graph, self._pinned.unary
+    def _anneal_or_polish(self, movable: Bools, done: int, rounds: int) -> Ints32:
+        briefing = self.briefing
+        steps = done + np.arange(_ANNEALING_SWEEPS) / _ANNEALING_SWEEPS
+        stages = steps / (_ANNEALING_SHARE * rounds)
+        if stages[0] < 1:
+            return self._anneal(movable, briefing.scale / 2, stages)
+        decision = self.values[:, NEW].copy()
+        self.blocks.polish(decision, np.flatnonzero(movable).astype(np.int32), _BLOCK_LIMIT)
+        return decision
+
+    def _press(self, movable: Bools, done: int, rounds: int) -> Ints32:
+        """Anneal while sums press ever harder, until no soft cost is worth breaking one for.
+
+        A sum that stays broken presses harder still, so the breach moves on to other sums, until
+        it reaches one that some agent can mend.
+        """
+        largest = self.briefing.largest
+        least = _LEAST_AT_FIRST * (_LEAST_AT_LAST / _LEAST_AT_FIRST) ** min(2 * done / rounds, 1)
+        self.walk.limit_pressures(least * largest, _MOST * largest, strict=True)
+        stages = (done + np.arange(_PRESSING_SWEEPS) / _PRESSING_SWEEPS) / rounds
+        return self._anneal(movable, _WARM * largest, stages)
+
+    def _anneal(self, movable: Bools, warm: float, stages: Floats) -> Ints32:
+        """A sweep at each stage of a cooling that goes from 0 to 1."""
+        graph, unary, decision = self.graph, self._pinned.unary, self.values[:, NEW].copy()
+        cold = self.briefing.cold
+        warm = max(warm, cold)
         barred = np.repeat(~movable, graph.size)
         barred[graph.first[:-1] + decision] = False
         unary[:] = np.where(barred, 1e12 * graph.forbidden, graph.unary)
         self.walk.start(decision)
-        self.walk.sweep(temperatures, rise=1.1, fall=0.97)
+        self.walk.sweep(warm * (cold / warm) ** stages, rise=_RISE, fall=_FALL)
         return np.where(movable, self.walk.decision, decision)
 
     def _value_news(self, turn: int) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from negent.teams.team.staff import agent_names
 from negent.teams.team.team import Team
 
 EPISODE_ROUNDS = 30
+MAX_ROUNDS = 10**12
 
 
 def run(
@@ -74,8 +76,8 @@ def run(
         The address of a Dask scheduler. The agents then live in actors on its workers.
     """
     check_limits(seed=seed, budget=budget)
-    if rounds < 1:
-        raise InputError(f"rounds must be 1 or more, not {rounds}")
+    if not 1 <= rounds <= MAX_ROUNDS:
+        raise InputError(f"rounds must be from 1 to {MAX_ROUNDS:,}, not {rounds}")
     versions = [problem, *(then if isinstance(then, list | tuple) else [then])]
     problems = [load(version, evidence=evidence, colors=colors) for version in versions]
     if ignore_owners:
@@ -83,21 +85,25 @@ def run(
     names = agent_names(problems, agents)
     for name in set(drop or {}).difference(names):
         raise InputError(f"there is no agent {name!r} to drop; the first is {names[0]!r}")
+    for name, when in (drop or {}).items():
+        if when >= rounds * len(problems):
+            note(f"{name} stays: the run ends before round {when:,}")
     leaving = {names.index(name): when for name, when in (drop or {}).items()}
 
     with_rows = expects_rows(problems[0])
     ahead = [pass_messages, choose_least, *block_kernels(with_rows), relabel]
     with compiling_ahead(ahead, threads, with_rows), hosting(len(names), threads, cluster) as hosts:
         record = _Record(
-            Team(names, hosts, seed, budget, beliefs), Clock(), progress, rounds * len(problems)
+            Team(names, hosts, seed, budget, beliefs), progress, rounds * len(problems)
         )
-        lengths = np.diff(np.linspace(0, rounds, math.ceil(rounds / EPISODE_ROUNDS) + 1).round())
+        episodes = -(-rounds // EPISODE_ROUNDS)
         try:
             for number, version in enumerate(problems):
                 record.take_up(version)
-                for count, length in enumerate(lengths.astype(int).tolist(), 1):
-                    last = number == len(problems) - 1 and count == len(lengths)
-                    record.play(number, length, leaving, reorganize=not (fixed or last))
+                ends = (round(episode * (rounds / episodes)) for episode in range(episodes + 1))
+                for begin, end in pairwise(ends):
+                    last = number == len(problems) - 1 and end == rounds
+                    record.play(number, end - begin, leaving, reorganize=not (fixed or last))
         except KeyboardInterrupt:
             if not record.history:
                 raise
@@ -108,13 +114,9 @@ def run(
 class _Record:
     """An observer of the team."""
 
-    def __init__(self, team: Team, clock: Clock, progress: Progress, total_rounds: int) -> None:
-        self.team, self.clock, self.progress, self.total_rounds = (
-            team,
-            clock,
-            progress,
-            total_rounds,
-        )
+    def __init__(self, team: Team, progress: Progress, total_rounds: int) -> None:
+        self.team, self.clock = team, Clock()
+        self.progress, self.total_rounds = progress, total_rounds
         self.episodes: list[Episode] = []
         self.costs: list[float | None] = []
         self.networks: list[Network] = []

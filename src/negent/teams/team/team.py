@@ -155,12 +155,11 @@ class Team:
             self.reorganizations += 1
 
     def _briefing(self, rounds: int) -> Briefing:
-        # Beliefs cover only tables. With sums, every other episode repairs the kept decision.
-        informative = self.lowered.rows is None or (
-            len(self.lowered.graph.scope) and self.draws % 2 == 0
-        )
-        seed, beliefs = (self.seed, 1, self.episodes), self.beliefs and bool(informative)
-        return Briefing(seed, self.draws, rounds, self.budget, beliefs, *self._scale)
+        # Beliefs cover only tables. With sums they serve for a first draw, which is then repaired.
+        with_sums = self.lowered.rows is not None
+        informative = not with_sums or (len(self.lowered.graph.scope) > 0 and self.draws == 0)
+        seed, beliefs = (self.seed, 1, self.episodes), self.beliefs and informative
+        return Briefing(seed, self.draws, rounds, self.budget, beliefs, with_sums, *self._scale)
 
     def _rng(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose, self.episodes])
