@@ -220,6 +220,11 @@ def test_too_little_data_gives_no_edge(trains):
     assert png(wiring.plot())
 
 
+@pytest.mark.parametrize("bins", [10, 20])
+def test_the_ends_of_short_trials_are_no_inhibition(rng, bins):
+    assert not connectivity(rng.random((200_000 // bins, 6, bins)) < 0.1, rate=1000).edges
+
+
 def test_coarse_times_widen_the_bins(rng):
     a = poisson(rng, 2)
     trains = [np.round(np.round(at * 30) / 30, 4) for at in (a, driven(rng, a, 0.2, 2 / 30, 2))]

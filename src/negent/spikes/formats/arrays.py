@@ -80,7 +80,7 @@ def sampled(matrix: Matrix, times: Floats, time_unit: TimeUnit | None) -> Matrix
 
 def as_trains(rows: Array) -> Array | None:
     """The rows padded with NaN if each rises up to its padding, as no trace or raster does."""
-    if rows.dtype.kind == "b":
+    if rows.dtype.kind == "b" or (rows.dtype.kind != "f" and rows.max() < 2):
         return None
     fewest = 1
     if (falls := rows[:, 1:] < rows[:, :-1]).any():  # which they may do once, to zeros

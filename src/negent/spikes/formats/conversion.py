@@ -111,7 +111,7 @@ def _non_zeros(matrix: Any) -> tuple[Ints, Ints, Floats]:
         rows.eliminate_zeros()
         return rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
     series = matrix.transpose(1, 0, 2).reshape(matrix.shape[1], -1)
-    filled = series.astype(bool, copy=False)
+    filled = series if series.itemsize == 1 else series.astype(bool)  # bytes are quick to search
     check_size(16 * int(np.count_nonzero(filled)), "the non-zero cells")
     cells = np.flatnonzero(filled)
     starts = np.arange(len(series) + 1) * series.shape[1]

@@ -13,7 +13,7 @@ from negent.core.arrays import Floats
 from negent.core.errors import InputError
 from negent.core.files import PathLike, format_suffix
 from negent.core.progress import note
-from negent.spikes.formats.conversion import from_matrix, from_spike_list
+from negent.spikes.formats.conversion import MAX_SECONDS, from_matrix, from_spike_list
 from negent.spikes.formats.found import Found, Matrix, TimeUnit, UnitsIn
 from negent.spikes.formats.matlab import load_matlab
 from negent.spikes.formats.numpy_files import load_numpy
@@ -143,8 +143,8 @@ def _narrow(
             _check_fit(recording, wanted)
             first, last = wanted[0, 0], wanted[-1, 1]
         span = as_epochs([first if start is None else start, last if stop is None else stop])
-        if not np.isfinite(span).all():
-            raise InputError("start and stop must be finite numbers of seconds")
+        if not np.abs(span).max() < MAX_SECONDS:
+            raise InputError(f"start and stop must be within the limit of {MAX_SECONDS:g} s")
         recording = recording.restrict(span) if span_is_stated else recording.observed_in(span)
         if wanted is not None:
             recording = recording.restrict(wanted)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from negent.core.arrays import Array, Bools, Floats, Ints
 from negent.core.errors import InputError
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.spikes.recording.binned import DEFAULT_BIN, Binned, Ticks, bin_times, find_ticks
 from negent.spikes.recording.epochs import as_epochs, inside, intersect
 
@@ -83,7 +83,7 @@ class Recording(Result):
         """Seconds observed, without the gaps between epochs."""
         return float(np.sum(self.epochs[:, 1] - self.epochs[:, 0]))
 
-    @property
+    @cached_property
     def holds_traces(self) -> bool:
         """Whether the values are real numbers, as in calcium imaging, and not spike counts."""
         values = self.values
@@ -184,11 +184,12 @@ class Recording(Result):
         }
 
     def summary(self) -> str:
-        kind = "non-zero values" if self.holds_traces else "spikes"
+        kind = "non-zero value" if self.holds_traces else "spike"
         epochs = f" in {len(self.epochs):,} epochs" if len(self.epochs) > 1 else ""
         columns = f", in columns of {self.bin_width:g} s" if self.bin_width else ""
+        total = counted(int(self._spike_counts().sum()), kind)
         return (
-            f"{len(self.units):,} units, {self._spike_counts().sum():,} {kind}, "
+            f"{counted(len(self.units), 'unit')}, {total}, "
             f"{self.start:.10g} to {self.stop:.10g} s{epochs}{columns}"
         )
 

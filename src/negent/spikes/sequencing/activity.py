@@ -15,6 +15,7 @@ from negent.spikes.recording.binned import Binned
 from negent.spikes.recording.recording import Recording
 
 MAX_BINS = 100_000_000
+MAX_TEMPLATE_CELLS = 2**24
 
 WARPS = 1.17 ** np.arange(-3.0, 4.0)
 """The factors by which an event may be stretched."""
@@ -93,6 +94,12 @@ class Grid:
 
 def lay_out(recording: Recording, bin_width: float, window: int) -> Grid:
     """Bin a recording for templates of `window` bins."""
+    if len(recording.units) * window > MAX_TEMPLATE_CELLS:
+        raise InputError(
+            f"{len(recording.units):,} units x {window:,} bins per duration is past the limit of "
+            f"{MAX_TEMPLATE_CELLS:,}; use wider bins or fewer units",
+            recording.file,
+        )
     return grid_of(recording.bin(bin_width), window, recording.holds_traces)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -53,9 +55,9 @@ def _next_parts(
     if len(units) < 2:
         return []
     guesses = seed_events(rest, units, generator)
-    seeds = _best_first(mapper(lambda unit, events: sow(rest, unit, events), units, guesses))
     size = int(np.clip(_BATCH_ENTRIES // len(rest.bins), *_BATCH_RANGE))
-    for start in range(0, min(patience * size, len(seeds)), size):
+    seeds = _best(patience * size, mapper(partial(sow, rest), units, guesses))
+    for start in range(0, len(seeds), size):
         best = _best_grown(grid, rest, seeds[start : start + size], size, mapper)
         if best.evidence.worth > _PROMISING:
             best = moves.warp(grid, rest, best)
@@ -66,9 +68,9 @@ def _next_parts(
 
 def _best_grown(grid: Grid, rest: Activity, seeds: list[Fit], size: int, mapper: Mapper) -> Part:
     """Successive halving: all seeds get a few rounds, and the best get more."""
-    fits = _best_first(mapper(lambda fit: grow(rest, fit, SPROUT, is_sown=True), seeds))
-    fits = _best_first(mapper(lambda fit: grow(rest, fit, RIPEN), fits[: size // 4]))
-    parts = mapper(lambda fit: assess(grid, rest, grow(rest, fit, POLISH)), fits[: size // 8])
+    fits = _best(size // 4, mapper(lambda fit: grow(rest, fit, SPROUT, is_sown=True), seeds))
+    fits = _best(size // 8, mapper(lambda fit: grow(rest, fit, RIPEN), fits))
+    parts = mapper(lambda fit: assess(grid, rest, grow(rest, fit, POLISH)), fits)
     best: Part = max(parts, key=_worth)
     return best
 
@@ -83,8 +85,8 @@ def settle(grid: Grid, parts: list[Part]) -> list[Part]:
     return parts
 
 
-def _best_first(fits: Iterator[Fit]) -> list[Fit]:
-    return sorted(fits, key=lambda fit: -fit.score)
+def _best(count: int, fits: Iterator[Fit]) -> list[Fit]:
+    return heapq.nlargest(count, fits, key=lambda fit: fit.score)
 
 
 def _worth(part: Part) -> float:

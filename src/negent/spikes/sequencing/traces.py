@@ -1,6 +1,7 @@
 """Calcium traces as sparse, positive activity."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,15 +17,18 @@ def transients(recording: Recording) -> Recording:
     if recording.values is None or recording.bin_width is None or not recording.holds_traces:
         return recording
     binned = recording.bin(recording.bin_width)
-    matrix = binned.dense()
-    if np.count_nonzero(matrix) > _DENSE_SHARE * matrix.size:
-        for trace in matrix:
-            trace[:] = _rises(trace, binned.segments[:-1])
-    rows, bins = np.nonzero(matrix > 0)
-    offsets = np.searchsorted(rows, np.arange(len(matrix) + 1))
-    return replace(
-        recording, times=binned.time_of(bins), offsets=offsets, values=matrix[rows, bins]
-    )
+    is_dense = len(binned.bins) > _DENSE_SHARE * binned.unit_count * binned.length
+    trains, values = [], []
+    for start, stop in pairwise(binned.offsets):
+        bins, counts = binned.bins[start:stop], binned.counts[start:stop]
+        if is_dense:
+            trace = np.bincount(bins, counts, binned.length)
+            bins, counts = np.arange(binned.length), _rises(trace, binned.segments[:-1])
+        trains.append(bins[counts > 0])
+        values.append(counts[counts > 0])
+    offsets = np.cumsum([0, *map(len, trains)])
+    times = binned.time_of(np.concatenate(trains))
+    return replace(recording, times=times, offsets=offsets, values=np.concatenate(values))
 
 
 def _rises(trace: Floats, starts: Ints) -> Floats:

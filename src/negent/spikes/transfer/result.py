@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from negent.core.arrays import Floats
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.spikes.recording.recording import Unit, unit_array
 
 if TYPE_CHECKING:
@@ -53,20 +53,29 @@ class TransferEntropy(Result):
 
     def peaks(self) -> Floats:
         """The most bits at any delay, as [source, target]; NaN from a unit to itself."""
-        own = np.equal.outer(np.array(self.sources, object), np.array(self.targets, object))
-        return np.where(own, np.nan, self.bits.max(axis=2))
+        peaks, column_of = self.bits.max(axis=2), {unit: at for at, unit in enumerate(self.targets)}
+        for row, unit in enumerate(self.sources):
+            if unit in column_of:
+                peaks[row, column_of[unit]] = np.nan
+        return np.asarray(peaks)
 
     def strongest(self, count: int) -> list[tuple[int, int, int]]:
         """Positions in `bits` of the pairs with the most bits, each at its best delay."""
-        peaks = self.peaks()
-        order = np.argsort(-peaks, axis=None, kind="stable")[:count]
+        peaks = np.nan_to_num(self.peaks(), copy=False, nan=-1).ravel()
+        least = np.partition(peaks, -count)[-count] if 0 < count < len(peaks) else 0
+        best = np.append(
+            np.flatnonzero(peaks > least), np.flatnonzero(peaks == max(least, 0))[:count]
+        )
+        best = np.unique(best)
+        order = best[np.argsort(-peaks[best], kind="stable")][:count]
         pairs = [divmod(at, len(self.targets)) for at in order.tolist()]
-        return [(s, t, int(self.bits[s, t].argmax())) for s, t in pairs if peaks[s, t] >= 0]
+        return [(s, t, int(self.bits[s, t].argmax())) for s, t in pairs]
 
     def summary(self) -> str:
         return (
-            f"{len(self.sources):,} sources, {len(self.targets):,} targets and "
-            f"{len(self.delays):,} delays, on {self.samples:,} bins of {self.bin_width:g} s"
+            f"{counted(len(self.sources), 'source')}, {counted(len(self.targets), 'target')} and "
+            f"{counted(len(self.delays), 'delay')}, "
+            f"on {self.samples:,} bins of {self.bin_width:g} s"
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -113,7 +122,7 @@ class TransferEntropy(Result):
     def listings(self) -> list[Listing]:
         delays = self.delays.tolist()
         rows = [
-            (self.sources[at[0]], self.targets[at[1]], delays[at[2]], float(self.bits[at]))
+            (self.sources[at[0]], self.targets[at[1]], delays[at[2]], float(f"{self.bits[at]:.4g}"))
             for at in self.strongest(_LISTED_PAIRS)
         ]
         return [Listing("Strongest pairs", ("source", "target", "delay", "bits"), rows)]

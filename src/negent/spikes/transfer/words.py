@@ -50,8 +50,8 @@ class Question:
 
     def non_samples(self) -> Ints:
         """The bins that are no samples, as far as a word may reach past the end."""
-        leads = self.segments[:, None] + np.arange(self.lead + 1)
-        return np.unique(leads[~self.are_samples(leads)])
+        sizes = np.append(np.minimum(np.diff(self.segments), self.lead), self.lead + 1)
+        return np.arange(sizes.sum()) + np.repeat(self.segments - (sizes.cumsum() - sizes), sizes)
 
     def target_parts(self, target: int) -> Parts:
         """The next value comes first, in the lowest bits, and then the past."""

@@ -115,7 +115,8 @@ def _scan_pairs(shared: tuple[Correlograms, Scanner, bool], pairs: tuple[Ints, I
     ends = np.minimum(-(-(ends + stride // 2) // stride) * stride, lags.reach - stride)
     without = np.column_stack([-_opposite(ends), blind[:, 1]])
     look_again(disturbed | mutual, without, np.where(disturbed | beyond_doubt, 0, size))
-    return Tests(*fit, blind[:, 0], blind[:, 1], *_measure(scanner, counts, fit, blind))
+    observed, expected, excess, delay = _measure(scanner, counts, fit, blind)
+    return Tests(*fit, blind[:, 0], blind[:, 1], observed, expected, excess, delay)
 
 
 def _opposite(values: Array) -> Array:

@@ -27,6 +27,7 @@ MAX_COUNTS = 2**29
 MAX_DELAY_BINS = 200
 MIN_BIN = 0.0002
 _FEWEST_DELAY_BINS = 5
+_FEWEST_EPOCH_STEPS = 9
 _TARGETS_PER_TASK = 8
 
 
@@ -136,6 +137,21 @@ def _judge(pruner: Pruner, targets: slice) -> list[tuple[tuple[int, int], Verdic
     ]
 
 
+def _room_for_delays(recording: Recording, width: float) -> float:
+    """The longest delay that epochs allow: correlograms end at their length, in a kink."""
+    if len(recording.epochs) == 1:
+        return np.inf
+    lengths = np.diff(recording.epochs)[:, 0]
+    typical = float(np.quantile(lengths, 0.5, weights=lengths, method="inverted_cdf"))
+    step = Lags(width, 0).step * width
+    if typical < (_FEWEST_EPOCH_STEPS - 0.5) * step:
+        raise InputError(
+            f"epochs of {typical:g} s are too short; they need {_FEWEST_EPOCH_STEPS * step:g} s",
+            recording.file,
+        )
+    return max(typical / 3, typical - 10 * step)
+
+
 def _lags(recording: Recording, width: float | None, max_delay: float | None) -> Lags:
     step = recording.time_step()
     if width is None:
@@ -150,13 +166,14 @@ def _lags(recording: Recording, width: float | None, max_delay: float | None) ->
             f"bins of {width:g} s are narrower than the step of the times, {step:g} s",
             recording.file,
         )
+    room = _room_for_delays(recording, width)
     if max_delay is None:
-        max_delay = max(DEFAULT_DELAY, _FEWEST_DELAY_BINS * width)
-    shortest = Lags(width, 0).step
-    if not shortest <= max_delay / width + 1e-6 <= MAX_DELAY_BINS + 1e-3:
+        max_delay = min(max(DEFAULT_DELAY, _FEWEST_DELAY_BINS * width), room)
+    shortest, longest = Lags(width, 0).step * width, min(MAX_DELAY_BINS * width, room)
+    if not shortest * (1 - 1e-6) <= max_delay <= longest * (1 + 1e-6):
         raise InputError(
-            f"the longest delay must be from {shortest * width:g} to {MAX_DELAY_BINS * width:g} s "
-            f"with bins of {width:g} s, not {max_delay:g}"
+            f"the longest delay must be from {shortest:g} to {longest:g} s "
+            f"with these epochs and bins of {width:g} s, not {max_delay:g}"
         )
     lags = Lags(width, int(max_delay / width + 1e-6))
     if len(recording.units) ** 2 * (lags.reach + 1) > MAX_COUNTS:
