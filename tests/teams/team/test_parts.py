@@ -46,7 +46,7 @@ def test_fusion_across_agents_beats_both_decisions():
         chosen = rng.integers(len(decisions), size=2)
         new, kept = decisions[chosen]
         islands = [Islands(part, new[seen], kept[seen]) for part, seen in parts]
-        fused, verdicts = kept.copy(), judge([view.report for view in islands])
+        fused, verdicts = kept.copy(), judge([view.shores for view in islands])
         for (part, seen), view, verdict in zip(parts, islands, verdicts, strict=True):
             taken = seen[view.taken(verdict) & part.own]
             fused[taken] = new[taken]

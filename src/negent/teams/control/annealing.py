@@ -29,17 +29,6 @@ def soft_steps(lowered: Lowered) -> Floats:
     return steps[steps < np.inf]
 
 
-def softened(graph: Graph, ceiling: float) -> Graph:
-    """The graph with forbidden entries at `ceiling`, so that a walk or a message can cross them."""
-    table, unary = (
-        np.where(part < graph.forbidden, part, ceiling)
-        if part.max(initial=0) >= graph.forbidden
-        else part
-        for part in (graph.table, graph.unary)
-    )
-    return graph._replace(table=table, unary=unary)
-
-
 def random_decision(graph: Graph, rng: np.random.Generator) -> Ints32:
     return (rng.random(len(graph.size)) * graph.size).astype(np.int32)
 

@@ -13,6 +13,7 @@ from negent.teams.control._blocks import Block, Pieces
 from negent.teams.control.ordering import Order, breadth_first, greedy_order
 from negent.teams.model._compile import Kernel, new_stream
 from negent.teams.model.graph import Graph, Rows
+from negent.teams.model.graph_tables import table_sizes
 from negent.teams.model.ragged import offsets, reduce_rows
 
 # More variables are taken in parts: memory stays in the cache, and a call stays short.
@@ -94,9 +95,7 @@ class Blocks:
         self._costs = np.empty(graph.size.max(initial=0))
         self._by_literal = np.zeros(0 if rows is None else len(graph.unary))
         self._widest_scope = int(np.diff(graph.scope_start).max(initial=0))
-        leading = graph.scope_start[:-1]
-        entries = graph.stride[leading] * graph.size[graph.scope[leading]]
-        self._index = np.empty(entries.max(initial=0), np.int32)
+        self._index = np.empty(int(table_sizes(graph).max(initial=0)), np.int32)
 
     def polish(
         self, decision: Ints32, variables: Ints32, limit: float, keep: int = 4, noise: float = 0.0

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints32
-from negent.teams.control.annealing import Walk, softened
+from negent.teams.control.annealing import Walk
 from negent.teams.control.incumbent import Draw, Incumbent, Scored, Source
 from negent.teams.control.landscape import Landscape
+from negent.teams.model.graph_tables import softened
 from negent.teams.model.lowering import Lowered
 
 # The share of the time for which a row may be broken, at the start and the end of a run.

@@ -13,10 +13,11 @@ from negent.teams.control.annealing import (
     local_costs,
     random_decision,
     soft_steps,
-    softened,
 )
 from negent.teams.model.graph import Graph
+from negent.teams.model.graph_tables import softened
 from negent.teams.model.lowering import Lowered
+from negent.teams.model.ragged import regrets
 
 # Costs that are not whole numbers are optimal within this share.
 TOLERANCE = 1e-7
@@ -57,8 +58,7 @@ class Landscape:
 
 def _gaps(lowered: Lowered, soft: Graph, decision: Ints32, largest: float) -> Floats:
     """How far each variable's next best value is from its best."""
-    local = local_costs(soft, decision)
-    local -= np.repeat(np.minimum.reduceat(local, soft.first[:-1]), soft.size)
+    local = regrets(local_costs(soft, decision), soft.first)
     gaps = np.minimum.reduceat(np.where(local > 1e-9 * largest, local, np.inf), soft.first[:-1])
     if lowered.rows is not None:
         gaps = np.concatenate([gaps[gaps <= largest], soft_steps(lowered)])

@@ -13,7 +13,7 @@ from negent.teams.control.clock import compile_seconds
 from negent.teams.control.incumbent import Incumbent, Scored, Source
 from negent.teams.control.landscape import Goal, Landscape
 from negent.teams.control.proving import Prover
-from negent.teams.perception.minsum import table_sizes
+from negent.teams.model.graph_tables import table_sizes
 
 # The weights of the sources that draw afresh, by the rank of their own best decisions.
 _RANK_WEIGHTS = (8.0, 3.0, 1.0, 0.5)

@@ -10,7 +10,7 @@ from negent.teams.control import _ordering
 from negent.teams.model._compile import new_stream
 from negent.teams.model.graph import Graph
 from negent.teams.model.lowering import Lowered
-from negent.teams.model.ragged import join_offsets, reduce_rows
+from negent.teams.model.ragged import join_offsets
 from negent.teams.model.slots import Slots
 
 _MAX_PAIRS = 2**24
@@ -86,8 +86,7 @@ def whole_orders(lowered: Lowered, limit: float, rng: np.random.Generator) -> It
     scope_start, scope = graph.scope_start, graph.scope
     if lowered.rows is not None:
         slots = Slots(lowered.sums, graph.size)
-        bits = reduce_rows(np.add, np.log2(graph.size[slots.variable]), slots.row_start, 0)
-        if bits.max() > np.log2(limit):
+        if slots.row_bits().max() > np.log2(limit):
             return
         scope_start = join_offsets([scope_start, slots.row_start])
         scope = np.concatenate([scope, slots.variable])

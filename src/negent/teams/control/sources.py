@@ -9,8 +9,9 @@ from negent.teams.control.annealing import random_decision
 from negent.teams.control.cooling import Recipe, Walks, anneal, raced
 from negent.teams.control.incumbent import Draw, Incumbent, Scored, Source
 from negent.teams.control.ordering import breadth_first
+from negent.teams.model.graph_tables import table_sizes
 from negent.teams.perception.bound import Dual
-from negent.teams.perception.minsum import MinSum, table_sizes
+from negent.teams.perception.minsum import MinSum
 
 _POOL_RANKS = 5
 

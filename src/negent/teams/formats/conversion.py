@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from negent.core.files import PathLike
 from negent.core.results import Listing, Result, counted
 from negent.teams.display import value_column
-from negent.teams.formats.writing import MAX_DECIMALS, Encoding, write
+from negent.teams.formats.writing import MAX_DECIMALS, Encoding, writable_suffix, write
 from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.problem import Problem
 
@@ -59,5 +59,6 @@ def convert(
 
     Variables and values keep only their order, and evidence becomes hard factors.
     """
+    writable_suffix(to)
     loaded = load(problem, evidence=evidence, colors=colors)
     return Conversion(loaded, str(to), write(loaded, to))

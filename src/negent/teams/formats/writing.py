@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Array, Floats, Ints
+from negent.core.arrays import Array, Bools, Floats, Ints, Ints32
 from negent.core.errors import InputError
 from negent.core.files import PathLike, atomic_write
 from negent.core.progress import note
@@ -17,6 +17,8 @@ from negent.teams.formats.rendering import beside, line, lines, with_lengths
 from negent.teams.formats.tokens import MAX_INTEGER
 from negent.teams.model.problem import Problem
 from negent.teams.model.ragged import offsets, reduce_rows, row_of, spans
+from negent.teams.model.slots import SMALL_TABLE, Slots, pick_rows, sort_terms, tabulate
+from negent.teams.model.sums import Sums
 from negent.teams.model.tables import Tables, table_entries
 
 MAX_DECIMALS = 7
@@ -31,15 +33,19 @@ class Encoding(NamedTuple):
     rounded: bool
 
 
+def writable_suffix(path: PathLike) -> str:
+    if (suffix := Path(path).suffix.lower()) not in (".uai", ".lg", ".wcsp"):
+        raise InputError("can write only .uai, .LG and .wcsp files", path)
+    return suffix
+
+
 def write(problem: Problem, path: PathLike) -> Encoding:
     """Write a `.uai`, `.LG` or `.wcsp` file, in which variables and values keep only their order.
 
     Evidence becomes hard factors. All three formats minimise, and WCSP has only whole costs from
     0 up, rounded to 7 decimals; the result says how to undo that.
     """
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".uai", ".lg", ".wcsp"):
-        raise InputError("can write only .uai, .LG and .wcsp files", path)
+    suffix = writable_suffix(path)
     with blaming(str(path)):
         encoding, parts = _wcsp(problem) if suffix == ".wcsp" else _uai(problem, suffix == ".lg")
     with atomic_write(path) as stream:
@@ -53,16 +59,17 @@ class _Row(NamedTuple):
     """One sum of a problem, with what each value of each variable adds to it."""
 
     problem: Problem
+    sums: Sums
     number: int
     adds: dict[int, Floats]
 
     @property
     def name(self) -> str:
-        factor = len(self.problem.tables) + self.problem.sums.constraint[self.number]
+        factor = len(self.problem.tables) + self.sums.constraint[self.number]
         return self.problem.factor_name(int(factor))
 
     def costs(self, totals: Floats) -> Floats:
-        sums, one = self.problem.sums, slice(self.number, self.number + 1)
+        sums, one = self.sums, slice(self.number, self.number + 1)
         fields = {name: getattr(sums, name)[one] for name in ("low", "high", "weight", "shape")}
         return replace(sums, **fields).penalties(totals)
 
@@ -76,18 +83,9 @@ class _Row(NamedTuple):
             totals = np.add.outer(totals, adds).ravel()
         return self.costs(totals)
 
-    def only_tuple(self) -> tuple[list[int], float] | None:
-        """For a clause, the one tuple that falsifies it, and its cost."""
-        sums = self.problem.sums
-        if (sums.low[self.number], sums.high[self.number]) != (1, np.inf):
-            return None
-        if any(sorted(adds) != [0, 1] for adds in self.adds.values()):
-            return None
-        return [int(adds.argmin()) for adds in self.adds.values()], sums.weight[self.number]
-
     def knapsacks(self) -> list[bytes] | None:
         """For a hard sum of whole numbers, a WCSP function for each of its limits."""
-        sums, rows = self.problem.sums, self.adds.values()
+        sums, rows = self.sums, self.adds.values()
         if sums.weight[self.number] < np.inf or len(rows) < 4 or any((r % 1).any() for r in rows):
             return None
         functions = []
@@ -99,25 +97,44 @@ class _Row(NamedTuple):
         return functions
 
 
-def _rows(problem: Problem) -> Iterator[_Row]:
-    sums = problem.sums
+def _rows(problem: Problem, sums: Sums) -> Iterator[_Row]:
     for index in range(len(sums)):
         adds: dict[int, Floats] = {}
         for term in range(*sums.term_start[index : index + 2]):
             variable = int(sums.variable[term])
             row = adds.setdefault(variable, np.zeros(problem.sizes[variable]))
-            row[sums.value[term]] += sums.coefficient[term]
-        yield _Row(problem, index, adds)
+            row[sums.value[term]] = sums.coefficient[term]
+        yield _Row(problem, sums, index, adds)
 
 
-def _unshared(problem: Problem, more: Factors) -> tuple[Tables, Ints]:
-    """The problem's tables, `more`, its evidence and its constant, each with costs of its own."""
+def _split(sums: Sums, chosen: Bools) -> tuple[Sums, Sums]:
+    return pick_rows(sums, np.flatnonzero(chosen)), pick_rows(sums, np.flatnonzero(~chosen))
+
+
+def _small_tables(sums: Sums, sizes: Ints32) -> tuple[Tables, Sums]:
+    """The sorted sums that are small, as tables, and the rest."""
+    small, rest = _split(sums, Slots(sums, sizes).row_bits() <= np.log2(SMALL_TABLE))
+    return tabulate(small, sizes), rest
+
+
+def _clauses(sums: Sums, sizes: Ints32) -> tuple[Sums, Sums]:
+    """The sorted sums that one tuple alone falsifies, and the rest."""
+    literal = (sums.coefficient == 1) & (sizes[sums.variable] == 2)
+    literals = reduce_rows(np.add, literal.astype(np.int64), sums.term_start, 0)
+    alone = (literals == np.diff(sums.term_start)) & (
+        literals == np.diff(Slots(sums, sizes).row_start)
+    )
+    return _split(sums, alone & (sums.low == 1) & (sums.high == np.inf))
+
+
+def _unshared(problem: Problem, small: Tables, more: Factors) -> tuple[Tables, Ints]:
+    """The problem's tables, the others, its evidence and its constant, with no costs shared."""
     for variable, value in problem.evidence.items():
         allowed = np.arange(problem.sizes[variable]) == value
         more.add_table([variable], np.where(allowed, 0, np.inf), None)
     if problem.constant:
         more.add_table([], np.array([problem.constant]), None)
-    tables = Tables.join([problem.tables, more.tables()])
+    tables = Tables.join([problem.tables, small, more.tables()])
     entries = tables.entries(problem.sizes).astype(np.int64)
     check_entries(entries.sum() - len(tables.costs))
     start = offsets(entries)
@@ -131,10 +148,11 @@ def _extreme(which: np.ufunc, costs: Floats, start: Ints) -> Floats:
 
 
 def _uai(problem: Problem, logarithms: bool) -> tuple[Encoding, list[bytes]]:
-    more = Factors()
-    for row in _rows(problem):
+    more, sums = Factors(), sort_terms(problem.sums, offsets(problem.sizes))
+    small, sums = _small_tables(sums, problem.sizes)
+    for row in _rows(problem, sums):
         more.add_table(list(row.adds), row.table(), None)
-    tables, start = _unshared(problem, more)
+    tables, start = _unshared(problem, small, more)
     values = tables.costs / -problem.scale
     if _extreme(np.fmax, tables.costs, start).sum() >= problem.upper_bound:
         note("UAI has no upper bound: totals past the problem's are allowed in the written file")
@@ -149,16 +167,16 @@ def _uai(problem: Problem, logarithms: bool) -> tuple[Encoding, list[bytes]]:
 
 
 def _wcsp(problem: Problem) -> tuple[Encoding, list[bytes]]:
-    more, knapsacks, clauses = Factors(), [], []
-    for row in _rows(problem):
-        if (only := row.only_tuple()) is not None:
-            clauses.append(([len(row.adds), *row.adds, 0, 1, *only[0]], only[1]))
-        elif (functions := row.knapsacks()) is not None:
+    more, knapsacks = Factors(), []
+    clauses, sums = _clauses(sort_terms(problem.sums, offsets(problem.sizes)), problem.sizes)
+    small, sums = _small_tables(sums, problem.sizes)
+    for row in _rows(problem, sums):
+        if (functions := row.knapsacks()) is not None:
             knapsacks += functions
         else:
             more.add_table(list(row.adds), row.table(), None)
-    tables, start = _unshared(problem, more)
-    costs, unit, rounded = _whole(np.append(tables.costs, [weight for _, weight in clauses]))
+    tables, start = _unshared(problem, small, more)
+    costs, unit, rounded = _whole(np.append(tables.costs, clauses.weight))
     start_all = np.append(start, start[-1] + 1 + np.arange(len(clauses)))
     shifts = np.minimum(_extreme(np.fmin, costs, start_all), 0)
     costs -= np.repeat(shifts, np.diff(start_all))
@@ -172,12 +190,12 @@ def _wcsp(problem: Problem) -> tuple[Encoding, list[bytes]]:
     head = b"negent " + line(
         np.array([len(problem.sizes), problem.sizes.max(initial=0), count, bound])
     )
-    heads = np.array([item for items, _ in clauses for item in items])
-    widths = np.array([len(items) for items, _ in clauses], np.int64)
+    arity, one_tuple = np.diff(clauses.term_start), np.tile([0, 1], len(clauses))
+    falsified = (one_tuple, 2), (1 - clauses.value, arity), (costs[start[-1] :], 1)
     parts = [
         head + line(problem.sizes),
         _tuple_lists(replace(tables, costs=costs[: start[-1]]), start, problem),
-        lines(*beside((heads, widths), (costs[start[-1] :], 1), rows=len(clauses))),
+        lines(*beside((arity, 1), (clauses.variable, arity), *falsified, rows=len(clauses))),
         *knapsacks,
     ]
     factor = (-1 if problem.maximize else 1) / (unit * problem.scale)

@@ -97,16 +97,21 @@ class Lowered:
         Its `sums.constraint` gives the index here of each of its rows.
         """
         graph = self.graph
-        tables = Tables(graph.scope_start, graph.scope, graph.table_start, graph.table)
-        tables = Tables.join([tables, unary_tables(graph.first, graph.unary)])
-        tables.costs[tables.costs >= graph.forbidden] = np.inf
         sums = replace(self.sums, constraint=np.arange(len(self.sums)))
-        return lower_factors(graph.size, tables, sums, alive, symbols=self.symbols)
+        return lower_factors(graph.size, as_tables(graph), sums, alive, symbols=self.symbols)
 
 
 def unary_tables(first: Ints, unary: Floats) -> Tables:
     count = len(first) - 1
     return Tables(np.arange(count + 1), np.arange(count, dtype=np.int32), first[:-1], unary)
+
+
+def as_tables(graph: Graph) -> Tables:
+    """A graph's tables and unary costs, with ``inf`` for what is forbidden."""
+    joint = Tables(graph.scope_start, graph.scope, graph.table_start, graph.table)
+    tables = Tables.join([joint, unary_tables(graph.first, graph.unary)])
+    tables.costs[tables.costs >= graph.forbidden] = np.inf
+    return tables
 
 
 def lower(problem: Problem) -> Lowered:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from negent.core.arrays import Array, Ints
+from negent.core.arrays import Array, Floats, Ints
 
 
 def offsets(lengths: ArrayLike) -> Ints:
@@ -41,6 +41,19 @@ def reduce_rows(operation: np.ufunc, items: Array, start: Ints, empty: float) ->
     result = np.full((*items.shape[:-1], len(start) - 1), empty, dtype=items.dtype)
     result[..., filled] = operation.reduceat(items, start[:-1][filled], axis=-1)
     return result
+
+
+def normalised(weights: Floats, start: Ints) -> Floats:
+    """Each row as shares of its sum; NaN where that is 0."""
+    totals: Floats = reduce_rows(np.add, weights, start, 0)
+    with np.errstate(invalid="ignore"):
+        return weights / np.repeat(totals, np.diff(start))
+
+
+def regrets(costs: Floats, start: Ints) -> Floats:
+    """Each row less the least of it."""
+    floors: Floats = reduce_rows(np.minimum, costs, start, 0)
+    return costs - np.repeat(floors, np.diff(start))
 
 
 def join_offsets(starts: Sequence[Ints]) -> Ints:

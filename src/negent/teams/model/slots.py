@@ -56,7 +56,7 @@ class Slots:
     """The terms of sorted sums, grouped by row and variable, with the range of each group."""
 
     def __init__(self, sums: Sums, sizes: Array) -> None:
-        self.sums = sums
+        self.sums, self._sizes = sums, sizes
         row = row_of(sums.term_start)
         opens = (np.diff(row, prepend=-1) != 0) | (np.diff(sums.variable, prepend=-1) != 0)
         self.start = np.append(np.flatnonzero(opens), len(row))
@@ -70,6 +70,10 @@ class Slots:
         self.high = np.where(self.can_be_zero, np.maximum(high, 0), high)
         self.row_low: Floats = reduce_rows(np.add, self.low, self.row_start, 0)
         self.row_high: Floats = reduce_rows(np.add, self.high, self.row_start, 0)
+
+    def row_bits(self) -> Floats:
+        """log2 of the entries that each row would have as a table."""
+        return reduce_rows(np.add, np.log2(self._sizes[self.variable]), self.row_start, 0)
 
     def worst_penalties(self) -> Floats:
         return np.maximum(self.sums.penalties(self.row_low), self.sums.penalties(self.row_high))
@@ -94,16 +98,16 @@ class Slots:
 def split_small(sums: Sums, sizes: Ints32) -> tuple[Tables, Sums]:
     """Tabulate the rows over one or two small variables, or all rows if all are small."""
     slots = Slots(sums, sizes)
-    bits = reduce_rows(np.add, np.log2(sizes[slots.variable]), slots.row_start, 0)
     arity = np.diff(slots.row_start)
-    small = (bits <= np.log2(SMALL_TABLE)) | (arity < 2)
+    small = (slots.row_bits() <= np.log2(SMALL_TABLE)) | (arity < 2)
     if not small.all():
         small &= arity <= 2
     rest = pick_rows(sums, np.flatnonzero(~small))
-    return _tabulate(pick_rows(sums, np.flatnonzero(small)), sizes), rest
+    return tabulate(pick_rows(sums, np.flatnonzero(small)), sizes), rest
 
 
-def _tabulate(sums: Sums, sizes: Ints32) -> Tables:
+def tabulate(sums: Sums, sizes: Ints32) -> Tables:
+    """Small sorted sums as tables, all at once."""
     slots = Slots(sums, sizes)
     bits = np.append(0, np.cumsum(np.log2(sizes[slots.variable])))
     entries = np.rint(2 ** np.diff(bits[slots.row_start])).astype(np.int64)

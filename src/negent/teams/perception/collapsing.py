@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
-from negent.teams.control.annealing import softened
 from negent.teams.control.ordering import greedy_order
 from negent.teams.model._compile import new_stream
 from negent.teams.model.graph import Graph
+from negent.teams.model.graph_tables import softened
 from negent.teams.model.lowering import Lowered, lower_factors
 from negent.teams.model.ragged import offsets, row_of, select, spans
 from negent.teams.model.sums import Sums
@@ -20,7 +20,7 @@ from negent.teams.model.tables import Tables
 from negent.teams.perception import _summing
 from negent.teams.perception._summing import Buckets
 from negent.teams.perception.summing import arrange, new_space
-from negent.teams.perception.unrolling import spread
+from negent.teams.perception.unrolling import by_value
 
 # The largest message that summing out may make.
 LIMIT = 64
@@ -57,7 +57,9 @@ class Collapse:
     def by_literal(self, tally: Floats) -> Floats:
         """Weights of the core's literals as weights of the whole problem's; 0 outside the core."""
         sizes, whole = self.graph.size[self.kept], np.zeros(len(self.graph.unary))
-        whole[spans(self.graph.first[self.kept], sizes)] = spread(self.core, sizes, tally, 1.0, 0.0)
+        whole[spans(self.graph.first[self.kept], sizes)] = by_value(
+            self.core, sizes, tally, 1.0, 0.0
+        )
         return whole
 
 

@@ -10,12 +10,13 @@ from negent.core.progress import Progress
 from negent.core.workers import workers
 from negent.teams.control.clock import Clock
 from negent.teams.model.graph import Graph
+from negent.teams.model.graph_tables import table_sizes
 from negent.teams.model.lowering import Lowered
+from negent.teams.model.ragged import normalised
 from negent.teams.perception.drawing import nothing_found
-from negent.teams.perception.minsum import table_sizes
 from negent.teams.perception.propagation import settle
 from negent.teams.perception.results import mean_error
-from negent.teams.perception.sum_product import SumProduct, normalised
+from negent.teams.perception.sum_product import SumProduct
 from negent.teams.perception.target import Target, counts_states
 from negent.teams.perception.tempering import Ladder
 

@@ -17,7 +17,7 @@ from negent.teams.perception.drawing import impossible, inverse_temperature
 from negent.teams.perception.estimating import Estimate, Limits, estimate
 from negent.teams.perception.results import Marginals, mean_error
 from negent.teams.perception.summing import ExactSum
-from negent.teams.perception.unrolling import spread
+from negent.teams.perception.unrolling import by_value
 
 # The estimated mean error up to which a run counts as converged.
 CONVERGED = 0.01
@@ -71,11 +71,11 @@ def marginals(
             found = estimate(lowered, beta, bound, np.random.default_rng(seed), limits, threads)
     return Marginals(
         loaded,
-        spread(lowered, loaded.sizes, found.probabilities, 1.0, 0.0),
+        by_value(lowered, loaded.sizes, found.probabilities, 1.0, 0.0),
         converged=not found.rounds or mean_error(found.errors, lowered.graph.first) <= CONVERGED,
         log_z=None if found.log_z is None else found.log_z - beta * lowered.constant,
         log_z_error=found.log_z_error,
-        errors=spread(lowered, loaded.sizes, found.errors, 0.0, 0.0),
+        errors=by_value(lowered, loaded.sizes, found.errors, 0.0, 0.0),
         work=found.rounds,
     )
 

@@ -4,12 +4,8 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints32
 from negent.teams.model.graph import Graph
+from negent.teams.model.graph_tables import table_sizes
 from negent.teams.perception import _messages
-
-
-def table_sizes(graph: Graph) -> Floats:
-    leading = graph.scope_start[:-1]
-    return (graph.stride[leading] * graph.size[graph.scope[leading]]).astype(np.float64)
 
 
 def projection_space(graph: Graph) -> tuple[Ints32, Floats]:

@@ -11,12 +11,12 @@ from negent.core.progress import Progress, silent
 from negent.teams.model.graph import Graph
 from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.lowering import lower
-from negent.teams.model.ragged import offsets
+from negent.teams.model.ragged import normalised, offsets, regrets
 from negent.teams.perception.drawing import impossible, inverse_temperature
 from negent.teams.perception.minsum import MinSum
 from negent.teams.perception.results import Beliefs
-from negent.teams.perception.sum_product import SumProduct, normalised, regrets
-from negent.teams.perception.unrolling import spread, unroll
+from negent.teams.perception.sum_product import SumProduct
+from negent.teams.perception.unrolling import by_value, unroll
 
 TOLERANCE = 1e-9
 _CHECK_EVERY = 10
@@ -100,7 +100,7 @@ def beliefs(
 
     def for_problem(numbers: Floats, certain: float, never: float) -> Floats:
         numbers = unrolled.by_literal(numbers, certain, never)
-        return spread(lowered, loaded.sizes, numbers, certain, never)
+        return by_value(lowered, loaded.sizes, numbers, certain, never)
 
     messages = (SumProduct if rule == "sum" else _MaxProduct)(unrolled.graph, beta)
     done, converged = settle(messages, sweeps, damping, progress)

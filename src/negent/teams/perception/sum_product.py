@@ -2,28 +2,14 @@
 
 import numpy as np
 
-from negent.core.arrays import Floats, Ints
-from negent.teams.control.annealing import softened
+from negent.core.arrays import Floats
 from negent.teams.model.graph import Graph
-from negent.teams.model.ragged import offsets, reduce_rows, spans
+from negent.teams.model.graph_tables import softened, table_peaks, table_sizes
+from negent.teams.model.ragged import normalised, reduce_rows, regrets, spans
 from negent.teams.perception import _sum_product
-from negent.teams.perception.minsum import table_sizes
 
 # Products of probabilities are used while no belief can fall below exp(-this).
 _SAFE_EXPONENT = 300
-
-
-def normalised(weights: Floats, first: Ints) -> Floats:
-    """Each variable's weights as shares of their sum; NaN where that is 0."""
-    totals: Floats = reduce_rows(np.add, weights, first, 0)
-    with np.errstate(invalid="ignore"):
-        return weights / np.repeat(totals, np.diff(first))
-
-
-def regrets(costs: Floats, first: Ints) -> Floats:
-    """Each variable's costs less the least of them."""
-    floors: Floats = reduce_rows(np.minimum, costs, first, 0)
-    return costs - np.repeat(floors, np.diff(first))
 
 
 class SumProduct:
@@ -79,13 +65,6 @@ class SumProduct:
         shift = (whole - belief)[graph.first[:-1]]
         own = -reduce_rows(np.logaddexp, -belief, graph.first, 0)
         return float(tables + shift.sum() - (np.diff(graph.link_start) - 1) @ own)
-
-
-def table_peaks(graph: Graph) -> Floats:
-    """The largest entry of each table."""
-    starts, first, table = np.unique(graph.table_start, return_index=True, return_inverse=True)
-    entries = table_sizes(graph)[first].astype(np.int64)
-    return reduce_rows(np.maximum, graph.table[spans(starts, entries)], offsets(entries), 0)[table]
 
 
 def _reach(graph: Graph) -> float:

@@ -7,10 +7,10 @@ import numpy as np
 
 from negent.core.arrays import Array, Floats, Ints32
 from negent.core.progress import Progress, silent
-from negent.teams.control.annealing import softened
 from negent.teams.control.ordering import best_order
 from negent.teams.model._compile import new_stream
 from negent.teams.model.graph import Graph
+from negent.teams.model.graph_tables import softened
 from negent.teams.model.lowering import Lowered
 from negent.teams.perception import _summing
 from negent.teams.perception._summing import MAX_MEMBERS, Buckets, Space

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from negent.core.arrays import Bools, Floats
-from negent.teams.control.annealing import softened
 from negent.teams.control.ordering import greedy_order
 from negent.teams.model.graph import Graph
+from negent.teams.model.graph_tables import softened
 from negent.teams.model.lowering import Lowered
 from negent.teams.model.ragged import offsets
 from negent.teams.perception._summing import Buckets

@@ -10,7 +10,7 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints32
 from negent.teams.model.graph import Graph
-from negent.teams.model.lowering import Lowered, lower_factors, unary_tables
+from negent.teams.model.lowering import Lowered, as_tables, lower_factors
 from negent.teams.model.problem import MAX_DOMAIN
 from negent.teams.model.ragged import offsets
 from negent.teams.model.slots import Slots, pick_rows
@@ -47,10 +47,10 @@ class Unrolled:
         """Numbers by our literals as numbers by the original's."""
         if self.lowered is self.original:
             return numbers
-        return spread(self.lowered, self.original.graph.size, numbers, certain, impossible)
+        return by_value(self.lowered, self.original.graph.size, numbers, certain, impossible)
 
 
-def spread(
+def by_value(
     lowered: Lowered, sizes: Ints32, numbers: Floats, certain: float, impossible: float
 ) -> Floats:
     """Numbers by lowered literal as numbers by value of the first variables, which have `sizes`.
@@ -75,10 +75,7 @@ def unroll(lowered: Lowered) -> Unrolled | None:
     slots = Slots(sums, graph.size)
     if len(slots.row) > MAX_LINKS:
         return None
-    plain = Tables(graph.scope_start, graph.scope, graph.table_start, graph.table)
-    plain = Tables.join([plain, unary_tables(graph.first, graph.unary)])
-    plain.costs[plain.costs >= graph.forbidden] = np.inf
-    parts, sizes, room = [plain], graph.size.tolist(), MAX_ENTRIES
+    parts, sizes, room = [as_tables(graph)], graph.size.tolist(), MAX_ENTRIES
     for row in range(len(sums)):
         one, scope, totals = pick_rows(sums, np.array([row])), [], np.zeros(1)
         low, high = slots.row_low[row], slots.row_high[row]

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
-from negent.teams.control.annealing import Walk, softened
+from negent.teams.control.annealing import Walk
 from negent.teams.control.blocks import Blocks
+from negent.teams.model.graph_tables import softened, table_peaks
 from negent.teams.model.ragged import reduce_rows, spans
 from negent.teams.perception.minsum import MinSum
-from negent.teams.perception.sum_product import table_peaks
 from negent.teams.team.boundary import Boundary
-from negent.teams.team.islands import Islands, Report
+from negent.teams.team.islands import Islands, Shores
 from negent.teams.team.mail import Letters
 from negent.teams.team.negotiation import Negotiator, Titles, ties_of
 from negent.teams.team.parts import Part
@@ -116,7 +116,7 @@ class Agent:
         )
         return outbox, self.values[self.own, NEW]
 
-    def report(self, inbox: Letters) -> Report:
+    def report(self, inbox: Letters) -> Shores:
         """Fuse the inner variables exactly, and report the islands that reach other agents."""
         self._read(inbox)
         inner = self.own.copy()
@@ -124,7 +124,7 @@ class Agent:
         new, kept = self.values.T.copy()
         self.blocks.fuse(new, np.where(inner, kept, new), _BLOCK_LIMIT)
         self.values[:, NEW], self._islands = new, Islands(self.part, new, kept)
-        return self._islands.report
+        return self._islands.shores
 
     def conclude(self, verdicts: Bools | None) -> Ints32:
         """The own variables' values to keep. With no verdicts there was nothing kept before."""

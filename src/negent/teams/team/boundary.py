@@ -4,8 +4,7 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints32
 from negent.teams.model.graph import Graph
-from negent.teams.model.ragged import offsets, reduce_rows, row_of, select, spans
-from negent.teams.perception.sum_product import regrets
+from negent.teams.model.ragged import offsets, reduce_rows, regrets, row_of, select, spans
 from negent.teams.team.mail import Letters
 from negent.teams.team.parts import Part, scopes
 

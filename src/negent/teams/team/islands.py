@@ -18,7 +18,7 @@ from negent.teams.team._placing import label_components
 from negent.teams.team.parts import Part, scopes
 
 
-class Report(NamedTuple):
+class Shores(NamedTuple):
     """The islands that reach an agent's boundary: their changes of cost, and variables there."""
 
     changes: Floats
@@ -57,7 +57,7 @@ class Islands:
             differs & on_boundary & np.isin(self.island, self.island[differs & own])
         )
         self._shared, shore_island = np.unique(self.island[shore], return_inverse=True)
-        self.report = Report(changes[self._shared], lowered.variables[shore], shore_island)
+        self.shores = Shores(changes[self._shared], lowered.variables[shore], shore_island)
 
     def taken(self, verdicts: Bools) -> Bools:
         """The variables that take their new value, given the verdict on each reported island."""
@@ -65,7 +65,7 @@ class Islands:
         return self.better[self.island]
 
 
-def judge(reports: Sequence[Report]) -> list[Bools]:
+def judge(reports: Sequence[Shores]) -> list[Bools]:
     """Join the reported islands where they share a variable, and accept those that pay."""
     start = offsets([len(report.changes) for report in reports])
     shore = np.concatenate([report.shore for report in reports])

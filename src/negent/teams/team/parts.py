@@ -7,10 +7,10 @@ import numpy as np
 
 from negent.core.arrays import Array, Bools, Ints
 from negent.teams.model.graph import Graph
+from negent.teams.model.graph_tables import table_sizes
 from negent.teams.model.lowering import Lowered, group_by, index_rows
 from negent.teams.model.ragged import offsets, row_of, select, spans
-from negent.teams.model.slots import pick_rows
-from negent.teams.perception.minsum import table_sizes
+from negent.teams.model.slots import Slots, pick_rows
 
 
 class Routes(NamedTuple):
@@ -55,10 +55,9 @@ class Part:
 def scopes(lowered: Lowered) -> tuple[Ints, Ints]:
     """Every (factor, variable) pair, in order. Rows are numbered after the tables."""
     graph, sums = lowered.graph, lowered.sums
-    factor, variable = row_of(sums.term_start), sums.variable
-    opens = (np.diff(factor, prepend=-1) != 0) | (np.diff(variable, prepend=-1) != 0)
-    factors = np.append(row_of(graph.scope_start), factor[opens] + len(graph.table_start))
-    return factors, np.append(graph.scope, variable[opens]).astype(np.int64)
+    slots = Slots(sums, graph.size)
+    factors = np.append(row_of(graph.scope_start), slots.row + len(graph.table_start))
+    return factors, np.append(graph.scope, slots.variable).astype(np.int64)
 
 
 def divide(lowered: Lowered, owners: Ints, agents: int) -> tuple[list[Part], Routes]:
