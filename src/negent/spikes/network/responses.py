@@ -52,14 +52,20 @@ class Responses:
         active = means[:, means[-1] > 0.5]
         return float(np.mean(active[-1] > 3 * active[-2])) if active.size else 0.0
 
-    def rates(self, bin_steps: int) -> Floats:
-        """Spikes per second as [context, neuron, time bin], over a typical trial's length."""
+    def rates(self, bin_steps: int, fold: int | None = None) -> Floats:
+        """Spikes per second as [context, neuron, time bin], over a typical trial's length.
+
+        A `fold` of 0 or 1 takes every other trial of each context.
+        """
+        contexts = self.test.contexts
+        taken = rank_within(contexts) % 2 == fold if fold is not None else contexts >= 0
         shape = (len(self.task.contexts), self.neurons, -(-self.task.steps // bin_steps))
-        inside = self.steps < self.task.steps
-        where = (self.test.contexts[self.trials], self.raster.units, self.steps // bin_steps)
+        inside = (self.steps < self.task.steps) & taken[self.trials]
+        where = (contexts[self.trials], self.raster.units, self.steps // bin_steps)
         cells = np.ravel_multi_index([index[inside] for index in where], shape)
         counts = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
-        return counts / (np.bincount(self.test.contexts)[:, None, None] * bin_steps * STEP)
+        trials = np.maximum(np.bincount(contexts[taken], minlength=shape[0]), 1)
+        return np.asarray(counts / (trials[:, None, None] * bin_steps * STEP))
 
     def time_information(self) -> float:
         """Bits per spike about the time in a trial, to 50 ms. It tells sequences from plateaus."""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from negent.core.figures import new_figure
-from negent.spikes.plots.recording import name_units
+from negent.spikes.plots.recording import draw_pairs
 
 if TYPE_CHECKING:
     from negent.spikes.transfer.result import TransferEntropy
@@ -17,11 +18,13 @@ _LINES = 6
 
 def matrix_and_delays(result: TransferEntropy) -> Figure:
     figure, (matrix, profile) = new_figure(1, 2, height=4.0)
-    shown = matrix.imshow(result.peaks(), cmap="Blues", vmin=0, aspect="auto", interpolation="none")
-    figure.colorbar(shown, ax=matrix, label="bits per bin")
-    matrix.set(xlabel="target", ylabel="source", title="At the best delay")
-    name_units(matrix.xaxis, result.targets)
-    name_units(matrix.yaxis, result.sources)
+    peaks = result.peaks()
+    top = np.nanmax(peaks, initial=0) or 1
+    shown = draw_pairs(
+        matrix, peaks, result.sources, result.targets, cmap="Blues", vmin=0, vmax=top
+    )
+    figure.colorbar(shown, ax=matrix)
+    matrix.set_title("Bits per bin, at the best delay")
     for source, target, _ in result.strongest(_LINES):
         profile.plot(1000 * result.delays, result.bits[source, target], ".-")
     _label(profile, result, "delay (ms)")
@@ -44,4 +47,6 @@ def _label(axes: Any, result: TransferEntropy, across: str) -> None:
         for source, target, _ in result.strongest(_LINES)
     ]
     if names:
-        axes.legend(axes.lines, names, fontsize=8, frameon=False)
+        axes.legend(
+            axes.lines, names, fontsize=8, frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
+        )

@@ -21,9 +21,12 @@ _COLUMNS = 60
 
 
 def assembly_sequences(responses: Responses) -> Figure:
-    """Mean activity in each context, with the neurons in one order: by context, then by time."""
-    task, rates = responses.task, _rates(responses)
-    order, preferred = _order(rates)
+    """Mean activity in each context, with the neurons in one order: by context, then by time.
+
+    The order comes from other trials than those shown, as even noise has a diagonal once sorted.
+    """
+    task, rates = responses.task, _rates(responses, 0)
+    order, preferred = _order(_rates(responses, 1))
     shares = rates[:, order] / np.maximum(rates.max(axis=(0, 2))[order, None], 1e-12)
     count = min(len(rates), _MOST_CONTEXTS)
     figure, grid = new_figure(1, count, height=4.6, sharey=True, squeeze=False)
@@ -33,7 +36,7 @@ def assembly_sequences(responses: Responses) -> Figure:
         for border in np.flatnonzero(np.diff(preferred[order])):
             axes.axhline(border + 1, color=PALETTE[0], linewidth=0.6)
         _mark_trial(axes, responses, context)
-    grid[0, 0].set_ylabel("neuron, by preferred context and time")
+    grid[0, 0].set_ylabel("neuron, sorted on other trials")
     figure.colorbar(image, label="rate, as a share of the neuron's peak")
     return figure
 
@@ -41,7 +44,7 @@ def assembly_sequences(responses: Responses) -> Figure:
 def single_trials(responses: Responses) -> Figure:
     """The input and the network's spikes in one test trial of each context."""
     test, count = responses.test, min(len(responses.task.contexts), _MOST_CONTEXTS)
-    order, preferred = _order(_rates(responses))
+    order, preferred = _order(_rates(responses, None))
     places, colours = np.argsort(order), np.array(PALETTE)[preferred % len(PALETTE)]
     layout: dict[str, Any] = {
         "sharex": True,
@@ -71,7 +74,7 @@ def learning_curves(curve: Sequence[Checkpoint]) -> Figure:
     figure, grid = new_figure(1, 2 + has_accuracy, height=2.9)
     grid[0].plot(trials, [point.free_energy for point in curve], ".-", label="network")
     shared = [point.shared_free_energy for point in curve]
-    grid[0].plot(trials, shared, "--", color="0.5", label="best shared weight")
+    grid[0].plot(trials, shared, ".--", color="0.5", label="best shared weight")
     grid[0].legend(frameon=False, fontsize=8)
     grid[0].set(title="Free energy", ylabel="nats per synapse and spike")
     microbits = [point.transfer_entropy * 1e6 for point in curve]
@@ -85,8 +88,8 @@ def learning_curves(curve: Sequence[Checkpoint]) -> Figure:
     return figure
 
 
-def _rates(responses: Responses) -> Floats:
-    return responses.rates(-(-responses.task.steps // _COLUMNS))
+def _rates(responses: Responses, fold: int | None) -> Floats:
+    return responses.rates(-(-responses.task.steps // _COLUMNS), fold)
 
 
 def _order(rates: Floats) -> tuple[Ints, Ints]:

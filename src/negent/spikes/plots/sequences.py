@@ -57,10 +57,11 @@ def sorted_raster(result: Sequences, span: tuple[float, float] | None = None) ->
         axes.plot(*points, "|", color=colour, markersize=np.clip(330 / len(rows), 2, 9))
     axes.set(xlim=(start, stop), ylim=(len(rows) - 0.5, -0.5), xlabel="time (s)", ylabel="unit")
     name_units(axes.yaxis, rows)
-    overview.axvspan(start, stop, color="0.9", zorder=0)
+    overview.axvspan(start, stop, facecolor="0.9", zorder=0)
+    overview.axvspan(start, stop, fill=False, edgecolor="black", linewidth=0.8, zorder=3)
     overview.set(xlim=(recording.start, recording.stop), ylim=(max(len(shown), 1) - 0.5, -0.5))
     overview.set(yticks=range(len(shown)), ylabel="sequence")
-    overview.set_title("All events; the shaded stretch is shown below")
+    overview.set_title("All events; the boxed stretch is shown below")
     return figure
 
 

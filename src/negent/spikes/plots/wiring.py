@@ -11,14 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
 from negent.core.figures import PALETTE, new_figure
-from negent.spikes.plots.recording import name_units
+from negent.spikes.plots.recording import draw_pairs
 from negent.spikes.recording.recording import Unit
 
 if TYPE_CHECKING:
     from negent.spikes.wiring.result import Connectivity
 
 _INHIBITORY, _EXCITATORY = PALETTE[:2]
-_MOST_ARROWS = 120
+_MOST_ARROWS, _MOST_NODES = 120, 44
 _MOST_CORRELOGRAMS = 8
 
 
@@ -27,29 +27,36 @@ def matrix_and_graph(wiring: Connectivity) -> Figure:
     signed = wiring.sign * wiring.score * wiring.significant
     top = float(np.median(np.abs(signed[wiring.significant]))) if wiring.edges else 1.0
     colours = LinearSegmentedColormap.from_list("sign", [_INHIBITORY, "white", _EXCITATORY])
-    shown = matrix.imshow(signed, cmap=colours, vmin=-top, vmax=top, interpolation="nearest")
+    shown = draw_pairs(
+        matrix, signed, wiring.units, wiring.units, cmap=colours, vmin=-top, vmax=top
+    )
     label = "-log10 p, negative if inhibitory"
     figure.colorbar(shown, ax=matrix, label=label, shrink=0.7, extend="both")
-    matrix.set(xlabel="target", ylabel="source", title="Significant edges")
-    name_units(matrix.xaxis, wiring.units)
-    name_units(matrix.yaxis, wiring.units)
+    matrix.set_title("Significant edges")
     _draw_graph(graph, wiring)
     return figure
 
 
 def _draw_graph(axes: Any, wiring: Connectivity) -> None:
-    edges = wiring.edges[:_MOST_ARROWS]
-    linked = {unit for edge in edges for unit in edge[:2]}
+    edges, linked = [], set[Unit]()
+    for edge in wiring.edges[:_MOST_ARROWS]:
+        if len(linked | {edge.source, edge.target}) > _MOST_NODES:
+            break
+        edges.append(edge)
+        linked |= {edge.source, edge.target}
     units = [unit for unit in wiring.units if unit in linked]
     angles = np.pi / 2 - np.linspace(0, 2 * np.pi, len(units), endpoint=False)
     places = dict(zip(units, zip(np.cos(angles), np.sin(angles), strict=True), strict=True))
     for edge in edges:
+        (x, y), (u, v) = places[edge.source], places[edge.target]
+        # Arrows bend inward, and the more the shorter they are, so that those of neighbours show.
+        bend = np.copysign(0.15 + 0.15 / np.hypot(x - u, y - v) ** 1.2, y * u - x * v)
         arrow = FancyArrowPatch(
             places[edge.source],
             places[edge.target],
             arrowstyle="-|>" if edge.sign > 0 else "-[,widthB=0.3,lengthB=0",
             color=_EXCITATORY if edge.sign > 0 else _INHIBITORY,
-            connectionstyle="arc3,rad=0.15",
+            connectionstyle=f"arc3,rad={bend}",
             mutation_scale=10,
             shrinkB=4,
             linewidth=0.9,
@@ -57,8 +64,7 @@ def _draw_graph(axes: Any, wiring: Connectivity) -> None:
         axes.add_patch(arrow)
     axes.scatter(np.cos(angles), np.sin(angles), s=14, color="black", zorder=3)
     for unit, (x, y) in places.items():
-        size = 8 if len(units) < 50 else 4
-        axes.text(1.11 * x, 1.11 * y, str(unit)[:12], ha="center", va="center", fontsize=size)
+        axes.text(1.11 * x, 1.11 * y, str(unit)[:12], ha="center", va="center", fontsize=7)
     title = "Graph" if len(edges) == len(wiring.edges) else f"The {len(edges)} surest edges"
     axes.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal", title=title)
     axes.set_axis_off()

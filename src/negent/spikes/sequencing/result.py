@@ -117,13 +117,15 @@ class Sequences(Result):
         self.model.save(path)
 
     def summary(self) -> str:
-        where = f"in {len(self.recording.units):,} units and {self.recording.duration:,.6g} s"
+        where = (
+            f"in {counted(len(self.recording.units), 'unit')} and {self.recording.duration:,.6g} s"
+        )
         if not self.sequences:
             return f"no sequence stands out from chance {where}"
         events = sum(len(sequence.times) for sequence in self.sequences)
         return (
-            f"{counted(len(self.sequences), 'sequence')} with {events:,} "
-            f"events {where} (duration {self.duration:.3g} s, bins of {self.bin_width:.3g} s)"
+            f"{counted(len(self.sequences), 'sequence')} with {counted(events, 'event')} "
+            f"{where} (duration {self.duration:.3g} s, bins of {self.bin_width:.3g} s)"
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -125,7 +125,7 @@ class TransferEntropy(Result):
             (self.sources[at[0]], self.targets[at[1]], delays[at[2]], float(f"{self.bits[at]:.4g}"))
             for at in self.strongest(_LISTED_PAIRS)
         ]
-        return [Listing("Strongest pairs", ("source", "target", "delay", "bits"), rows)]
+        return [Listing("Strongest pairs", ("source", "target", "delay (s)", "bits"), rows)]
 
     def figures(self) -> dict[str, Figure]:
         from negent.spikes.plots import entropy

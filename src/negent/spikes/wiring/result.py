@@ -192,13 +192,14 @@ class Connectivity(Result):
         )
         others = [
             Listing("Duplicate units", ("unit", "repeats"), list(self.duplicates.items())),
-            Listing("Dropped", ("source", "target", "delay", "reason"), list(dropped)),
+            Listing("Dropped", ("source", "target", "delay (s)", "reason"), list(dropped)),
         ]
         edges = [
             tuple(float(f"{cell:.3g}") if isinstance(cell, float) else cell for cell in edge)
             for edge in self.edges
         ]
-        return [Listing("Edges", Edge._fields, edges), *(each for each in others if each.rows)]
+        columns = ("source", "target", "delay (s)", *Edge._fields[3:])
+        return [Listing("Edges", columns, edges), *(each for each in others if each.rows)]
 
     def figures(self) -> dict[str, Figure]:
         from negent.spikes.plots import wiring
