@@ -79,7 +79,7 @@ def expects_rows(problem: Problem) -> bool:
 
 @contextmanager
 def compiling_ahead(
-    kernels: Sequence[Kernel], threads: int | None, with_rows: bool = False
+    kernels: Sequence[Kernel], threads: int | None, with_rows: bool
 ) -> Iterator[None]:
     """If the job must compile and may use a second core, have `kernels` compiled there in turn."""
     if not kernels or not sys.executable or min(thread_count(threads), thread_count()) == 1:

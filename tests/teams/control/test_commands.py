@@ -47,6 +47,16 @@ def test_an_infeasible_file_lists_its_conflict(cli, tmp_path):
     assert [item["variables"] for item in result["conflict"]] == [[1, 2], [1], [2]]
 
 
+def test_evidence_is_never_overwritten_and_may_be_long(cli, tmp_path):
+    path, beside = tmp_path / "a.uai", tmp_path / "a.uai.evid"
+    path.write_text("MARKOV 1 2 1 1 0 2 1 1")
+    beside.write_text("1 0 1")
+    assert "is an input" in cli("teams", "solve", path, "--result", beside).err
+    pairs = ",".join(["0=1"] * 100)
+    found = cli("teams", "solve", path, "--evidence", pairs, "--result", beside, "--json").json
+    assert found["assignment"] == {"0": 1}
+
+
 def test_sample(cli, tmp_path):
     path, out = tmp_path / "path.col", tmp_path / "out.csv"
     path.write_text("p edge 3 2\ne 1 2\ne 2 3\n")

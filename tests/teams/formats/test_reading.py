@@ -7,6 +7,7 @@ import pytest
 
 from negent.core.errors import InputError
 from negent.teams import read
+from negent.teams.formats.evidence import observe
 from negent.teams.formats.tokens import Tokens
 from tests.teams.formats.samples import SAMPLES, decisions, objectives, options
 
@@ -167,6 +168,9 @@ def test_evidence_beside_a_compressed_file(load, tmp_path, text, observed):
         'Variable;Value\nrain;"no"\n;\ngrass;wet',
         "rain no\ngrass  wet",
         "rain: no\ngrass: wet",
+        "Seen today\n\nremark,Value,variable\n,no,rain\nlate,wet,grass",
+        '{"variable": "rain", "value": "no"}\n{"variable": "grass", "value": "wet"}\n\n',
+        '{"assignment": {"rain": "no", "grass": "wet"},\n"cost": 1}',
     ],
 )
 def test_evidence_by_name(load, tmp_path, text):
@@ -238,3 +242,24 @@ def test_damaged_files_give_a_problem_or_our_error(load, name):
         else:
             assert not np.isnan(problem.total(np.zeros(len(problem.sizes), np.int32)))
     assert refused > 50
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\n2 0 1 2 0",
+        "variable;value\nrain;no\n",
+        "rain=no\ngrass=wet",
+        '[{"variable": ["rain"], "value": {}}, {"rain": "no"}]',
+    ],
+)
+def test_damaged_evidence_is_read_or_refused(load, tmp_path, text):
+    problem, refused = load("a.bif", SAMPLES["rows.bif"][0]), 0
+    for damaged in mutations(text, random.Random(0), 150):
+        (tmp_path / "seen").write_text(damaged)
+        try:
+            observe(problem, tmp_path / "seen")
+        except InputError as error:
+            assert "seen" in str(error)
+            refused += 1
+    assert refused > 30

@@ -6,6 +6,7 @@ import pytest
 
 from negent.core.errors import InputError
 from negent.teams import Model, convert, read
+from negent.teams.formats import writing
 from negent.teams.formats.answers import write_decision, write_marginals
 from tests.teams.formats.samples import SAMPLES, objectives, options
 
@@ -38,7 +39,8 @@ def test_written_files_keep_every_cost(tmp_path, name, target):
 
 
 @pytest.mark.parametrize("target", ["out.uai", "out.wcsp"])
-def test_constraints_are_written(tmp_path, target):
+def test_constraints_are_written(tmp_path, monkeypatch, target):
+    monkeypatch.setattr(writing, "_PIECE_ENTRIES", 7)
     assert_same_costs(constrained(), tmp_path / target)
 
 

@@ -4,11 +4,9 @@ import numpy as np
 import pytest
 
 from negent.core.errors import InputError, NegentError
-from negent.teams import Model, beliefs, marginals
+from negent.teams import Model, beliefs, marginals, sample
 from negent.teams.datasets import random_tables, spin_glass
-from negent.teams.model.lowering import lower
 from negent.teams.perception import summing, target
-from negent.teams.perception.drawing import draw
 from tests.teams.formats.samples import SAMPLES
 from tests.teams.small_problems import Twin
 
@@ -124,11 +122,10 @@ def test_an_upper_bound_cuts_the_distribution():
 
 def test_tempered_draws_are_feasible_and_in_proportion(monkeypatch):
     twin = Twin(4, variables=7, sums=False, hard=0.08)
-    lowered = lower(twin.problem)
     monkeypatch.setattr(summing.ExactSum, "of", lambda _: None)
-    states, exact = draw(lowered, 1 / 3, 1500, np.random.default_rng(0))
-    decisions = lowered.expand(states)
-    assert not exact and all(twin.cost(row) < math.inf for row in decisions)
+    drawn = sample(twin.problem, count=1500, temperature=3)
+    decisions = drawn.decisions
+    assert not drawn.exact and all(twin.cost(row) < math.inf for row in decisions)
     counts = [np.bincount(decisions[:, k], minlength=size) for k, size in enumerate(twin.sizes)]
     np.testing.assert_allclose(np.concatenate(counts) / 1500, enumerated(twin, 3)[0], atol=0.06)
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from negent.teams import datasets
 from negent.teams.datasets import changing_problems
 from negent.teams.model.lowering import lower
 from negent.teams.perception.minsum import MinSum
+from negent.teams.team._activity import add_activity
 from negent.teams.team.boundary import Boundary
 from negent.teams.team.islands import Islands, components, judge
 from negent.teams.team.negotiation import ties_of
@@ -95,3 +97,12 @@ def test_components_are_those_of_scipy():
         graph = coo_array((np.ones(edges), (one, two)), shape=(100, 100))
         expected = csgraph.connected_components(graph, directed=False)[1]
         assert components(100, one, two).tolist() == expected.tolist()
+
+
+def test_activity_is_the_capped_range_of_each_change():
+    graph = lower(datasets.random_tables(12, 3, 10, arity=3).build()).graph
+    now, before = np.random.default_rng(0).random((2, graph.message_start[-1]))
+    activity = np.ones(len(graph.table_start))
+    add_activity(graph, now, before, 0.7, activity)
+    by_edge = np.minimum(np.ptp((now - before).reshape(-1, 3, 3), axis=2) / 0.7, 1)
+    np.testing.assert_allclose(activity, 1 + by_edge.sum(axis=1))

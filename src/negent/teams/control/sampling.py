@@ -13,10 +13,12 @@ from negent.core.arrays import Ints32
 from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, silent
 from negent.core.results import Listing, Result, cell_text, counted
+from negent.teams.compiling import compiling_ahead
 from negent.teams.display import LazyRows, value_column
 from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.lowering import lower
 from negent.teams.model.problem import Problem
+from negent.teams.perception._summing import arrange, eliminate
 from negent.teams.perception.drawing import draw, inverse_temperature
 
 if TYPE_CHECKING:
@@ -133,9 +135,10 @@ def sample(
     problem = load(problem, evidence=evidence, colors=colors)
     if count * max(len(problem.sizes), 1) > MAX_SAMPLED_VALUES:
         raise InputError(f"count times variables may be at most {MAX_SAMPLED_VALUES:,}")
-    beta, lowered = inverse_temperature(problem, temperature), lower(problem)
-    room, rng = problem.upper_bound - lowered.constant, np.random.default_rng(seed)
-    drawn, exact = draw(lowered, beta, count, rng, room, problem=problem, progress=progress)
+    beta, rng = inverse_temperature(problem, temperature), np.random.default_rng(seed)
+    with compiling_ahead([eliminate, arrange], None, False):
+        lowered = lower(problem)
+        drawn, exact = draw(problem, lowered, beta, count, rng, progress)
     decisions = lowered.expand(drawn)
     costs = [problem.objective(total) for total in problem.totals(decisions)]
     return Samples(problem, decisions, costs, temperature, exact)

@@ -1,23 +1,23 @@
 """Observed values: the UAI competition's files, JSON, or `name=value` pairs."""
 
-import csv
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from negent.core.errors import InputError
 from negent.core.files import PathLike, format_suffix, read_text
 from negent.core.progress import note
+from negent.teams.formats.common import blaming
+from negent.teams.formats.pairs import Pair, read_pairs, split_pairs
 from negent.teams.formats.tokens import Tokens
 from negent.teams.model.problem import Problem
 
+_NUMBERS = re.compile(r"[\d\s]*")
 # Pairs, which the count that opens a UAI evidence file must not be read into.
-_TWO_NUMBERS_A_LINE = re.compile(r"\s*+(\d++[ \t]++\d++[ \t]*+(\n\s*+|\Z)){2,}+")
+_TWO_A_LINE = re.compile(r"\s*+(\d++[ \t]++\d++[ \t]*+(\n\s*+|\Z)){2,}+")
 
 
 def evidence_beside(file: PathLike) -> Path | None:
@@ -38,14 +38,13 @@ def observe(problem: Problem, evidence: PathLike | Mapping[Any, Any]) -> Problem
     if isinstance(evidence, Mapping):
         return problem.given(evidence)
     file = str(evidence)
-    if is_pairs(file):
-        found = _named(problem, _pairs(file.split(",")), "the evidence")
-    elif re.fullmatch(r"[\d\s]*", text := read_text(file)) and not _TWO_NUMBERS_A_LINE.fullmatch(
-        text
-    ):
-        found = _indexed(problem, Tokens(text, file))
-    else:
-        found = _named(problem, _json(text) if text.lstrip()[0] == "{" else _lines(text), file)
+    with blaming("the evidence" if is_pairs(file) else file):
+        if is_pairs(file):
+            found = _named(problem, split_pairs(file.split(",")))
+        elif _NUMBERS.fullmatch(text := read_text(file)) and not _TWO_A_LINE.fullmatch(text):
+            found = _indexed(problem, Tokens(text, file))
+        else:
+            found = _named(problem, read_pairs(text))
     return replace(problem, evidence={**problem.evidence, **found})
 
 
@@ -70,36 +69,13 @@ def _indexed(problem: Problem, tokens: Tokens) -> dict[int, int]:
     return found
 
 
-def _named(problem: Problem, pairs: Iterable[list[Any]], file: str) -> dict[int, int]:
+def _named(problem: Problem, pairs: list[Pair]) -> dict[int, int]:
     found: dict[int, int] = {}
-    try:
-        for pair in pairs:
-            if len(pair) != 2:
-                raise InputError(f"expected name=value, found {' '.join(pair)[:60]!r}")
-            [(variable, value)] = problem.indices({pair[0]: pair[1]}).items()
-            if found.setdefault(variable, value) != value:
-                raise InputError(f"{pair[0]!r} is given two values")
-    except (InputError, csv.Error, orjson.JSONDecodeError) as error:
-        raise InputError(getattr(error, "cause", str(error)), file) from None
+    for name, label in pairs:
+        try:
+            variable, value = problem.index_pair(name, label)
+        except InputError as error:  # the fault is the evidence's, not the problem's
+            raise InputError(error.cause) from None
+        if found.setdefault(variable, value) != value:
+            raise InputError(f"{name!r} is given two values")
     return found
-
-
-def _json(text: str) -> Iterable[list[Any]]:
-    yield from map(list, orjson.loads(text).items())
-
-
-def _pairs(items: Iterable[str]) -> Iterable[list[str]]:
-    return ([part.strip() for part in item.split("=", 1)] for item in items if item.strip())
-
-
-def _lines(text: str) -> Iterable[list[str]]:
-    """Pairs, one a line, parted by the first of `= tab ; , : space` that the first line holds."""
-    lines = [line.strip() for line in text.split("\n") if line.strip(" \t,;")[:1] not in "#"]
-    separator = next((mark for mark in "=\t;,:" if mark in "".join(lines[:1])), " ")
-    if separator == "=":
-        yield from _pairs(lines)
-        return
-    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-        cells = [cell.strip() for cell in row if cell.strip()]
-        if [cell.lower() for cell in cells] != ["variable", "value"]:
-            yield cells

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import product, repeat
 from typing import Any
 
@@ -69,7 +69,13 @@ class _Domain:
             self.labels = [_label(text) for text in texts]
         if not 1 <= len(self.labels) <= MAX_DOMAIN:
             raise InputError(f"a domain needs 1 to {MAX_DOMAIN} values")
-        self.index = positions(self.labels, "value") | positions(texts, "value")
+        if texts:
+            self.index = positions(self.labels, "value") | positions(texts, "value")
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """Of a range, it is made only if some tuple is listed."""
+        return positions(self.labels, "value")
 
 
 class _Reader:

@@ -1,7 +1,8 @@
 """Write a problem as UAI, LG or WCSP, for other solvers to read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from negent.teams.model.sums import Sums
 from negent.teams.model.tables import Tables, table_entries
 
 MAX_DECIMALS = 7
+_PIECE_ENTRIES = 2**15
 _LARGEST_EXPONENT = 700  # exp() of more is no normal float
 
 
@@ -142,12 +144,21 @@ def _unshared(problem: Problem, small: Tables, more: Factors) -> tuple[Tables, I
     return replace(tables, table_start=start[:-1], costs=costs), start
 
 
+def _pieces(tables: Tables, start: Ints) -> Iterator[tuple[Tables, Ints]]:
+    """Unshared tables, and where their costs start, a few at a time: text takes far more memory."""
+    cuts = np.searchsorted(start, range(0, start[-1], _PIECE_ENTRIES))
+    for begin, end in pairwise(np.unique([*cuts, len(tables)]).tolist()):
+        scope_start, at = tables.scope_start[begin : end + 1], start[begin : end + 1]
+        scope, costs = tables.scope[scope_start[0] : scope_start[-1]], tables.costs[at[0] : at[-1]]
+        yield Tables(scope_start - scope_start[0], scope, at[:-1] - at[0], costs), at - at[0]
+
+
 def _extreme(which: np.ufunc, costs: Floats, start: Ints) -> Floats:
     """The least (`np.fmin`) or greatest (`np.fmax`) finite cost of each table, or 0."""
     return np.nan_to_num(reduce_rows(which, np.where(costs < np.inf, costs, np.nan), start, 0))
 
 
-def _uai(problem: Problem, logarithms: bool) -> tuple[Encoding, list[bytes]]:
+def _uai(problem: Problem, logarithms: bool) -> tuple[Encoding, Iterable[bytes]]:
     more, sums = Factors(), sort_terms(problem.sums, offsets(problem.sizes))
     small, sums = _small_tables(sums, problem.sizes)
     for row in _rows(problem, sums):
@@ -163,10 +174,11 @@ def _uai(problem: Problem, logarithms: bool) -> tuple[Encoding, list[bytes]]:
     head = b"MARKOV\n%d\n%s%d\n" % (len(problem.sizes), line(problem.sizes), len(tables))
     parts = [head, lines(*with_lengths(tables.scope, tables.scope_start)), b"\n"]
     encoding = Encoding(0, -1 if problem.maximize else 1, rounded=False)
-    return encoding, [*parts, lines(*with_lengths(values, start))]
+    pieces = _pieces(replace(tables, costs=values), start)
+    return encoding, chain(parts, (lines(*with_lengths(piece.costs, at)) for piece, at in pieces))
 
 
-def _wcsp(problem: Problem) -> tuple[Encoding, list[bytes]]:
+def _wcsp(problem: Problem) -> tuple[Encoding, Iterable[bytes]]:
     more, knapsacks = Factors(), []
     clauses, sums = _clauses(sort_terms(problem.sums, offsets(problem.sizes)), problem.sizes)
     small, sums = _small_tables(sums, problem.sizes)
@@ -192,12 +204,12 @@ def _wcsp(problem: Problem) -> tuple[Encoding, list[bytes]]:
     )
     arity, one_tuple = np.diff(clauses.term_start), np.tile([0, 1], len(clauses))
     falsified = (one_tuple, 2), (1 - clauses.value, arity), (costs[start[-1] :], 1)
-    parts = [
-        head + line(problem.sizes),
-        _tuple_lists(replace(tables, costs=costs[: start[-1]]), start, problem),
+    pieces = _pieces(replace(tables, costs=costs), start)
+    last = [
         lines(*beside((arity, 1), (clauses.variable, arity), *falsified, rows=len(clauses))),
         *knapsacks,
     ]
+    parts = chain([head, line(problem.sizes)], (_tuple_lists(*p, problem) for p in pieces), last)
     factor = (-1 if problem.maximize else 1) / (unit * problem.scale)
     return Encoding(float(shifts.sum() * factor + 0.0), factor, rounded), parts
 
@@ -207,7 +219,9 @@ def _whole(costs: Floats) -> tuple[Floats, float, bool]:
     finite = costs[costs < np.inf]
     for decimals in range(MAX_DECIMALS + 1):
         unit = 10.0**decimals
-        if exact := np.allclose(finite * unit, np.rint(finite * unit), rtol=1e-14, atol=0):
+        # A few costs usually show that this unit will not do.
+        scaled = (finite[:count] * unit for count in (64, None))
+        if exact := all(np.allclose(some, np.rint(some), rtol=1e-14, atol=0) for some in scaled):
             break
     return np.rint(costs * unit), unit, not exact
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any, Self
 
 import numpy as np
@@ -110,20 +110,20 @@ class Problem:
 
     def variable_index(self, name: Hashable) -> int:
         """Find a variable by its name, or by the text of its name."""
-        index = self._variable_indices.get(name, self._variable_indices.get(str(name)))
+        known = self._variable_indices
+        index = known.get(name if isinstance(name, Hashable) and name in known else str(name))
         if index is None:
             raise InputError(f"there is no variable {name!r}", self.source)
         return index
 
-    def value_index(self, variable: int, label: Hashable) -> int:
-        """Find a value by its label, or by the text of its label."""
-        return find_label(self.labels_of(variable), label, self.names[variable], self.source)
+    def index_pair(self, name: Any, label: Any) -> tuple[int, int]:
+        """Find a variable, and a value by its label or by the text of its label."""
+        variable = self.variable_index(name)
+        return variable, find_label(self.labels_of(variable), label, name, self.source)
 
     def indices(self, assignment: Mapping[Any, Any]) -> dict[int, int]:
         """Turn {name: label} into {variable index: value index}."""
-        variables = map(self.variable_index, assignment)
-        pairs = zip(variables, assignment.values(), strict=True)
-        return {variable: self.value_index(variable, label) for variable, label in pairs}
+        return dict(starmap(self.index_pair, assignment.items()))
 
     def given(self, evidence: Mapping[Any, Any]) -> Self:
         """The same problem with more variables observed, as {name: label}."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from negent.core.arrays import Ints32
 from negent.core.errors import InputError, NegentError
-from negent.core.progress import Progress, silent
+from negent.core.progress import Progress
 from negent.teams.model.lowering import Lowered
 from negent.teams.model.problem import Problem
 from negent.teams.perception.summing import ExactSum, can_reach
@@ -25,11 +25,18 @@ def inverse_temperature(problem: Problem, temperature: float) -> float:
     return 1 / (temperature * problem.scale)
 
 
-def impossible(problem: Problem | None = None) -> InputError:
+def impossible(problem: Problem) -> InputError:
     """The error for a distribution whose Z has been shown to be 0."""
-    if problem is not None and problem.evidence:
+    if problem.evidence:
         return InputError("the evidence is impossible: it has probability 0", problem.source)
-    return InputError("no decision is feasible", None if problem is None else problem.source)
+    return InputError("no decision is feasible", problem.source)
+
+
+def cost_bound(problem: Problem, lowered: Lowered) -> float:
+    """The lowered cost from which the problem's limit on the total forbids a decision."""
+    if not (bound := problem.upper_bound - lowered.constant) > 0:
+        raise impossible(problem)
+    return bound
 
 
 def nothing_found() -> NegentError:
@@ -37,21 +44,15 @@ def nothing_found() -> NegentError:
 
 
 def draw(
+    problem: Problem,
     lowered: Lowered,
     beta: float,
     count: int,
     rng: np.random.Generator,
-    bound: float = math.inf,
-    *,
-    problem: Problem | None = None,
-    progress: Progress = silent,
+    progress: Progress,
 ) -> tuple[Ints32, bool]:
-    """Draw from ``exp(-beta * cost)`` below `bound`. Also says whether the draws are exact.
-
-    `problem` only serves the error for a distribution that has no feasible decision.
-    """
-    if lowered.constant == math.inf or bound <= 0:
-        raise impossible(problem)
+    """Draw feasible decisions from ``exp(-beta * cost)``. Also says whether the draws are exact."""
+    bound = cost_bound(problem, lowered)
     if (exact := ExactSum.of(lowered)) is None:
         return _tempered(Target(lowered, beta, bound, rng), count, rng, progress), False
     if exact.log_z(beta, progress) == -math.inf:

@@ -13,7 +13,7 @@ from negent.teams.model.loading import Evidence, ProblemLike, load
 from negent.teams.model.lowering import Lowered, lower
 from negent.teams.model.problem import Problem
 from negent.teams.perception._summing import add_marginals, arrange, eliminate
-from negent.teams.perception.drawing import impossible, inverse_temperature
+from negent.teams.perception.drawing import cost_bound, impossible, inverse_temperature
 from negent.teams.perception.estimating import Estimate, Limits, estimate
 from negent.teams.perception.results import Marginals, mean_error
 from negent.teams.perception.summing import ExactSum
@@ -63,8 +63,7 @@ def marginals(
     ahead = [add_marginals, eliminate, arrange]
     with compiling_ahead(ahead, threads, with_rows):
         lowered = lower(loaded)
-        if not (bound := loaded.upper_bound - lowered.constant) > 0:
-            raise impossible(loaded)
+        bound = cost_bound(loaded, lowered)
         found = _summed(loaded, lowered, beta, bound, exact, progress)
         if found is None:
             limits = Limits(clock, time, work, progress)

@@ -8,8 +8,9 @@ from negent.core.arrays import Bools, Floats, Ints, Ints32
 from negent.teams.control.annealing import Walk
 from negent.teams.control.blocks import Blocks
 from negent.teams.model.graph_tables import softened, table_peaks
-from negent.teams.model.ragged import reduce_rows, spans
+from negent.teams.model.ragged import spans
 from negent.teams.perception.minsum import MinSum
+from negent.teams.team._activity import add_activity
 from negent.teams.team.boundary import Boundary
 from negent.teams.team.islands import Islands, Shores
 from negent.teams.team.mail import Letters
@@ -158,7 +159,7 @@ class Agent:
         drawn = messages.decide(_FINAL_GAIN * turn / briefing.perceiving)
         messages.belief[~self._own_literal] = ghost_beliefs
         self.values[self.own, NEW] = drawn[self.own]
-        self._note_activity(messages.message - before)
+        add_activity(self.graph, messages.message, before, briefing.tolerance, self.activity)
 
         cavities = self.boundary.cavities(messages.belief, messages.message)
         news = self.boundary.belief_news(cavities)
@@ -166,15 +167,6 @@ class Agent:
         if turn == briefing.perceiving - 1:
             news = np.maximum(news, self._value_news(turn))
         return self.boundary.post(news, briefing.budget, self.values, cavities)
-
-    def _note_activity(self, change: Floats) -> None:
-        edges = self.graph.message_start
-        moved = reduce_rows(np.maximum, change, edges, 0) - reduce_rows(
-            np.minimum, change, edges, 0
-        )
-        letters = np.minimum(moved / self.briefing.tolerance, 1)
-        by_table = reduce_rows(np.add, letters, self.graph.scope_start, 0)
-        self.activity[: len(by_table)] += by_table
 
     def _improve(self, turn: int, ranks: Ints) -> Letters:
         """Re-decide the variables whose neighbours in other agents hold still."""
