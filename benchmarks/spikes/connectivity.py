@@ -31,11 +31,18 @@ OTHERS = {
     "drift, inhibition": partial(_network, drift=0.8, inhibitory=0.25, rate=8),
     "45 Hz rhythm": partial(glm_network, gain=0, gamma=0.8),
     "doublets, 1 Hz": partial(_network, doublets=0.5, rate=1),
-    "strong chains and common drivers": partial(_network, strength=0.25, density=0.05, rate=8),
-    "half the network unseen": partial(_network, hidden=30, strength=0.08),
     "staggered bursts that saturate units": partial(
         _decay, rate=10, rate_spread=0.8, bursts=0.5, burst_seconds=0.02, burst_latency=0.008
     ),
+}
+# Without their synapses, these would tell nothing new.
+BY_WIRING = {
+    "strong chains and common drivers": partial(_network, strength=0.25, density=0.05, rate=8),
+    "widely spread weights": partial(_network, strength_spread=0.9),
+    "half the network unseen": partial(_network, hidden=30, strength=0.08),
+    "half unseen, widely spread weights": partial(_network, hidden=30, strength_spread=0.9),
+    "80% unseen": partial(_network, hidden=120, strength=0.08, density=0.03),
+    "integrate-and-fire, 60% unseen": partial(lif_network, units=75, push=0.2),
 }
 # No setting was chosen on these.
 FIRST_SEED = 100
@@ -135,7 +142,7 @@ def known_wiring(data):
 @case
 def simulated(data):
     rows = []
-    for name, simulate in (BURSTING | OTHERS).items():
+    for name, simulate in (BURSTING | OTHERS | BY_WIRING).items():
         runs = []
         for seed in range(FIRST_SEED, FIRST_SEED + 3):
             network = simulate(seed=seed)
@@ -159,13 +166,11 @@ def simulated(data):
 
 @case
 def no_synapses(data):
-    skipped = ("strong chains and common drivers", "half the network unseen")
     rows = []
     for name, simulate in (BURSTING | OTHERS).items():
-        if name not in skipped:
-            networks = (simulate(density=0, seed=FIRST_SEED + run) for run in range(10))
-            edges = np.array([len(connectivity(each.recording).edges) for each in networks])
-            rows.append([name, np.count_nonzero(edges), int(edges.sum())])
+        networks = (simulate(density=0, seed=FIRST_SEED + run) for run in range(10))
+        edges = np.array([len(connectivity(each.recording).edges) for each in networks])
+        rows.append([name, np.count_nonzero(edges), int(edges.sum())])
     return Section(
         "Connectivity where there are no synapses",
         "The same networks without their synapses: 10 runs each, of 870 ordered pairs.",

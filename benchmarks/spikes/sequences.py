@@ -128,6 +128,36 @@ def quality(data):
 
 
 @case
+def two_lengths(data):
+    rows = []
+    for spans in ((0.2, 0.8), (0.2, 1.5), (0.1, 1.5), (0.15, 3), (0.1, 5)):
+        scores = []
+        for seed in range(FIRST_SEED, FIRST_SEED + 8, 2):
+            shape = {"units": 80, "seconds": 300, "rate": 0.35, "members": 22, "events": 40}
+            planted = [
+                planted_sequences(
+                    1, span=span, jitter=span / 30, participation=0.8, seed=seed + at, **shape
+                )
+                for at, span in enumerate(spans)
+            ]
+            trains = {u: np.concatenate([p.recording.train(u) for p in planted]) for u in range(80)}
+            events = events_of(sequences(trains))
+            tolerances = (0.1, spans[1] / 8)
+            scores.append(
+                [
+                    event_ap(events, p.times, near)
+                    for p, near in zip(planted, tolerances, strict=True)
+                ]
+            )
+        found = f"{np.sum(np.min(scores, axis=1) > 0.7)} of {len(scores)}"
+        rows.append([*spans, *np.median(scores, axis=0).tolist(), found])
+    method = """A short and a long sequence of 22 units in 80, with 40 events each; default
+    settings. Medians of 4 seeds that no setting was tuned on. Found means an AP over 0.7."""
+    columns = ["short, s", "long, s", "AP of the short", "AP of the long", "both found"]
+    return Section("Sequences: two lengths in one recording", method, columns, rows)
+
+
+@case
 def false_finds(data):
     kinds = {
         "poisson": "Poisson",

@@ -92,6 +92,16 @@ def test_it_takes_three_units():
         assert len(sequences(recording, duration=0.5).sequences) == expected
 
 
+def test_a_long_sequence_is_found_beside_a_stronger_short_one():
+    shape = {"units": 50, "seconds": 200, "members": 18, "participation": 0.8, "rate": 0.3}
+    short = planted_sequences(1, span=0.15, jitter=0.006, events=35, seed=1, **shape)
+    long = planted_sequences(1, span=1.3, jitter=0.04, events=30, seed=2, **shape)
+    both = {u: np.append(short.recording.train(u), long.recording.train(u)) for u in range(50)}
+    result = sequences(both)
+    assert len(result.sequences) == 2
+    assert event_ap(events_of(result), short.times + long.times, 0.15) > 0.85
+
+
 def test_warps_are_recovered():
     planted = planted_sequences(1, warp=1.5, participation=0.8, jitter=0.008)
     (sequence,) = sequences(planted.recording, duration=0.6).sequences

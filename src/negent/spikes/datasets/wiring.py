@@ -41,6 +41,7 @@ def wired_network(
     rate_spread: float = 0.5,
     density: float = 0.08,
     strength: float = 0.05,
+    strength_spread: float = 0.4,
     inhibitory: float = 0.0,
     bursts: float = 0.0,
     burst_seconds: float = 0.01,
@@ -57,8 +58,10 @@ def wired_network(
     ----------
     rate, rate_spread
         The median rate in Hz, and the standard deviation of its logarithm over units.
-    density, strength
-        The share of ordered pairs with a synapse, and the median excitatory weight.
+    density
+        The share of ordered pairs with a synapse.
+    strength, strength_spread
+        The median excitatory weight, and the standard deviation of its logarithm.
     inhibitory
         The share of units that inhibit. They fire twice as fast.
     bursts
@@ -77,7 +80,7 @@ def wired_network(
     rng = np.random.default_rng(seed)
     count = units + hidden
     rates = rate * np.exp(rng.normal(0, rate_spread, count))
-    weights = np.minimum(strength * np.exp(rng.normal(0, 0.4, (count, count))), 0.9)
+    weights = np.minimum(strength * np.exp(rng.normal(0, strength_spread, (count, count))), 0.9)
     inhibits = rng.permutation(count) < round(inhibitory * count)
     weights[inhibits] = -rng.uniform(0.6, 0.95, (inhibits.sum(), count))
     rates[inhibits] *= 2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from negent.core.arrays import Floats, Ints
+from negent.core.arrays import Bools, Floats, Ints
 from negent.core.progress import note
 from negent.core.tables import Table
 from negent.spikes.formats import names
@@ -20,14 +20,16 @@ def from_long_table(table: Table, columns: list[int], time_at: int, unit_at: int
     units, rows = _units(table, unit_at)
     times = table.times(time_at)
     # A unit with no time beside it is how a table lists a silent unit.
-    timed = ~np.isnan(times)
-    spoken = np.bincount(rows[timed], minlength=len(units)) > 0
-    if (gaps := np.isinf(times) | (~timed & spoken[rows])).any():
-        raise table.error("the time is missing or not finite", int(gaps.argmax()), time_at)
+    timed: Bools | slice = slice(None)
+    if not (is_whole := np.isfinite(times).all()):
+        timed = ~np.isnan(times)
+        spoken = np.bincount(rows[timed], minlength=len(units)) > 0
+        if (gaps := np.isinf(times) | (~timed & spoken[rows])).any():
+            raise table.error("the time is missing or not finite", int(gaps.argmax()), time_at)
     if len(units) == len(rows) > _MOST_SINGLE_SPIKES:
         raise table.error("numbers the rows, not the units; name the ids unit", column=unit_at)
     spikes = SpikeList(units, rows[timed], times[timed], time_unit_of(table, time_at))
-    if (at := find_column(table, names.SESSION)) is not None and timed.any():
+    if (at := find_column(table, names.SESSION)) is not None and len(spikes.times):
         sessions = np.unique(table.codes(at)[0][timed], return_inverse=True)[1]
         if share_a_clock(spikes.times, sessions):
             raise table.error("names several recordings, whose times overlap; keep one", None, at)
@@ -41,7 +43,7 @@ def from_long_table(table: Table, columns: list[int], time_at: int, unit_at: int
             spikes.attributes[name] = plain_values(table, at, example)
             taken.add(at)
     others = [at for at in columns if at not in taken]
-    return (_as_frames(table, spikes, others) if others and timed.all() else None) or spikes
+    return (_as_frames(table, spikes, others) if others and is_whole else None) or spikes
 
 
 def _units(table: Table, unit_at: int) -> tuple[list[Unit], Ints]:

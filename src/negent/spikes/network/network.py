@@ -9,7 +9,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from negent.core.arrays import Floats32
+from negent.core.arrays import Array, Floats32
 from negent.core.errors import InputError, check_limits
 from negent.core.files import PathLike
 from negent.core.store import load_model, save_model
@@ -77,16 +77,17 @@ class Network:
         self.task: dict[str, Any] | None = None
         # With an odd number of cache lines per row, a column spreads over all of the cache.
         padded = (-(-neurons // _LINE) | 1) * _LINE
-        self._state = State(
-            weights=_aligned_zeros(count + neurons, padded),
+        state = State(
+            weights=np.zeros((count + neurons, padded), np.float32),
             biases=np.zeros(neurons, np.float32),
             gains=np.array([settings.input_gain, settings.recurrent_gain], np.float64),
             scales=np.ones(2),
-            potentials=_aligned_zeros(2, neurons),
+            potentials=np.zeros((2, neurons), np.float32),
             pre_traces=np.zeros(count + neurons, np.float32),
-            post_traces=_aligned_zeros(2, neurons),
+            post_traces=np.zeros((2, neurons), np.float32),
             in_flight=np.full((settings.delay_steps, settings.groups), -1, np.int32),
         )
+        self._state = State._make(map(_aligned, state))
         self.weights[:] = np.random.default_rng([seed, 0]).normal(0, 0.3, self.weights.shape)
         np.fill_diagonal(self.weights[count:], 0)
 
@@ -152,7 +153,9 @@ class Network:
 
     def copy(self) -> Network:
         """A network that goes on exactly as this one would."""
-        return copy.deepcopy(self)
+        twin = copy.copy(self)
+        twin.task, twin._state = copy.copy(self.task), State._make(map(_aligned, self._state))
+        return twin
 
     def _arrays(self) -> dict[str, Any]:
         return {**self._state._asdict(), "weights": self.weights}
@@ -191,8 +194,10 @@ class Network:
         )
 
 
-def _aligned_zeros(rows: int, columns: int) -> Floats32:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    buffer = np.zeros(rows * columns + _LINE, np.float32)
-    skip = -buffer.ctypes.data // buffer.itemsize % _LINE
-    return buffer[skip : skip + rows * columns].reshape(rows, columns)
+def _aligned(array: Array) -> Array:
+    """A copy that starts on a cache line, so that no vector load straddles two."""
+    buffer = np.empty(array.size + _LINE, array.dtype)
+    skip = -buffer.ctypes.data % (4 * _LINE) // array.itemsize
+    aligned = buffer[skip : skip + array.size].reshape(array.shape)
+    aligned[...] = array
+    return aligned

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,16 +23,19 @@ class Tally(NamedTuple):
     after: Floats
     spikes: int
 
-    def free_energy(self, weights: Floats32 | float) -> float:
+    def free_energy(self, weights: Floats32) -> float:
         """F in nats, per synapse and spike of its neuron."""
-        total = np.sum(self.before * np.exp(-weights) + self.after * weights)
-        return float(total / max((len(self.before) - 1) * self.spikes, 1))
+        return self._per_spike(np.sum(self.before * np.exp(-weights) + self.after * weights))
 
     def shared_free_energy(self) -> float:
         """F if all synapses had the best single weight. Only structure can get below it."""
         if not self.spikes:
             return 0.0
-        return self.free_energy(float(np.log(self.before.sum() / self.after.sum())))
+        before, after = self.before.sum(), self.after.sum()
+        return self._per_spike(after * (1 + np.log(before / after)))  # F at w = log(A / B)
+
+    def _per_spike(self, total: np.floating[Any]) -> float:
+        return float(total / max((len(self.before) - 1) * self.spikes, 1))
 
 
 def tally(network: Network, inputs: Raster, outputs: Raster) -> Tally:

@@ -101,7 +101,7 @@ class Sequences(Result):
     @property
     def duration(self) -> float:
         """Seconds of a template, which no sequence exceeds unless it is warped."""
-        return self.model.scale.window * self.bin_width
+        return self.model.scale.duration
 
     def factors(self) -> Factors:
         """A convolutional factorisation of the recording, started from these sequences.

@@ -27,6 +27,7 @@ _SHORTEST_FRAME = 0.0019
 _RUNGS = 11
 _EXCERPT_SPIKES = 100_000
 _CONVINCING = 500  # nats in an excerpt, past which more of the recording is not needed
+_SURE = 20.0  # nats
 _COMPARED = 6  # sequences per rung
 _FEWEST_BINS, _MOST_BINS = 10, 320  # per window, on a ladder of given bins
 _MOST_LADDER_BINS = 20_000_000
@@ -37,6 +38,10 @@ class Scale(NamedTuple):
 
     bin_width: float
     window: int
+
+    @property
+    def duration(self) -> float:
+        return self.bin_width * self.window
 
 
 class Ruler(NamedTuple):
@@ -116,9 +121,14 @@ def best_scale(
             break
     if total(parts) <= 0:
         return None
-    template = parts[0].fit.template
-    filled = (quantile_lag(template, 0.98) - quantile_lag(template, 0.02)) / best.window
-    return ruler.scale(best.bin_width * best.window * (1.5 if filled > 0.75 else 1))
+    is_tight = _span(parts[0], best) > 0.75 * best.duration
+    return ruler.scale(best.duration * (1.5 if is_tight else 1))
+
+
+def _span(part: Part, scale: Scale) -> float:
+    """The seconds in which nearly all of a template lies."""
+    template = part.fit.template
+    return (quantile_lag(template, 0.98) - quantile_lag(template, 0.02)) * scale.bin_width
 
 
 def _excerpts(recording: Recording) -> Iterator[Recording]:
@@ -155,7 +165,35 @@ def _compare(
             progress(stage, at + 1, len(trials))
         worths = np.array([total(trial.best(most)) for trial in trials])
         best = trials[worths.argmax()]
-        trials = list(compress(trials, worths > 0.5 * worths.max()))
+        # A longer rung may yet show a long sequence behind a stronger short one.
+        shares = np.where(np.arange(len(trials)) > worths.argmax(), 0.35, 0.5)
+        trials = list(compress(trials, worths > shares * worths.max()))
         if len(trials) < 2 or most == count:
             break
-    return best.scale, best.best(most)
+    return _roomier(best, trials, most) or (best.scale, best.best(most))
+
+
+def _roomier(best: Trial, trials: list[Trial], count: int) -> tuple[Scale, list[Part]] | None:
+    """A longer rung, if it loses no sequence and has one that the best misses or cuts in pieces.
+
+    That sequence comes first. Short ones are worth less in wide bins, so totals would not tell.
+    """
+
+    def sure(trial: Trial) -> list[Part]:
+        return [part for part in trial.best(count) if part.evidence.repeats > _SURE]
+
+    choice, most_gain = None, _SURE
+    for trial in trials:
+        for part in sure(trial):
+            pieces = [piece for piece in sure(best) if _has_units_of(part, piece)]
+            gain = part.evidence.worth - total(pieces)
+            loses_none = len(sure(trial)) > len(sure(best)) - len(pieces)
+            if loses_none and gain > most_gain and _span(part, trial.scale) > best.scale.duration:
+                others = [other for other in trial.best(count) if other is not part]
+                choice, most_gain = (trial.scale, [part, *others]), gain
+    return choice
+
+
+def _has_units_of(whole: Part, piece: Part) -> bool:
+    theirs, own = whole.fit.template.sum(axis=1), piece.fit.template.sum(axis=1)
+    return bool(own[theirs > 0.2 * theirs.max()].sum() > 0.6 * own.sum())
