@@ -117,6 +117,27 @@ def paper_experiment(data):
     return Section("The paper's experiment", method, columns, rows)
 
 
+@case
+def hard_constraints(data):
+    problems = {
+        "roster, 12 x 14": datasets.shift_roster(12, 14, seed=9),
+        "roster, 30 x 28": datasets.shift_roster(seed=9),
+        "assignment, 200 x 10": datasets.task_assignment(seed=9),
+        "the same, correlated": datasets.task_assignment(correlated=True, seed=9),
+    }
+    rows = []
+    for name, model in problems.items():
+        best = solve(model, work=1_000_000, threads=1).cost
+        runs = [run(model, agents=AGENTS, seed=seed, threads=1) for seed in range(3)]
+        costs = [found.cost for found in runs if found.feasible]
+        above = f"{np.median(costs) / best - 1:+.0%}" if costs else None
+        rows.append([name, f"{len(costs)} of {len(runs)}", above])
+    method = """8 agents and 300 rounds, with three seeds, on problems generated from a seed that
+        was not used in tuning. Cost is the median, against a second's work of `solve`."""
+    columns = ["problem", "feasible", "cost over `solve`"]
+    return Section("Agents under hard constraints", method, columns, rows)
+
+
 def _pydcop_costs(problem):
     tables = problem.tables
     factors = [

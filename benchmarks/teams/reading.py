@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Section, case, run_process
+from benchmarks.teams import inputs
 from negent.teams import convert, datasets
 from negent.teams.formats.rendering import lines
 
@@ -55,3 +56,39 @@ def speed(data):
     method = """`read` on a generated file of a million variables, with compiled kernels, up to a
         checked `Problem`. The .uai file has 17-digit numbers; the others have short whole ones."""
     return Section("Reading", method, ["format", "MB", "seconds", "MB/s", "peak MB"], rows)
+
+
+# A library's way to load `path`. Only toulbar2 and pyAgrum go on to build a problem.
+_PEERS = {
+    ".cfn": ("toulbar2", "import pytoulbar2", "pytoulbar2.CFN(verbose=-1).Read(path)"),
+    ".yaml": ("PyYAML", "import yaml", "yaml.load(open(path), yaml.CSafeLoader)"),
+    ".xcsp": ("ElementTree", "from xml.etree import ElementTree", "ElementTree.parse(path)"),
+    ".bif": ("pyAgrum", "import pyagrum", "pyagrum.loadBN(path)"),
+    ".bifxml": ("pyAgrum", "import pyagrum", "pyagrum.loadBN(path)"),
+}
+_PEER = """
+import sys, time
+{}
+path, start = sys.argv[1], time.perf_counter()
+{}
+print("\\n", time.perf_counter() - start)
+"""
+
+
+@case
+def named_formats(data):
+    rows = []
+    for suffix, text_of in inputs.TEXTS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            small, large = Path(folder, f"small{suffix}"), Path(folder, f"large{suffix}")
+            small.write_text(text_of(8))
+            large.write_text(text_of(10_000))
+            ours = json.loads(run_process([sys.executable, "-c", _READ, large, small]).out)
+            peer, *code = _PEERS[suffix]
+            out = run_process([sys.executable, "-c", _PEER.format(*code), large]).out
+            rows.append([suffix, large.stat().st_size / 1e6, ours, peer, float(out.split()[-1])])
+    method = """Seconds to read 10,000 named variables of three values, with small tables, which is
+        the slowest case for each byte. Ours ends with a checked `Problem`; PyYAML and ElementTree
+        only parse the text."""
+    columns = ["format", "MB", "ours", "peer", "its seconds"]
+    return Section("Reading formats with names", method, columns, rows)

@@ -88,7 +88,7 @@ class Samples(Result):
         def row(k: int) -> tuple[Any, ...]:
             return self.costs[k], *(problem.labels_of(v)[self.decisions[k, v]] for v in shown)
 
-        some = f" ({len(shown)} of {len(problem.sizes):,} variables)"
+        some = f" of {len(shown)} of the {len(problem.sizes):,} variables"
         title = "Samples" + some * (len(shown) < len(problem.sizes))
         columns = [problem.objective_name, *(str(problem.names[variable]) for variable in shown)]
         return [Listing(title, columns, LazyRows(len(self.costs), row))]

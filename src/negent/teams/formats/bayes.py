@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 MAX_PARENTS = 60
 # Comments and properties match without a group. An unclosed one takes the rest, in one pass.
 _TOKEN = re.compile(
-    r"""(?: //[^\n]* | /\*.*?(?:\*/|\Z) | property\s(?:"[^"\n]*"|[^;])*+;?
-    | ([{}()\[\];] | "[^"\n]*" | (?:[^\s{}()\[\];,|/]++|/(?![/*]))++) ) [\s,|]*+""",
+    r"""(?: //[^\n]* | /\*.*?(?:\*/|\Z) | property\s(?>(?:"[^"\n]*"|[^;])*);?
+    | ([{}()\[\];] | "[^"\n]*" | (?>(?:[^\s{}()\[\];,|/]++|/(?![/*]))+)) ) [\s,|]*+""",
     re.VERBOSE | re.DOTALL,
 )
 

@@ -17,7 +17,7 @@ from negent.teams.model.problem import Problem
 
 _NUMBERS = re.compile(r"[\d\s]*")
 # Pairs, which the count that opens a UAI evidence file must not be read into.
-_TWO_A_LINE = re.compile(r"\s*+(\d++[ \t]++\d++[ \t]*+(\n\s*+|\Z)){2,}+")
+_TWO_A_LINE = re.compile(r"\s*+(?>(\d++[ \t]++\d++[ \t]*+(\n\s*+|\Z)){2,})")
 
 
 def evidence_beside(file: PathLike) -> Path | None:

@@ -32,7 +32,7 @@ _OPENINGS = {
     ".mc": r"\d+[ \t]+\d+[ \t]*\n",
     ".wcsp": r"\S+([ \t]+\d+){4}[ \t]*\n",
 }
-_COMMENTS = re.compile(r"(\s+|(c\b|#|//).*)*+")
+_COMMENTS = re.compile(r"(?>(\s+|(c\b|#|//).*)*)")
 
 
 def read(

@@ -16,16 +16,23 @@ def progress_figure(solution: Solution) -> Figure:
     figure, axes = new_figure()
     maximize, end = solution.problem.maximize, max(solution.seconds, 2 * _FIRST_SECOND)
     bound = "upper bound" if maximize else "lower bound"
-    for label, points in ("best decision", solution.history), (bound, solution.bound_history):
+    lines = ("best decision", solution.history, "o-"), (bound, solution.bound_history, ".--")
+    for label, points, style in lines:
         if points:
             seconds, costs = np.array([*points, (end, points[-1][1])], dtype=float).T
             marks = slice(0, len(points), 1 + len(points) // 60)
             seconds = np.maximum(seconds, _FIRST_SECOND)
-            axes.step(seconds, costs, ".-", where="post", label=label, markevery=marks)
+            axes.step(seconds, costs, style, ms=4, where="post", label=label, markevery=marks)
     axes.set(xlabel="seconds", ylabel=solution.problem.objective_name, title=solution.summary())
-    if axes.lines:
+    if not axes.lines:
+        figure.set_figheight(0.6)
+        axes.set_axis_off()
+        return figure
+    if end > 10 * axes.dataLim.x0:
         axes.set_xscale("log")
-        axes.legend(frameon=False)
+    else:
+        axes.set_xlim(left=0)
+    axes.legend(frameon=False)
     return figure
 
 

@@ -1,5 +1,6 @@
 """Figures of a team's run."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -27,17 +28,16 @@ def networks_figure(run: TeamRun) -> Figure:
 def _draw_network(axes: Any, run: TeamRun, network: Network, busiest: int) -> None:
     angles = 2 * np.pi * np.arange(len(run.agents)) / len(run.agents)
     places, loads = np.c_[np.sin(angles), np.cos(angles)], np.array(network.loads)
-    both_ways: dict[tuple[int, int], int] = {}
-    for (sender, recipient), count in network.letters.items():
-        pair = min(sender, recipient), max(sender, recipient)
-        both_ways[pair] = both_ways.get(pair, 0) + count
-    widths = [4 * count / busiest for count in both_ways.values()]
+    both_ways: Counter[tuple[int, ...]] = Counter()
+    for pair, count in network.letters.items():
+        both_ways[tuple(sorted(pair))] += count
+    widths = [min(4, 60 / len(loads)) * count / busiest for count in both_ways.values()]
     lines = [places[list(pair)] for pair in both_ways]
     axes.add_collection(LineCollection(lines, linewidths=widths, color=PALETTE[0], alpha=0.55))
     area = min(500, 8000 / len(loads)) * loads / max(loads.max(), 1)
     axes.scatter(*places.T, s=area, color=PALETTE[1], zorder=3)
-    for name, place in zip(run.agents[:_NAMED_AGENTS], places, strict=False):
-        if len(run.agents) <= _NAMED_AGENTS:
+    if len(run.agents) <= _NAMED_AGENTS:
+        for name, place in zip(run.agents, places, strict=True):
             axes.text(*(place * [1.36, 1.24]), name[:12], ha="center", va="center", fontsize=8)
     axes.set(xlim=(-1.6, 1.6), ylim=(-1.4, 1.4), aspect="equal")
     axes.set_axis_off()
@@ -53,9 +53,13 @@ def episodes_figure(run: TeamRun) -> Figure:
     if len(changes := ends[:-1][np.diff(numbers) > 0] + 0.5):
         style = {"color": "0.85", "lw": 0.8, "zorder": 0, "label": "the problem changes"}
         costs.vlines(changes, 0, 1, transform=costs.get_xaxis_transform(), **style)
+    if np.isnan(at_hand).all() and np.isnan(kept).all():
+        costs.text(0.5, 0.5, "no round was feasible", ha="center", transform=costs.transAxes)
+        costs.set_yticks([])
     costs.set(ylabel=run.problem.objective_name)
     costs.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
     lengths = np.diff(ends, prepend=0)
     traffic.bar(ends - lengths / 2, messages, 0.9 * lengths)
-    traffic.set(xlabel="round", ylabel="messages", title="Traffic of each episode")
+    traffic.set(xlabel="round", ylabel="messages", title="Traffic of each episode", ylim=(0, None))
+    traffic.locator_params(integer=True)
     return figure
