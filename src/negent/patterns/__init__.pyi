@@ -1,10 +1,10 @@
 from . import datasets as datasets
 from .explaining import Explanation as Explanation
 from .explaining import explain as explain
-from .induction.chunks import Chunk as Chunk
-from .induction.chunks import ChunkModel as ChunkModel
-from .induction.chunks import ChunkReading as ChunkReading
-from .induction.chunks import learn_chunks as learn_chunks
+from .induction.chunk_model import Chunk as Chunk
+from .induction.chunk_model import ChunkModel as ChunkModel
+from .induction.chunk_model import ChunkReading as ChunkReading
+from .induction.chunk_model import learn_chunks as learn_chunks
 from .induction.templates import LOGS as LOGS
 from .induction.templates import PHRASES as PHRASES
 from .induction.templates import WORDS as WORDS

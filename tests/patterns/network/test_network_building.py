@@ -8,7 +8,7 @@ from negent.core.store import save_model
 from negent.patterns import ANY, Example, Label, Network, load_network, save_network, step, train
 from negent.patterns.network.statistics import SampleSpaces, beta_bound
 from negent.patterns.network.storage import KIND, pack_network
-from negent.patterns.network.training import loss_and_gradient
+from negent.patterns.network.training import batches_of, loss_and_gradient
 from negent.patterns.network.wiring import Sharing
 from tests.patterns.network.random_networks import random_case
 
@@ -128,11 +128,11 @@ def test_the_training_gradient_is_the_derivative_of_the_loss():
             direction[:2] = 0
             up, down = (
                 loss_and_gradient(
-                    circuit._replace(weights=circuit.weights + h * direction), examples
+                    circuit._replace(weights=circuit.weights + h * direction), batches_of(examples)
                 )[0]
                 for h in (1e-4, -1e-4)
             )
-            slope = loss_and_gradient(circuit, examples)[1] @ direction
+            slope = loss_and_gradient(circuit, batches_of(examples))[1] @ direction
             assert (up - down) / 2e-4 == pytest.approx(slope, abs=1e-4)
             checked += 1
     assert checked > 10

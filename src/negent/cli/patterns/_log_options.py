@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from negent.cli.flags import Cluster, Threads
+
 
 @Parameter(name="*", group="Reading")
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +29,6 @@ class LogOptions:
         The order of a date like 01/02/03. By default the log's own dates decide.
     year
         The year in which a log starts, if its timestamps have none. By default the file's.
-    threads
-        How many threads fold lines. By default one for each core.
-    cluster
-        The address of a Dask scheduler whose workers fold the lines.
     """
 
     field: str | None = None
@@ -40,8 +38,8 @@ class LogOptions:
     multiline: Annotated[bool, Parameter(negative="--no-multiline")] = True
     dates: Literal["ymd", "mdy", "dmy"] | None = None
     year: int | None = None
-    threads: int | None = None
-    cluster: str | None = None
+    threads: Threads = None
+    cluster: Cluster = None
 
 
 DEFAULT_LOG_OPTIONS = LogOptions()

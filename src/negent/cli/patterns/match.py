@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from negent.cli.flags import Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
 
 
@@ -13,7 +14,7 @@ def command(
     overlapping: bool = False,
     teach: Path | None = None,
     save: Path | None = None,
-    threads: int | None = None,
+    threads: Threads = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Find where rules match a text. Of overlapping matches, the best reading wins.
@@ -30,8 +31,6 @@ def command(
         First fit the weights to this file, whose lines mark spans as `[some text](rule)`.
     save
         Write the rules, with their term lists and taught weights, to this model file.
-    threads
-        How many threads read the text. The default is all cores.
     """
     from negent import patterns
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from negent.cli.flags import Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.core.results import PREVIEW_ROWS
 
@@ -15,7 +16,7 @@ def command(
     plain_symbols: bool = False,
     model: Path | None = None,
     save: Path | None = None,
-    threads: int | None = None,
+    threads: Threads = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Find the terms, names and fixed expressions of a text, best first.
@@ -34,8 +35,6 @@ def command(
         Look for the phrases of this saved model. On a model of words, learn phrases.
     save
         Write the model to this file.
-    threads
-        How many threads read the text. The default is all cores.
     """
     from negent.patterns.text.phrases import phrases
 

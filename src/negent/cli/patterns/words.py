@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from negent.cli.flags import Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
 
 
@@ -12,7 +13,7 @@ def command(
     plain_symbols: bool = False,
     model: Path | None = None,
     save: Path | None = None,
-    threads: int | None = None,
+    threads: Threads = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Find the words of text that has no spaces, with no dictionary.
@@ -27,8 +28,6 @@ def command(
         Cut the text with this saved model, and learn nothing.
     save
         Write the model to this file.
-    threads
-        How many threads read the text. The default is all cores.
     """
     from negent.patterns.text.words import words
 

@@ -5,7 +5,7 @@ Lines with a rare filler in each of several slots have no near neighbour, and so
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from negent.patterns.induction.drafts import MANY, WORDS, Draft, Members, Stretch
 from negent.patterns.induction.slot_costs import (
@@ -27,31 +27,37 @@ def instance_groups(drafts: Sequence[Draft]) -> Iterator[tuple[float, Members]]:
     """Each pattern with its instances, and the nats that they save."""
     holders = defaultdict(set)
     for index, draft in enumerate(drafts):
-        for token in filter(is_word, draft.tokens):
-            holders[token].add(index)
+        for feature in _features(draft.tokens):
+            holders[feature].add(index)
     for general in drafts:
-        words = list(filter(is_word, general.tokens))
         slots = [at for at, token in enumerate(general.tokens) if token == VALUE]
-        if not words or not slots:
+        if not slots or not (words := sum(map(is_word, general.tokens))):
             continue
-        rarest, *rest = sorted((holders[word] for word in words), key=len)
+        rarest, *rest = sorted(map(holders.__getitem__, _features(general.tokens)), key=len)
+        if len(rarest) == 1:
+            continue
+        runs = [tuple(run) for _, run in groupby((*general.tokens, ""), VALUE.__eq__)]
         members: Members = []
         for draft in (drafts[index] for index in sorted(rarest.intersection(*rest))):
-            stretches = _align(general.tokens, draft.tokens)
+            stretches = _align(runs, (*draft.tokens, ""))
             if stretches and all(
-                _takes(general, at, draft.tokens[slice(*stretch)], len(words))
+                _takes(general, at, draft.tokens[slice(*stretch)], words)
                 for at, stretch in zip(slots, stretches, strict=True)
             ):
                 members.append((draft, stretches))
         if len(members) > 1:
-            yield (len(members) - 1) * len(words), members
+            yield (len(members) - 1) * words, members
 
 
-def _align(general: Tokens, tokens: Tokens) -> list[Stretch] | None:
+def _features(tokens: Tokens) -> list[str | tuple[str, str]]:
+    """What every instance has too: the constants, and their pairs."""
+    pairs = (pair for pair in pairwise(("", *tokens, "")) if VALUE not in pair)
+    return [*(token for token in tokens if token != VALUE), *pairs]
+
+
+def _align(runs: Sequence[Tokens], tokens: Tokens) -> list[Stretch] | None:
     """What each slot would hold, if each run of constants takes the first place that it fits."""
     stretches, at, in_slot = [], 0, False
-    runs = [tuple(run) for _, run in groupby((*general, ""), VALUE.__eq__)]
-    tokens = (*tokens, "")
     for run in runs:
         if run[0] == VALUE:
             in_slot = True

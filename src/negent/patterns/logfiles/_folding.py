@@ -156,7 +156,8 @@ def fold_block(
     `newest` (65,536 times -1) and `older` chain a hash table.
     """
     text, _, _, triggers, shapes, shape_words = views
-    at = lines = count = flags = 0
+    at: int = np.int64(0)  # type: ignore[assignment]  # a literal would compile the callees twice
+    lines = count = flags = 0
     shape_starts[0] = 0
     while at < len(text):
         starts[lines] = at

@@ -27,7 +27,7 @@ _SPACE, _PLUS, _COMMA, _DASH, _DOT, _SLASH, _COLON = b" +,-./:"
 _Z, _A, _P, _M = b"ZAPM"
 _BEFORE_TIME = np.isin(np.arange(256), list(b" T-:_"))
 
-inner_kernel = kernel(forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inner_kernel = kernel(forceinline=True, _nrt=False, no_cpython_wrapper=True)
 """For kernels that only kernels call: without reference counts or wrappers, they compile faster."""
 
 

@@ -28,14 +28,14 @@ from negent.patterns.logfiles.headers import HeaderLearner
 from negent.patterns.logfiles.layout import template_text
 from negent.patterns.logfiles.secrets import WORD, secret_words
 from negent.patterns.logfiles.tokens import MAX_TOKENS, PLACEHOLDER, Tokeniser
-from negent.patterns.logfiles.wiring import HeaderNeurons, Match, TemplateNeurons, symbols
+from negent.patterns.logfiles.wiring import HeaderNeurons, TemplateNeurons, Winner, symbols
 from negent.patterns.network.builder import Network
 from negent.patterns.network.statistics import SampleSpaces
 
 KIND = "patterns.logs"
 MAX_TEMPLATES = 20_000
 """Past this many, messages that fit no template share the template `<*>`."""
-_LEARNED_AT_ONCE = 4000
+_LEARNED_AT_ONCE = 2000
 _NO_HEADER = Field("", 0)
 
 
@@ -133,7 +133,7 @@ class LogModel:
             headers.append(header)
         return headers
 
-    def match(self, messages: Sequence[Tokens]) -> list[Match | None]:
+    def match(self, messages: Sequence[Tokens]) -> list[Winner | None]:
         if self._neurons is None:
             self._neurons = TemplateNeurons((id, "", t.draft) for id, t in self.templates.items())
         return self._neurons.match(messages)

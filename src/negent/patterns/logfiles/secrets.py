@@ -14,7 +14,7 @@ _NAME = (
 _SCHEME = r"(?:(?:bearer|basic|digest|token)\s+)?"
 _QUOTED = r"""(?<=")(?:\\.|[^"\\])*?(?=\\?"(?:\W|$))|(?<=')[^']*(?=')"""
 _QUOTE = r"""(?:\\?["'])?"""
-_BARE = r"""[^\s"']\S*?(?=[,;:)\]}"']*(?:\s|$))"""
+_BARE = r"""[^\s"'](?:\S*[^\s,;:)\]}"'])?"""
 # After "password" and a space comes either the password or one of these.
 _ORDINARY = (
     r"(?:for|from|of|to|is|was|has|and|or|not|in|on|at|by|with|will|must|does|did|may|can\w*|too"

@@ -15,7 +15,7 @@ from negent.patterns.logfiles.header_fields import Field
 from negent.patterns.logfiles.layout import Span, form_of, widen
 from negent.patterns.logfiles.model import LogModel, message_of
 from negent.patterns.logfiles.tokens import UNIT, Message
-from negent.patterns.logfiles.wiring import Match
+from negent.patterns.logfiles.wiring import Winner
 
 MAX_MESSAGES, MAX_SHAPES, MAX_SHAPE_BYTES = 20_000, 60_000, 1 << 23
 """Past any of these, the table is emptied into the templates' tallies, which bounds the memory."""
@@ -133,7 +133,7 @@ class ShapeTable:
         return [self._placements[self._texts[shape]] for shape in shapes]
 
 
-def _placement(message: Message, match: Match) -> Placement:
+def _placement(message: Message, match: Winner) -> Placement:
     constants = match.constants
     starts = [0, *[message.ends[at] for at in constants]]
     ends = [*[message.starts[at] for at in constants], len(message.text)]

@@ -16,7 +16,7 @@ _WORD_GAIN, _PUNCTUATION_GAIN = 6.0, 3.0
 _RECORDS_AT_ONCE = 1 << 13
 
 
-class Match(NamedTuple):
+class Winner(NamedTuple):
     """The template that won a message, and the places of the tokens that its constants took."""
 
     template: int
@@ -40,15 +40,15 @@ class TemplateNeurons:
         for template, name, draft in templates:
             self._add(template, name, draft)
 
-    def match(self, messages: Sequence[Tokens]) -> list[Match | None]:
-        matches: list[Match | None] = [None] * len(messages)
+    def match(self, messages: Sequence[Tokens]) -> list[Winner | None]:
+        matches: list[Winner | None] = [None] * len(messages)
         for first in range(0, len(messages) if self._constant_steps else 0, _RECORDS_AT_ONCE):
             reading = self.network.read(map(symbols, messages[first : first + _RECORDS_AT_ONCE]))
             top, ends = reading.top, (reading.bindings["end"] - 2).tolist()
             whole = top[top["end"] - top["start"] > 1][["record", "neuron", "binding"]]
             for record, neuron, binding in whole.tolist():
                 template, steps = self._constant_steps[neuron]
-                matches[first + record] = Match(template, [ends[binding + s] for s in steps])
+                matches[first + record] = Winner(template, [ends[binding + s] for s in steps])
         return matches
 
     def _add(self, template: int, name: str, draft: Draft) -> None:

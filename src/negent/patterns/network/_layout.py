@@ -42,7 +42,7 @@ ACTIVATION = _record("unit start end link", "best inside bonus probability flow"
 LINK = _record("unit start previous input weight context head", "share")
 FOUND = _record("record neuron start end parent step binding", "gain probability")
 SPAN = _record("start end")
-CLAMP = _record("unit start end", "bonus")
+CLAMP = _record("record unit start end", "bonus")
 
 
 class Circuit(NamedTuple):

@@ -128,7 +128,8 @@ def link_record(circuit: Circuit, inputs: Inputs, record: int, arena: Arena, sum
             bonus = 0.0
             for row in range(len(clamps)):
                 clamp = clamps[row]
-                if clamp["unit"] == unit_id and clamp["start"] == start and clamp["end"] == end:
+                is_here = clamp["record"] == record and clamp["end"] == end
+                if is_here and clamp["unit"] == unit_id and clamp["start"] == start:
                     bonus += clamp["bonus"]
             new = activations[fired]
             new["unit"], new["start"], new["end"], new["link"] = unit_id, start, end, best_link

@@ -13,6 +13,8 @@ from negent.patterns.network._reading import ARENA_FULL, DONE, read_records
 
 MAX_LINKS = 1 << 23
 """The most links that one record may need: about 900 MB."""
+Clamp = tuple[float, int, int, int, int]
+"""A bonus for one activation, and its record, unit, start and end."""
 
 
 def _no_ints() -> Ints32:
@@ -36,6 +38,21 @@ class Records:
     def of(cls, records: Iterable[Sequence[int]]) -> "Records":
         """From sequences of symbol ids."""
         return cls(*_flatten(list(records)))
+
+    @classmethod
+    def joined(cls, batches: Sequence["Records"]) -> "Records":
+        """One batch with the records of several."""
+        categories: list[Sequence[int]] = [()]
+        symbols, classes, lengths = [], [], [np.zeros(1, np.int64)]
+        for each in batches:
+            own = slice(each.offsets[0], each.offsets[-1])
+            symbols.append(each.symbols[own])
+            has_classes = len(each.classes) > 0
+            classes.append(each.classes[own] + len(categories) if has_classes else 0 * symbols[-1])
+            categories += each.class_categories
+            lengths.append(np.diff(each.offsets))
+        offsets = np.cumsum(np.concatenate(lengths))
+        return cls(np.concatenate(symbols), offsets, np.concatenate(classes), categories)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -93,9 +110,9 @@ def read(
     probabilities: bool = False,
     everything: bool = False,
     bare: bool = True,
-    clamps: Sequence[tuple[float, int, int, int]] = (),
+    clamps: Sequence[Clamp] = (),
 ) -> Reading:
-    """Run the kernel. A clamp (bonus, unit, start, end) raises the gain of that activation."""
+    """Run the kernel."""
     inputs = _checked_inputs(circuit, records, clamps)
     longest = min(int(np.diff(inputs.offsets).max(initial=0)), MAX_LINKS // 2)
     arena = _new_arena(min(4 * longest + 1024, MAX_LINKS), longest)
@@ -156,7 +173,7 @@ def _flatten(rows: Sequence[Sequence[int]]) -> tuple[Ints32, Ints]:
 
 
 def _checked_inputs(
-    circuit: layout.Circuit, records: Records, clamps: Sequence[tuple[float, int, int, int]]
+    circuit: layout.Circuit, records: Records, clamps: Sequence[Clamp]
 ) -> layout.Inputs:
     """The kernel checks no bounds, so every index is checked here."""
     symbols, classes = (

@@ -14,12 +14,13 @@ from negent.core.errors import InputError
 from negent.patterns.network._layout import PATTERN, Circuit
 from negent.patterns.network.builder import Network
 from negent.patterns.network.neurons import MAIN_LAYER, Category, Pattern
-from negent.patterns.network.reading import Records, read
+from negent.patterns.network.reading import Clamp, Records, read
 from negent.patterns.network.wiring import FIRST_GAIN, Sharing, Wiring
 
 _CLAMP = 1e6
 _PRIOR = 0.02  # the pull of each weight towards its old value
 _MAX_ITERATIONS = 100
+_BATCH = 32  # each activation is held against all the labels of its batch
 
 
 class Label(NamedTuple):
@@ -44,32 +45,47 @@ class ImpossibleLabels(InputError):
     example: int
 
 
-def loss_and_gradient(circuit: Circuit, examples: Sequence[Example]) -> tuple[float, Floats]:
-    """-ln P(labels), summed over the examples, and its derivative by each weight."""
-    loss, gradient = 0.0, np.zeros(len(circuit.weights))
-    for index, (record, labels) in enumerate(examples):
+class _Batch(NamedTuple):
+    records: Records
+    clamps: list[Clamp]
+    wanted: list[int]  # the spans that each record must have
+
+
+def batches_of(examples: Sequence[Example]) -> list[_Batch]:
+    batches = []
+    for first in range(0, len(examples), _BATCH):
+        records, labels = zip(*examples[first : first + _BATCH], strict=True)
+        if set(map(len, records)) != {1}:
+            raise InputError("an example must hold one record")
+        distinct = [{each._replace(neurons=tuple(each.neurons)) for each in own} for own in labels]
         clamps = [
-            (_CLAMP if wanted else -_CLAMP, neuron, start, end)
-            for neurons, start, end, wanted in set(map(_hashable, labels))
+            (_CLAMP if wanted else -_CLAMP, record, neuron, start, end)
+            for record, own in enumerate(distinct)
+            for neurons, start, end, wanted in own
             for neuron in neurons
         ]
-        free = read(circuit, record, probabilities=True)
-        clamped = read(circuit, record, probabilities=True, clamps=clamps)
-        wanted = sum(label.wanted for label in set(map(_hashable, labels)))
-        cost = float(free.log_z.sum() - (clamped.log_z.sum() - _CLAMP * wanted))
-        if cost > _CLAMP / 2:
+        wanted = [sum(label.wanted for label in own) for own in distinct]
+        batches.append(_Batch(Records.joined(records), clamps, wanted))
+    return batches
+
+
+def loss_and_gradient(circuit: Circuit, batches: Sequence[_Batch]) -> tuple[float, Floats]:
+    """-ln P(labels), summed over the examples, and its derivative by each weight."""
+    loss, gradient = 0.0, np.zeros(len(circuit.weights))
+    for index, (records, clamps, wanted) in enumerate(batches):
+        free = read(circuit, records, probabilities=True)
+        clamped = read(circuit, records, probabilities=True, clamps=clamps)
+        costs = free.log_z - (clamped.log_z - _CLAMP * np.array(wanted))
+        if costs.max() > _CLAMP / 2:
+            example = index * _BATCH + int(np.argmax(costs > _CLAMP / 2))
             error = ImpossibleLabels(
-                "no reading agrees with these labels", None, f"example {index + 1}"
+                "no reading agrees with these labels", None, f"example {example + 1}"
             )
-            error.example = index
+            error.example = example
             raise error
-        loss += cost
+        loss += float(costs.sum())
         gradient += free.counts - clamped.counts
     return loss, gradient
-
-
-def _hashable(label: Label) -> Label:
-    return label._replace(neurons=tuple(label.neurons))
 
 
 def train(network: Network, examples: Sequence[Example], layer: str = MAIN_LAYER) -> list[float]:
@@ -85,14 +101,15 @@ def train(network: Network, examples: Sequence[Example], layer: str = MAIN_LAYER
     trainable[:FIRST_GAIN] = False
     size = len(network.neurons)
     trainable[FIRST_GAIN : FIRST_GAIN + size] = circuit.units["kind"][:size] == PATTERN
-    before, _ = loss_and_gradient(circuit, examples)
-    used = sum(read(circuit, record, probabilities=True).counts for record, _ in examples)
+    batches = batches_of(examples)
+    before, _ = loss_and_gradient(circuit, batches)
+    used = sum(read(circuit, batch.records, probabilities=True).counts for batch in batches)
     moving = np.flatnonzero(trainable & (used > 0))
     old = circuit.weights[moving]
 
     def objective(change: Floats) -> tuple[float, Floats]:
         circuit.weights[moving] = old + change
-        loss, gradient = loss_and_gradient(circuit, examples)
+        loss, gradient = loss_and_gradient(circuit, batches)
         return loss + _PRIOR / 2 * float(change @ change), gradient[moving] + _PRIOR * change
 
     if len(moving):
@@ -102,7 +119,7 @@ def train(network: Network, examples: Sequence[Example], layer: str = MAIN_LAYER
         )
         circuit.weights[moving] = old + fit.x
     _store(network, wiring, circuit.weights.tolist())
-    return [before, loss_and_gradient(circuit, examples)[0]]
+    return [before, loss_and_gradient(circuit, batches)[0]]
 
 
 def _store(network: Network, wiring: Wiring, weights: list[float]) -> None:

@@ -15,16 +15,17 @@ from negent.core.arrays import Array
 from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import Progress, silent
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.core.workers import workers
 from negent.patterns.network.reading import Records, RecordTooLarge
 from negent.patterns.rules.ruleset import Rules
-from negent.patterns.text.tokens import TextSource, Tokens, blocks, file_of, load_text
+from negent.patterns.text.tokens import TextSource, Tokens, blocks, check_lines, file_of, load_text
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+MAX_LINE = 1 << 25
 MAX_MATCHED_TOKENS = 50_000_000
 _CHARACTERS_AT_ONCE = 1 << 23
 _TOKENS_AT_ONCE = 1 << 15
@@ -43,7 +44,11 @@ class Match(NamedTuple):
     parts: tuple[Match, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"parts": [part.to_dict() for part in self.parts]}
+        pattern, line, start, end, text, probability, parts = self
+        return {
+            "pattern": pattern, "line": line, "start": start, "end": end, "text": text,
+            "probability": probability, "parts": list(map(Match.to_dict, parts)),
+        }  # fmt: skip
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -61,7 +66,8 @@ class Matches(Result):
         return counts.most_common()
 
     def summary(self) -> str:
-        return f"{len(self.matches):,} matches in {self.line_count:,} lines"
+        found = "1 match" if len(self.matches) == 1 else f"{len(self.matches):,} matches"
+        return f"{found} in {counted(self.line_count, 'line')}"
 
     def to_dict(self) -> dict[str, Any]:
         return {"matches": [found.to_dict() for found in self.matches]}
@@ -69,9 +75,8 @@ class Matches(Result):
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(
-            [found.to_dict() for found in self.matches], columns=list(Match._fields)
-        )
+        frame = pd.DataFrame(list(self.matches), columns=list(Match._fields))
+        return frame.assign(parts=[list(map(Match.to_dict, parts)) for parts in frame["parts"]])
 
     def listings(self) -> list[Listing]:
         rows = [
@@ -122,6 +127,7 @@ def match(
     ('price', 1, 9, 20, '12.50 euros')
     """
     rules, text = Rules.of(rules), load_text(source)
+    check_lines(text, MAX_LINE, file_of(source))
     found: list[Match] = []
     lines = done = 0
     with workers(threads) as pool:

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
 from negent.patterns.induction.chunk import Recipe
 from negent.patterns.induction.lexicon import Lexicon, Pieces
 from negent.patterns.text.encoding import Encoded, Symbols
 from negent.patterns.text.model import TextModel
-from negent.patterns.text.tokens import blocks
+from negent.patterns.text.tokens import blocks, check_lines
 
 # In characters of unspaced text. Spaced text has fewer symbols, and may be `_SPACED` times as long.
 MAX_LINE, MAX_SAMPLE, _PASSAGE = 1 << 24, 2_000_000, 1 << 21
@@ -39,8 +38,8 @@ class Passages:
     def __init__(
         self, text: str, file: PathLike | None, model: TextModel, threads: int | None
     ) -> None:
-        self.model = model
-        self._text, self._file, self._threads = text, file, threads
+        check_lines(text, MAX_LINE * _scale(model), file)
+        self.model, self._text, self._threads = model, text, threads
         self._first: tuple[Encoded, Pieces] | None = None
         self.counts = np.zeros(len(model.network.neurons), np.int64)
         self.symbols, self.surprise = 0, 0.0
@@ -56,6 +55,7 @@ class Passages:
         progress: Progress,
     ) -> Passages:
         """Grow one more level on `below`, then read the text with it and count."""
+        check_lines(text, MAX_LINE * _scale(below), file)
         sample = _sample(text, MAX_SAMPLE * _scale(below))
         encoded = below.next_input(sample, threads)
         joiner = "" if below.has_words and not below.levels else " "
@@ -79,12 +79,7 @@ class Passages:
         return self
 
     def __iter__(self) -> Iterator[tuple[Encoded, Pieces]]:
-        scale, lines = _scale(self.model), 0
-        for index, block in enumerate(blocks(self._text, _PASSAGE * scale)):
-            lines += block.count("\n")
-            if len(block) - block.rfind("\n", 0, -1) > MAX_LINE * scale:
-                cause = f"a line may have at most {MAX_LINE * scale:,} characters"
-                raise InputError(cause, self._file, f"line {lines}")
+        for index, block in enumerate(blocks(self._text, _PASSAGE * _scale(self.model))):
             if index or self._first is None:
                 encoded = self.model.first(-1).next_input(block, self._threads)
                 passage = encoded, self.model.levels[-1].cut(encoded.sequences, self._threads)

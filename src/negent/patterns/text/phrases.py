@@ -13,7 +13,7 @@ from negent.core.arrays import Ints
 from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import Progress, silent
-from negent.core.results import Listing, Result
+from negent.core.results import Listing, Result, counted
 from negent.patterns.induction.chunk import PHRASE_RECIPE, WORD_RECIPE
 from negent.patterns.induction.lexicon import Lexicon, Pieces
 from negent.patterns.induction.templates import PHRASES, TemplateNetwork
@@ -76,7 +76,9 @@ class Phrases(Result):
         self.model.save(path)
 
     def summary(self) -> str:
-        return f"{len(self.phrases):,} phrases in {self._passages.symbols:,} words"
+        return (
+            f"{counted(len(self.phrases), 'phrase')} in {counted(self._passages.symbols, 'word')}"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {"phrases": [dict(zip(_COLUMNS, phrase, strict=True)) for phrase in self.phrases]}

@@ -49,6 +49,16 @@ def load_text(source: TextSource, limit: int = MAX_TEXT) -> str:
     return text
 
 
+def check_lines(text: str, limit: int, file: PathLike | None) -> None:
+    """Refuse a text in which a line has more than `limit` characters."""
+    start = 0
+    while len(text) - start > limit + 1:
+        if (end := text.rfind("\n", start, start + limit + 1)) < 0:
+            place = "line " + str(text.count("\n", 0, start) + 1)
+            raise InputError(f"a line may have at most {limit:,} characters", file, place)
+        start = end + 1
+
+
 def blocks(text: str, size: int) -> Iterator[str]:
     """The text in pieces of whole lines: `size` characters and the rest of that line."""
     start = 0
