@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import io
 
@@ -67,7 +68,7 @@ def test_ids_stay_as_written_and_silent_units_are_kept(tmp_path):
     [
         "a,b\n0.25,0.125\n0.5,1.5\n1.75,\n",
         "a,0.25,0.5,1.75\nb,0.125,1.5,\n",
-        "a,0.25,0.5,1.75\nb,0.125,1.5\n",
+        "Two units,,,\na,0.25,0.5,1.75\nb,0.125,1.5\nTotal,0.375,2,2\n",
         "A title\r\n# a remark\r\na;0,25;0,5;1,75\r\n\r\nb;0,125;1,5\r\n",
     ],
 )
@@ -452,3 +453,30 @@ def test_a_missing_file_is_one_line(cli, tmp_path, name):
 def test_public_files(data, name, units, entries):
     recording = read(data / "spikes" / name)
     assert (len(recording.units), len(recording.times)) == (units, entries)
+
+
+def random_table(rng):
+    names = ["unit", "time", "t_ms", "frame", "ch", "tetrode", "trial", "session", "dff", "a", ""]
+    rows = int(rng.choice([1, 2, 12, 40]))
+    steps = np.arange(rows)
+    kinds = [steps, steps % 2, steps // 2, steps / 4, 0 * steps, rng.normal(size=rows).round(2)]
+    kinds += [rng.choice(["x", "", "1"], rows), np.where(steps < 30, steps + 0.5, 0)]
+    kinds += [np.where(steps % 5 == 1, odd, steps.astype(str)) for odd in ("", "inf", "1e308")]
+    width = rng.integers(1, 6)
+    lines = [
+        rng.choice(names, width),
+        *zip(*(kinds[at] for at in rng.integers(0, len(kinds), width)), strict=True),
+    ]
+    return "\n".join(",".join(map(str, line)) for line in lines[int(rng.random() < 0.2) :])
+
+
+def test_random_tables_give_a_recording_or_our_error(tmp_path):
+    rng, path, count = np.random.default_rng(0), tmp_path / "a.csv", 0
+    for _ in range(400):
+        path.write_text(random_table(rng))
+        with contextlib.suppress(InputError):
+            recording = read(path)
+            assert np.isfinite(recording.times).all()
+            assert recording.offsets[-1] == len(recording.times)
+            count += 1
+    assert 50 < count < 350

@@ -9,11 +9,15 @@ import numpy as np
 
 from negent.core.arrays import Floats
 from negent.core.errors import InputError
-from negent.core.files import open_binary, read_text
+from negent.core.files import encoding_of, open_binary, read_text
 from negent.spikes.formats.found import SpikeList, as_unit, check_unit_count, from_trains
 
-_HEAD_BYTES = 1 << 23
+_HEAD_BYTES = 1 << 22
 _HEAD_LINES = 50
+# Blank, a remark, a spreadsheet's own lines, or a title. A silent unit is one word and a separator.
+_NO_UNIT = re.compile(
+    r"""[\s;,"]*(#|$)|sep=|"?total\b|[^\d\t;,]*$|"?[^\W\d]+ [^\d\t;,]++[\s;,]*$""", re.IGNORECASE
+)
 
 
 class _Line(NamedTuple):
@@ -44,8 +48,12 @@ def read_ragged(path: Path) -> SpikeList | None:
 def _is_ragged(path: Path) -> bool:
     with open_binary(path) as stream:
         head = stream.read(_HEAD_BYTES)
-    whole_lines = head.split(b"\n", _HEAD_LINES)[: -1 if len(head) == _HEAD_BYTES else None]
-    texts = b"\n".join(whole_lines[:_HEAD_LINES]).decode("utf-8-sig", "replace").splitlines()
+    try:
+        texts = head.decode(encoding_of(head[: 1 << 16], path), "replace").splitlines()
+    except InputError:
+        return False  # the table reader says what it is
+    texts = texts[: -1 if len(head) == _HEAD_BYTES else None][:_HEAD_LINES]
+    texts = [text.removeprefix("\ufeff") for text in texts]
     lines = [_parse(text) for text in texts if _has_content(text)]
     rising = [line for line in lines if line and not np.any(np.diff(line.numbers[1:]) < 0)]
     if 2 * len(rising) <= len(lines):
@@ -58,8 +66,7 @@ def _is_ragged(path: Path) -> bool:
 
 
 def _has_content(text: str) -> bool:
-    """Whether a line is more than a remark or a title. A silent unit's name ends in a separator."""
-    return re.match(r"""[\s;,"]*(#|$)|sep=|[^\d\t;,]*$""", text) is None
+    return _NO_UNIT.match(text) is None
 
 
 def _parse(text: str) -> _Line | None:
@@ -74,7 +81,8 @@ def _parse(text: str) -> _Line | None:
         numbers = np.array([cell for cell in cells[bool(name) :] if cell], np.float64)
     except ValueError:
         return None
-    return _Line(name, numbers[~np.isnan(numbers)], len(cells))
+    numbers = numbers[~np.isnan(numbers)]
+    return _Line(name, numbers, len(cells)) if np.isfinite(numbers).all() else None
 
 
 def _start_with_ids(lines: list[Floats]) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 
 from negent.core.arrays import Floats
 from negent.core.errors import InputError
+from negent.core.progress import note
 from negent.core.tables import Table
 from negent.spikes.formats import names
 from negent.spikes.formats.arrays import as_trains, from_array, is_clock, sampled
@@ -37,7 +38,10 @@ def from_table(table: Table, units_in: UnitsIn | None) -> Found:
 def _from_named_columns(table: Table, columns: list[int], time_at: int | None) -> Found:
     axes = names.find_all(table.names, names.TIME)
     columns = [at for at in columns if at != time_at and at not in axes] or columns
-    columns = list(filter(table.is_numeric, columns)) or columns  # remarks are no units
+    if (numeric := list(filter(table.is_numeric, columns))) and numeric != columns:
+        texts = [table.names[at] for at in sorted({*columns} - {*numeric})]
+        note(f"These columns hold text, and are not taken for units: {', '.join(texts[:10])}.")
+        columns = numeric
     series = table.matrix(columns)
     if time_at in columns:
         time_at = None
@@ -89,8 +93,9 @@ def _spike_columns(
         if unit == unit_at or not (table.is_numeric(unit) or table.is_time(unit)):
             return time, unit
     if time_at is not None:
-        steps = np.diff(table.times(time_at))
-        is_even = len(steps) > 1 and np.ptp(steps) < 0.1 * np.abs(steps).max()
+        with np.errstate(over="ignore", invalid="ignore"):  # absurd times are refused later
+            steps = np.diff(table.times(time_at))
+            is_even = len(steps) > 1 and np.ptp(steps) < 0.1 * np.abs(steps).max()
         return None if is_even else (time_at, columns[columns[0] == time_at])
     return None
 

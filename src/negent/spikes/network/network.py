@@ -87,7 +87,7 @@ class Network:
             post_traces=np.zeros((2, neurons), np.float32),
             in_flight=np.full((settings.delay_steps, settings.groups), -1, np.int32),
         )
-        self._state = State._make(map(_aligned, state))
+        self._state = _aligned(state)
         self.weights[:] = np.random.default_rng([seed, 0]).normal(0, 0.3, self.weights.shape)
         np.fill_diagonal(self.weights[count:], 0)
 
@@ -154,7 +154,7 @@ class Network:
     def copy(self) -> Network:
         """A network that goes on exactly as this one would."""
         twin = copy.copy(self)
-        twin.task, twin._state = copy.copy(self.task), State._make(map(_aligned, self._state))
+        twin.task, twin._state = copy.copy(self.task), _aligned(self._state)
         return twin
 
     def _arrays(self) -> dict[str, Any]:
@@ -194,10 +194,12 @@ class Network:
         )
 
 
-def _aligned(array: Array) -> Array:
-    """A copy that starts on a cache line, so that no vector load straddles two."""
-    buffer = np.empty(array.size + _LINE, array.dtype)
-    skip = -buffer.ctypes.data % (4 * _LINE) // array.itemsize
-    aligned = buffer[skip : skip + array.size].reshape(array.shape)
-    aligned[...] = array
-    return aligned
+def _aligned(state: State) -> State:
+    """A copy whose arrays start on a cache line, so that no vector load straddles two."""
+    copies: list[Array] = []
+    for array in map(np.asarray, state):
+        buffer = np.empty(array.size + _LINE, array.dtype)
+        skip = -buffer.ctypes.data % (4 * _LINE) // array.itemsize
+        copies.append(buffer[skip : skip + array.size].reshape(array.shape))
+        copies[-1][...] = array
+    return State(*copies)

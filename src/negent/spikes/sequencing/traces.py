@@ -22,7 +22,8 @@ def transients(recording: Recording) -> Recording:
     for start, stop in pairwise(binned.offsets):
         bins, counts = binned.bins[start:stop], binned.counts[start:stop]
         if is_dense:
-            trace = np.bincount(bins, counts, binned.length)
+            trace = np.zeros(binned.length)
+            trace[bins] = counts
             bins, counts = np.arange(binned.length), _rises(trace, binned.segments[:-1])
         trains.append(bins[counts > 0])
         values.append(counts[counts > 0])

@@ -51,7 +51,8 @@ class Question:
     def non_samples(self) -> Ints:
         """The bins that are no samples, as far as a word may reach past the end."""
         sizes = np.append(np.minimum(np.diff(self.segments), self.lead), self.lead + 1)
-        return np.arange(sizes.sum()) + np.repeat(self.segments - (sizes.cumsum() - sizes), sizes)
+        shifts = np.repeat(self.segments - (sizes.cumsum() - sizes), sizes)
+        return np.asarray(np.arange(len(shifts)) + shifts)
 
     def target_parts(self, target: int) -> Parts:
         """The next value comes first, in the lowest bits, and then the past."""
