@@ -114,6 +114,8 @@ def test_every_figure_draws(pendulum):
         (["train", "Pendulum-v1", "--env-kwargs", "g=3"], "JSON object"),
         (["train", "Pendulum-v1", "--env-kwargs", '{"gravity": 3}'], "gravity"),
         (["train", "Pendulum-v1", "--steps", "0"], "nothing to learn from"),
+        (["train", "Pendulum-v1", "--steps", "1000001"], "from 0 to 1,000,000"),
+        (["train", "Pendulum-v1", "--seeds", "257"], "from 1 to 256"),
         (["train", "Pendulum-v1", "--export", "policy.onnx"], ".py"),
         (["train", "CartPole-v1", "--model", "MODEL"], "not those that the agent learned"),
         (["train", "Pendulum-v1", "--model", "MODEL", "--save", "MODEL"], "is an input"),
@@ -137,3 +139,9 @@ def test_a_damaged_model_is_refused(brief, tmp_path):
         save_model(path, "dreams.agent", *parts)
         with pytest.raises(InputError, match="damaged: "):
             dreams.train("Pendulum-v1", 1, model=path)
+
+
+def test_an_agent_with_no_ideas_shows_that(pendulum):
+    result = dreams.ideas(dreams.Agent(pendulum.agent.arrays, {**pendulum.agent.meta, "ideas": []}))
+    assert result.plot()._repr_png_() and result.to_frame().empty
+    assert result.to_dict() == {"ideas": []} and "0 stored ideas" in result._repr_html_()

@@ -1,15 +1,12 @@
-"""Checkpoints, logs, callbacks, and environments that misbehave."""
+"""Checkpoints, callbacks, and environments that misbehave."""
 
 import gymnasium
 import numpy as np
-import pandas as pd
 import pytest
 from gymnasium import spaces
 
 from negent import dreams
 from negent.core.errors import InputError
-from negent.dreams.agent.logs import read_transitions
-from negent.dreams.agent.spaces import describe
 
 
 class Failing(gymnasium.Wrapper):
@@ -72,66 +69,6 @@ def test_a_single_step_is_enough_to_run():
     assert result.to_dict()["steps"] == 1 and result.figures()
 
 
-@pytest.fixture(scope="module")
-def log():
-    env, rng, rows = gymnasium.make("Pendulum-v1"), np.random.default_rng(0), []
-    for episode in range(40):
-        before, _ = env.reset(seed=episode)
-        for action in rng.uniform(-2, 2, (15, 1)):
-            after, reward, terminated, *_ = env.step(action)
-            rows.append((before, action, reward, after, terminated))
-            before = after
-    names = "observations", "actions", "rewards", "next_observations", "terminations"
-    return {
-        name: np.array(column) for name, column in zip(names, zip(*rows, strict=True), strict=True)
-    }
-
-
-def test_a_log_alone_teaches(log):
-    agent = dreams.train("Pendulum-v1", steps=0, transitions=log).agent
-    assert agent.steps == 0
-    assert dreams.eval(agent, seed=1000).mean_return > -600  # random actions get -1,200
-
-
-def test_logs_read_alike_in_every_form(log, tmp_path):
-    described = describe(gymnasium.make("Pendulum-v1"))
-    columns = {"Terminated": log["terminations"], "Reward": log["rewards"], "note": "x"}
-    for name, field in ("Obs", "observations"), ("next obs", "next_observations"):
-        columns |= {f"{name} {index}": log[field][:, index].astype(float) for index in (2, 0, 1)}
-    frame = pd.DataFrame({**columns, "action": log["actions"][:, 0]})
-    frame.to_csv(tmp_path / "log.csv", sep=";", decimal=",")
-    np.savez(tmp_path / "log.npz", **log)
-    clean = read_transitions(log, described)
-    assert clean.first.sum() == 40
-    np.testing.assert_allclose(clean.actions, log["actions"] / 2, atol=1e-6)
-    for source in frame, tmp_path / "log.csv", tmp_path / "log.npz":
-        for ours, theirs in zip(read_transitions(source, described), clean, strict=True):
-            np.testing.assert_allclose(ours, theirs)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda log: {**log, "rewards": log["rewards"][1:]}, "599 rewards"),
-        (lambda log: {**log, "actions": log["observations"]}, "3 values where 1 belong"),
-        (lambda log: {**log, "rewards": log["rewards"] * np.nan}, "transition 1: .*NaN"),
-        (lambda log: {**log, "rewards": np.append(log["rewards"][1:], np.inf)}, "transition 600"),
-        (lambda log: {"observations": log["observations"]}, "no actions"),
-        (lambda log: {**log, "obs": log["observations"]}, "observations twice"),
-        (lambda log: {name: rows[:0] for name, rows in log.items()}, "not one row"),
-    ],
-)
-def test_a_bad_log_is_refused(log, change, message):
-    with pytest.raises(InputError, match=message):
-        dreams.train("Pendulum-v1", transitions=change(log))
-
-
-def test_a_pickled_log_is_not_opened(log, tmp_path):
-    np.savez(tmp_path / "log.npz", **{**log, "rewards": np.array([{}])})
-    with pytest.raises(InputError, match=r"log\.npz: cannot be read as NumPy arrays"):
-        dreams.train("Pendulum-v1", transitions=tmp_path / "log.npz")
-
-
 @pytest.mark.parametrize(
     ("observations", "actions", "message"),
     [
@@ -139,6 +76,7 @@ def test_a_pickled_log_is_not_opened(log, tmp_path):
         (spaces.Dict(eye=spaces.Box(0, 1, (84, 84))), spaces.Discrete(2), "pixels"),
         (spaces.Text(5), spaces.Discrete(2), "Text"),
         (spaces.Discrete(10**12), spaces.Discrete(2), "1,024"),
+        (spaces.Discrete(2), spaces.Discrete(129), "from 1 to 128"),
         (spaces.Discrete(2), spaces.Dict(a=spaces.Discrete(2)), "Dict"),
     ],
 )

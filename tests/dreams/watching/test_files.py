@@ -1,6 +1,7 @@
 import json
 import os
 import threading
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from negent.core.errors import InputError
 from negent.core.figures import png
 from negent.core.store import load_model, save_model
 from negent.dreams import Monitor, datasets, watch
+from negent.dreams.watching import job, live
 
 SAVED = Path(__file__).parents[1] / "models" / "watch.safetensors"
 
@@ -146,8 +148,6 @@ def test_a_live_pipe_announces_an_alarm_before_it_ends(csv, clean, tmp_path):
 
 
 def test_a_trickle_is_read_like_a_file(csv, clean, monkeypatch):
-    from negent.dreams.watching import job, live
-
     def arrive(text):
         blocks = [(text[start : start + 997], False) for start in range(0, len(text), 997)]
         monkeypatch.setattr(live, "_arrivals", lambda path: [*blocks, (b"", True)])
@@ -247,3 +247,21 @@ def test_odd_tables_give_a_result_or_our_error(train_rows, scale, stretches):
     assert len(result.to_frame()) == 350
     assert not np.isinf(result.energy).any()
     assert all(train_rows <= alarm.start < alarm.end and alarm.columns for alarm in result.alarms)
+
+
+def test_after_its_normal_rows_a_pipe_is_scored_row_by_row(csv, monkeypatch):
+    lines = csv.read_bytes().splitlines(keepends=True)
+    blocks = [(block, False) for block in (b"".join(lines[:401]), *lines[401:404])]
+    monkeypatch.setattr(live, "_arrivals", lambda path: [*blocks, (b"", True)])
+    assert [len(table) for table in live.read_pieces("-", 400)] == [400, 1, 1, 1]
+
+
+def test_an_endless_line_in_a_pipe_is_refused(monkeypatch):
+    monkeypatch.setattr(live, "_arrivals", lambda path: repeat((b"1," * 2**19, False)))
+    with pytest.raises(InputError, match="line longer than the limit"):
+        watch("-", train_rows=400)
+
+
+def test_too_many_channels_are_refused():
+    with pytest.raises(InputError, match="2,001 channels; the limit is 2,000"):
+        watch(np.ones((60, 2001)), train_rows=50)

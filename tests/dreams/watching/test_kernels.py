@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from negent.dreams.datasets import red_noise
 from negent.dreams.watching import _kernels
 from negent.dreams.watching.regression import Folds, autoregress
 from negent.dreams.watching.signals import mean_of_last
+from negent.dreams.watching.trends import Trend
 
 
 @pytest.fixture
@@ -87,3 +89,13 @@ def test_the_order_comes_from_held_back_rows():
     for t in range(2, len(series)):
         series[t] += 1.2 * series[t - 1] - 0.5 * series[t - 2]
     np.testing.assert_allclose(autoregress(series)[0], [1, -1.2, 0.5], atol=0.05)
+
+
+def test_a_walk_is_told_from_noise_and_its_step_measured():
+    generator = np.random.default_rng(0)
+    noise = generator.normal(size=(2, 100, 400))
+    walks = [Trend.of(values) for values in noise[0] + 0.1 * noise[1].cumsum(axis=1)]
+    assert np.mean([walk.shows for walk in walks]) > 0.85
+    assert np.median([walk.step for walk in walks]) == pytest.approx(0.1, rel=0.2)
+    assert np.mean([Trend.of(red_noise(generator, 400, 0.9)).step > 0 for _ in range(100)]) < 0.1
+    assert np.mean([Trend.of(values).shows for values in noise[0]]) < 0.08

@@ -89,6 +89,8 @@ def _numbers(table: Table, index: int) -> Array:
     if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
         if not (len(cells) and re.match(r"\[|\(.*,", cells[0].as_py() or "")):
             return table.numbers(index)
+        if re.match(r"[\[(]\s*-?\d", table.headers[-1][index]):  # it passed for a row of units
+            raise table.error("the first row holds no plain number as its reward", column=index)
         bare = pc.replace_substring_regex(cells, r"np\.\w+|[\[\](),]", " ")
         cells = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(bare))
     elif not hasattr(cells.type, "value_field"):
@@ -117,7 +119,8 @@ def _gather(names: list[str], column: Callable[[int], Any], spaces: Spaces) -> d
         matches = [re.fullmatch(rf"(?:{spelling})_?(\d{{0,9}})_?", name) for name in plain]
         found = sorted((int(match[1] or -1), at) for at, match in enumerate(matches) if match)
         if not found:
-            raise InputError(f"the transitions have no {field}; they need {', '.join(_SPELLINGS)}")
+            given = ", ".join(str(name)[:40] for name in names[:30])
+            raise InputError(f"the transitions have no {field}, only {given}")
         if len({number for number, _ in found}) < len(found):
             raise InputError(f"the transitions have {field} twice")
         try:

@@ -37,6 +37,11 @@ def plot_alarms(result: WatchResult) -> Figure:
         _shade(axes, stretches(result.learned), "#dddddd")
         alarms = [alarm for alarm in result.alarms if name is None or name in alarm.columns]
         _shade(axes, [(alarm.start, alarm.end) for alarm in alarms], PALETTE[1] + "55")
+        # In a long log, an alarm may be thinner than a pixel.
+        starts, top = [alarm.start for alarm in alarms], axes.get_xaxis_transform()
+        axes.plot(
+            starts, [0.94] * len(starts), "v", ms=5, color=PALETTE[1], transform=top, zorder=3
+        )
         if name is not None:
             axes.plot(*_outline(*log.channels[name]), lw=0.6)
             axes.set_title(name[:80], fontsize=9, pad=2, loc="left")

@@ -28,6 +28,12 @@ def _draw_episodes(axes: Any, run: Training, **style: Any) -> None:
     axes.set_title("Return of each training episode")
 
 
+def _say_if_empty(axes: Any, text: str) -> None:
+    if not any(np.isfinite(line.get_ydata()).any() for line in axes.lines):
+        axes.set(yscale="linear", yticks=[])
+        axes.text(0.5, 0.5, text, ha="center", transform=axes.transAxes)
+
+
 def plot_learning(run: Training) -> Figure:
     """Returns, free energy, and the phases of the dreams, over the real steps."""
     figure, (returns, energy, phases) = new_figure(1, 3, sharex=True)
@@ -36,9 +42,12 @@ def plot_learning(run: Training) -> Figure:
     energy.plot(steps, np.array([c.free_energy for c in run.cycles], float), marker=".")
     energy.set_yscale("symlog", linthresh=10)
     energy.set(xlabel="real steps", title="Free energy of new steps, nats")
+    _say_if_empty(returns, "no episode has ended")
+    _say_if_empty(energy, "needs a second cycle")
     counts = np.array([[getattr(cycle, name) for cycle in run.cycles] for name in PHASES])
     shares = counts / np.maximum(counts.sum(0), 1)
-    phases.stackplot(steps, shares, labels=PHASES, colors=_PHASE_COLOURS)
+    shares = np.column_stack([shares[:, :1], shares])
+    phases.stackplot([0, *steps], shares, labels=PHASES, colors=_PHASE_COLOURS)
     phases.set(xlabel="real steps", title="Share of imagined steps", ylim=(0, 1))
     phases.legend(loc="lower right")
     return figure
@@ -48,6 +57,7 @@ def plot_population(runs: dict[int, Training]) -> Figure:
     figure, axes = new_figure()
     for seed, run in runs.items():
         _draw_episodes(axes, run, label=f"seed {seed}")
+    _say_if_empty(axes, "no episode has ended")
     if len(runs) <= len(PALETTE):
         axes.legend(frameon=False)
     return figure

@@ -104,9 +104,8 @@ class WindowDiscriminator:
         scaled = (contexts - self.context_mean) / self.context_deviation
         terms[:, 1:] = np.clip(scaled, -_CONTEXT_CLIP, _CONTEXT_CLIP)
         # A window spent in rare contexts would otherwise score high by noise alone.
-        terms /= np.sqrt(np.maximum(np.einsum("ij,ij->i", terms, terms) / terms.shape[1], 1))[
-            :, None
-        ]
+        sizes = np.einsum("ij,ij->i", terms, terms) / terms.shape[1]
+        terms /= np.sqrt(np.maximum(sizes, 1))[:, None]
         products = np.clip(latents.T, -_LATENT_CLIP, _LATENT_CLIP)[:, None] * terms.T
         flat = products.reshape(latents.shape[1] * terms.shape[1], len(terms)).T
         return window_means(flat, self.window, step)

@@ -89,7 +89,10 @@ def follow(
         agreed = max(2 * (latest[t] - means[t] + offset) * math.copysign(1.0, offset), 0.0)
         distance = agreed if agreed < abs(offset) else abs(offset)
         ratio = distance / (limit + speed * held)
-        if means[t] != means[t]:
+        if ratio <= 1 and held == 0 and rest <= 0:
+            if gain > 0 and earlier == earlier:
+                reference += gain * (earlier - reference)
+        elif means[t] != means[t]:
             if held > 0:
                 ratio = 2 * CLEAR  # a gap is no recovery
             elif afresh and earlier != earlier:
@@ -105,8 +108,6 @@ def follow(
         elif held > 0 or ratio > 1:
             owed = owed if held > 0 else np.sign(means[t] - reference)
             held += 1
-        elif earlier == earlier:
-            reference += gain * (earlier - reference)
         ratios[t - first] = ratio
     state[0], state[1], state[2], state[3] = reference, held, rest, owed
 

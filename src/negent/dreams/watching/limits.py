@@ -102,8 +102,8 @@ def _bias(samples: Samples, window: int, encoder: Encoder, trend: Trend) -> Shif
     if trend.step and encoder.resolution < encoder.innovation:  # a held value only seems to walk
         # z leans with the level, so it walks too. The reference must keep up, and lags even so.
         step = trend.step * sum(encoder.filter) / encoder.innovation
-        gain = max(gain, min(float(step / deviation) ** 2, _MOST_GAIN))
-        limit = max(limit, 5 * np.sqrt(1 / window + step**2 * (0.5 / gain + window)))
+        gain = max(gain, min(float(step / deviation) ** 2 / 2, _MOST_GAIN))
+        limit = max(limit, np.hypot(5 / window**0.5, 3.5 * step * np.sqrt(0.5 / gain + window)))
     limit = allowing_for_skew(limit, samples.signals.bias, window, encoder)
     return Shift(limit, "bias", window, centre, gain, _drift(means) / 3 if trend.shows else 0.0)
 

@@ -110,11 +110,13 @@ class Track:
         """Each row's ratio to the limit, NaN if unknown; whether it counts; the samples over it."""
         rows = log.channels[self._probe.channel].rows
         table, places = self._feed.take(log, first_row)
-        each = self._check(table)[:, places] if len(rows) else np.zeros((1, 0))
-        ratios = np.fmax.reduce(each, axis=0)
+        each = [part[places] for part in self._check(table)] if len(rows) else [np.zeros(0)]
+        ratios = each[0].copy()
+        for part in each[1:]:
+            np.fmax(ratios, part, out=ratios)
         settle(ratios, self._upset)
         over = np.flatnonzero(ratios > 1)
-        checks = np.nan_to_num(each[:, over]).argmax(axis=0)
+        checks = np.nan_to_num([part[over] for part in each]).argmax(axis=0) if len(over) else over
         excess = Excess(self._probe, rows[over], ratios[over], np.array(self._causes)[checks])
         flags, all_rows = np.empty(len(rows), np.bool_), np.arange(log.length)
         was_raised, self._peak = self._peak > 0, latch(ratios, self._peak, flags)
@@ -123,7 +125,7 @@ class Track:
             raised = self._flags.hold(log, first_row, rows, flags.astype(np.float64), all_rows) > 0
         return self._ratios.hold(log, first_row, rows, ratios, all_rows), raised, excess
 
-    def _check(self, new: Floats) -> Floats:
+    def _check(self, new: Floats) -> list[Floats]:
         """The ratios of each check, and then of the discriminator, at the new samples."""
         probe = self._probe
         table = np.concatenate([self._tail, new], axis=1)
@@ -136,4 +138,4 @@ class Track:
         ]
         if probe.relation:
             ratios.append(probe.relation.ratios(table, series)[_TAIL:])
-        return np.array(ratios)
+        return ratios

@@ -11,7 +11,7 @@ _COSINES = np.arange(1, 61)
 _STRENGTHS = np.geomspace(1, 1e6, 37)
 _CORNERS = np.array([0, 16, 30, 60, 1e4])
 """A walk; red noise so slow that it may pass for one; quicker kinds, down to white."""
-_LEAD = 0.2
+_LEAD = 1.0
 """The nats by which a walk must beat the noise."""
 
 
@@ -29,7 +29,7 @@ class Trend(NamedTuple):
         """
         size = 2 * max(len(values), len(_COSINES) + 1)
         mirrored = np.concatenate([values, values[::-1]]) - values.mean()
-        power = np.square(np.abs(np.fft.rfft(mirrored, size)[_COSINES])) / (2 * size) + 1e-12
+        power = np.square(np.abs(np.fft.rfft(mirrored, size)[_COSINES])) / size + 1e-12
         shapes = 1 + _STRENGTHS[:, None] / (_COSINES**2 + _CORNERS[:, None, None] ** 2)
         whites = (power / shapes).mean(axis=2)
         costs = np.log(shapes * whites[..., None]).sum(axis=2) / 2

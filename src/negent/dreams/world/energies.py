@@ -21,6 +21,7 @@ _WIDTH = 32
 _RATE = 1e-2
 _DECAY = 0.05
 _INCOHERENT_GAP = 0.5
+_ROWS_AT_ONCE = 4096
 
 
 class Energies(NamedTuple):
@@ -83,7 +84,8 @@ def train_energies(
 
 def measure(layers: Layers, evidence: Floats32) -> Floats32:
     """`energy` outside a kernel."""
-    return np.asarray(evaluate_network(layers, evidence)[..., 0])
+    pieces = np.array_split(evidence, 1 + len(evidence) // _ROWS_AT_ONCE)
+    return np.concatenate([evaluate_network(layers, piece)[..., 0] for piece in pieces])
 
 
 def coherence_level(e_dream: Floats32, lost: Floats32) -> float:

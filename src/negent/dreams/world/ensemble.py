@@ -98,31 +98,31 @@ def _read(shape: Shape, weights: Weights, context: Tensor, outcome: Tensor) -> A
 
 def read(shape: Shape, weights: Weights, context: Floats32, outcome: Floats32) -> Reading:
     """Show the model any number of steps, at least one."""
-    readings = [
-        _read(shape, weights, _chunk(context, start), _chunk(outcome, start))
-        for start in range(0, len(context), _CHUNK)
-    ]
-    return Reading(*(np.concatenate(part)[: len(context)] for part in zip(*readings, strict=True)))
+    return Reading(*_in_chunks(_read, shape, weights, context, outcome))
 
 
 @compiled
-def _generate(shape: Shape, weights: Weights, latent: Tensor, context: Tensor) -> Tensor:
+def _generate(shape: Shape, weights: Weights, latent: Tensor, context: Tensor) -> Any:
     latent, context = (jnp.broadcast_to(a, (MEMBERS, *a.shape)) for a in (latent, context))
-    return FAMILIES[shape.kind].generate(weights, latent, context)[0][0]
+    return [FAMILIES[shape.kind].generate(weights, latent, context)[0][0]]
 
 
 def generate(shape: Shape, weights: Weights, latent: Floats32, context: Floats32) -> Array:
     """G(z, c) of the first member, for any number of rows."""
-    outcomes = [
-        _generate(shape, weights, _chunk(latent, start), _chunk(context, start))
-        for start in range(0, len(context), _CHUNK)
-    ]
-    return np.concatenate(outcomes)[: len(context)]
+    return _in_chunks(_generate, shape, weights, latent, context)[0]
 
 
-def _chunk(rows: Floats32, start: int) -> Floats32:
-    """Always as many rows, so that one compiled kernel serves."""
-    return rows.take(np.arange(start, start + _CHUNK), 0, mode="clip")
+def _in_chunks(kernel: Any, shape: Shape, weights: Weights, *tables: Floats32) -> list[Array]:
+    """A kernel's results for all rows. It always gets as many, so that it is compiled once."""
+    count = len(tables[0])
+    results: list[Array] = []
+    for start in range(0, count, _CHUNK):
+        rows = np.arange(start, start + _CHUNK)
+        parts = kernel(shape, weights, *(table.take(rows, 0, mode="clip") for table in tables))
+        results = results or [np.empty((count, *part.shape[1:]), part.dtype) for part in parts]
+        for result, part in zip(results, parts, strict=True):
+            result[start : start + _CHUNK] = part[: count - start]
+    return results
 
 
 def new_shape(kind: str, contexts: int, outcomes: int, bottleneck: int | None = None) -> Shape:
