@@ -18,6 +18,7 @@ from negent.teams.model.graph_tables import table_sizes
 # The weights of the sources that draw afresh, by the rank of their own best decisions.
 _RANK_WEIGHTS = (8.0, 3.0, 1.0, 0.5)
 _LONG_SWEEP = 5e7
+_MANY_VARIABLES, _HEAD_START = 20_000, 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,11 @@ class Lane:
         # A sweep of messages cannot be paused, so a long one waits until the run is long too.
         wait = max(float(table_sizes(best.lowered.graph).sum()) - _LONG_SWEEP, 0.0)
         self._long = _Runner(sources.long_anneals(best), 1.5 if tables_only else 1.0)
-        self._fresh = [_Runner(sources.pooled(best, sources.short_anneals(best))), self._long]
+        short = _Runner(sources.pooled(best, sources.short_anneals(best)))
+        if len(task.start) >= _MANY_VARIABLES:
+            # Side by side, no source would finish a draw for seconds, so the quickest goes first.
+            short.clock = -_HEAD_START * len(best.lowered.graph.scope)
+        self._fresh = [short, self._long]
         if tables_only:
             draws = sources.bound_draws(best), sources.belief_draws(best)
             self._fresh += [_Runner(sources.pooled(best, draw), clock=wait) for draw in draws]
