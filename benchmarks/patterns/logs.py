@@ -89,10 +89,10 @@ def accuracy(data):
         Section(
             "Log templates: accuracy on generated logs",
             """As above, on 2,000 generated lines in the manner of each system, from model-written
-            templates (`benchmarks/patterns/logs_generated.py`). The first sixteen served for
-            tuning; the last six never did.""",
+            templates (`benchmarks/patterns/systems/`). The 40 systems of the first row served for
+            tuning. The 14 below it were written beforehand, and only their mean was looked at.""",
             columns,
-            _accuracy_rows({name: generate(name) for name in TUNED_ON}, "**mean, tuned on**")
+            _accuracy_rows({name: generate(name) for name in TUNED_ON}, "**mean, tuned on**")[-1:]
             + _accuracy_rows({name: generate(name) for name in HELD_OUT}, "**mean, held out**"),
         ),
     ]
@@ -157,11 +157,14 @@ def command(data):
         two = run_process([*NEGENT, "patterns", "logs", path, "--threads", 2, "--json"])
         rows.append(["the same, negent on two threads", two.seconds, two.cpu_seconds, *[None] * 8])
         rows.append(_command_row("random names, 100 MB", write_names(path, 100)))
+        path.write_text("\n".join(generate("Spring", 200_000)[0]))
+        rows.append(_command_row("many names, 26 MB", path))
     return Section(
         "Log templates: the whole command",
         """One thread unless said, start-up and reading included. Mixed logs are Loghub's raw lines
-        in random order; the two smaller ones give the median of 3 and 5 runs in turn. In the last
-        case three lines in four are distinct even with digits masked; it has 4 true templates.
+        in random order; the two smaller ones give the median of 3 and 5 runs in turn. With random
+        names three lines in four are distinct even with digits masked; there are 4 true templates.
+        The last case is the generated Spring log, with 40,000 such lines and 16 true templates.
         logfold 0.5 has Drain3's mask and the threshold that is most accurate on raw lines; it
         reads no timestamps there, and negent does.""",
         ["input", "negent, s", "CPU s", "MB per CPU s", "peak MB", "templates",

@@ -65,7 +65,7 @@ class Explanation(Result):
     reading: str
 
     def summary(self) -> str:
-        return self.reading
+        return self.reading or "the text is empty"
 
     def _activation_rows(self) -> list[dict[str, Any]]:
         outcomes = {

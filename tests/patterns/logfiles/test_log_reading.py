@@ -288,6 +288,8 @@ def test_since_and_until_keep_line_numbers(since):
         (TRACES, {"values": ["((a{1000}){1000}){1000}"]}, "multiply to more than"),
         (TRACES, {"dates": "ydm"}, "dates must be"),
         (TRACES, {"surprising": -1}, "surprising must be"),
+        (json.dumps([{"msg": "up"}], indent=1).splitlines(), {}, "one JSON array"),
+        ([json.dumps([{"msg": "up"}])], {}, "one JSON array"),
         ([3], {}, "must be text"),
         (pd.DataFrame({"a": ["b"]}), {}, "pass the column"),
         ([np.random.default_rng(0).bytes(2000)], {}, "is binary"),

@@ -42,11 +42,11 @@ def induce_slots(drafts: Iterable[Draft]) -> list[Draft]:
     """
     current = _unite(drafts)
     classes = Classes()
-    known: set[str] = set()  # the words that have stood in a slot
+    known: set[str] = set()  # the words and phrases that have stood in a slot
     later_steps = (
         instance_groups,
         partial(several_place_groups, known=known),
-        partial(phrase_groups, classes=classes),
+        partial(phrase_groups, classes=classes, known=known),
     )
     active = {draft for draft in current if draft.fresh}
     judged_with = 0
@@ -100,7 +100,7 @@ def _apply(
         for slot in range(len(members[0][1])):
             fillers = {draft.tokens[slice(*stretches[slot])] for draft, stretches in members}
             if len(fillers) >= _KNOWN_FROM:
-                known.update(filler[0] for filler in fillers if len(filler) == 1)
+                known.update(map(" ".join, fillers))
     kept = [draft for draft in current if draft not in used]
     united = _unite(kept + made)
     return united, set(united) - (set(kept) - waiting)

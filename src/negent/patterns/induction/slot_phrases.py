@@ -34,6 +34,7 @@ _TWINS_TRIED = 50
 _FRESH_WORDS = 0.85
 _NEEDED = 6.0
 _SETS_OFF = frozenset(":-=([")
+_BEFORE_A_REASON = frozenset({"because", "error", "exception", "reason", "with"})
 _FAILURE = re.compile(
     r"\w*(?:fail\w*|errors?|exception)|err|reason|caused?|because|cannot|could|unable|denied"
     r"|reject\w*|lost|abort\w*|skip\w*|ignor\w+|retry\w*|refused|timeout|not?|invalid|exceeded"
@@ -68,7 +69,9 @@ class _Frame:
         return sum(map(test, self.fillers)) / len(self.fillers)
 
 
-def phrase_groups(drafts: Sequence[Draft], classes: Classes) -> Iterator[tuple[float, Members]]:
+def phrase_groups(
+    drafts: Sequence[Draft], classes: Classes, known: set[str]
+) -> Iterator[tuple[float, Members]]:
     """Groups of drafts that could merge, each with the evidence for that."""
     fresh = np.array([draft.fresh for draft in drafts])
     frames = [
@@ -84,14 +87,15 @@ def phrase_groups(drafts: Sequence[Draft], classes: Classes) -> Iterator[tuple[f
     for frame in frames:
         twins = Counter(other for each in frame.fillers for other in homes[each][:_TWINS_TRIED])
         del twins[frame]
-        evidence = _evidence(frame, max(twins.values(), default=0))
+        in_slots = len(known.intersection(map(" ".join, frame.fillers)))
+        evidence = _evidence(frame, max([in_slots, *twins.values()]))
         are_codes = all(filler[0].isupper() for filler in frame.fillers)
         if evidence > _NEEDED and (are_codes or not classes.is_selective(frame.phrases)):
             yield evidence, [(draft, [(start, end)]) for draft, start, end in frame.phrases]
 
 
 def _evidence(frame: _Frame, shared: int) -> float:
-    """`shared` is the most fillers that any one other frame takes too."""
+    """`shared` is the most fillers that any one other frame, or the slots so far, take too."""
     prefix, suffix, size = frame.prefix, frame.suffix, len(frame.fillers)
     single = frame.share(lambda filler: len(filler) == 1)
     if (size == 2 and single < 1) or (frame.combines_words and frame.share(_tells_failure) < 0.3):
@@ -99,8 +103,12 @@ def _evidence(frame: _Frame, shared: int) -> float:
     before, after = prefix[-1] if prefix else "", suffix[0] if suffix else ""
     enclosed = BRACKETS.get(before) == after
     set_off = enclosed or (before in _SETS_OFF and (single == 1 or not is_word(after)))
-    fails = _tells_failure(frame.words) or (size > 4 and frame.share(_tells_failure) >= 0.5)
-    gives_reason = set_off and fails and len(frame.words) > 1
+    is_shared = shared >= max(3, 0.6 * size)
+    are_failures = size > 4 and frame.share(_tells_failure) >= 0.5
+    gives_reason = len(frame.words) > 1 and (
+        (are_failures and (set_off or is_shared or before in _BEFORE_A_REASON))
+        or (set_off and _tells_failure(frame.words))
+    )
     dotted = frame.share(lambda filler: len(filler) == 1 and kind(filler[0]) == PATH)
     return (
         2 * math.log(min(size, _MOST_FILLERS) - 1)
@@ -111,7 +119,7 @@ def _evidence(frame: _Frame, shared: int) -> float:
         + 2 * frame.share(lambda filler: _is_name(filler, before))
         # A lone word that opens a message says what it is about.
         + (4.7 * dotted if prefix else 1.5 * (dotted - single))
-        + 3 * (shared >= max(3, 0.6 * size))
+        + 3 * is_shared
         + (1.5 if gives_reason else -6 * frame.share(_tells_outcome))
         - 1.5 * (frame.is_closed and not set_off) * frame.share(_is_prose)
         # Where many fillers have values of their own, they are messages after a component.

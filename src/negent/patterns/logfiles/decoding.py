@@ -27,6 +27,7 @@ _LEVEL_CODES = {10: 1, 20: 2, 30: 3, 40: 5, 50: 6, 60: 7} | dict(
 )
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _CONTROLS = bytes([*range(7), *range(14, 27), 28, 29, 31])
+_JSON_ARRAY = re.compile(rb'\s*\[(?:\r?\n\s*\{\s*"|\{"[^\n]*+\n?\Z)')
 _SAMPLE_LINES = 200
 _STRAY_BYTES = "negent-cp1252"
 
@@ -83,12 +84,15 @@ def decode(chunk: bytes, fields: JsonFields | None) -> Decoded:
 
 
 def check_text(chunk: bytes, name: PathLike) -> None:
-    """Refuse a log that starts as a binary file does, and say if it is not UTF-8."""
+    """Refuse a binary file or a JSON array, and say if it is not UTF-8."""
     # A log that was truncated while open starts with a run of zero bytes.
     sample = chunk.lstrip(b"\0")[: 1 << 16] or chunk[: 1 << 16]
     controls = len(sample) - len(sample.translate(None, _CONTROLS))
     if controls > max(8, len(sample) / 16):
         raise InputError("is binary, not a text log (UTF-16 needs its byte-order mark)", name)
+    if _JSON_ARRAY.match(chunk):
+        cause = "is one JSON array, not a log of lines; make it JSON lines with: jq -c '.[]'"
+        raise InputError(cause, name)
     try:
         chunk.decode()
     except UnicodeDecodeError:

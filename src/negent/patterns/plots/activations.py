@@ -26,8 +26,9 @@ def activation_graph(graph: ActivationGraph) -> Figure:
     shown = sorted(losers[:_MOST_LOSERS], key=lambda a: a.id)
     levels = _stack([a for a in patterns if a.won]) | {a: -y for a, y in _stack(shown).items()}
     top, bottom = max([1, *levels.values()]), min([0, *levels.values()])
+    inches = 0.75 if max(map(len, graph.texts), default=0) > 1 else 0.3  # for one position
     figure, axes = new_figure(
-        height=1.2 + 0.62 * (top - bottom), width=min(max(7, 0.75 * width), 16)
+        height=1.2 + 0.62 * (top - bottom), width=min(max(7, inches * width), 16)
     )
     letters = 11 * figure.get_figwidth() / max(width, 1)  # that fit into one position
 

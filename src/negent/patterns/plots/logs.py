@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from negent.core.arrays import Floats
 from negent.core.figures import PALETTE, new_figure
+from negent.patterns.plots.text import frame_bars, text_fonts
 
 if TYPE_CHECKING:
     from negent.patterns.logfiles.comparing import LogDiff
@@ -41,9 +42,10 @@ def template_counts(templates: Sequence[Template]) -> Figure:
             axes.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8)
     if any(each.level in _LEVEL_COLOURS for each in shown):
         axes.legend(frameon=False, loc="lower right")
-    axes.set_yticks(range(len(shown)), [_label(each.text) for each in shown], fontsize=8)
-    axes.set(xlabel="records", ylim=(len(shown) - 0.4, -0.6))
-    axes.margins(x=0.12)
+    axes.set_yticks(
+        range(len(shown)), [_label(each.text) for each in shown], fontsize=8, family=text_fonts()
+    )
+    frame_bars(axes, [each.count for each in shown], "records")
     return figure
 
 
@@ -66,7 +68,9 @@ def timeline(result: LogTemplates) -> Figure:
         cmap="viridis_r",
     )
     figure.colorbar(mesh, label="records", aspect=30)
-    axes.set_yticks(range(len(shown)), [_label(each.text) for each in shown], fontsize=8)
+    axes.set_yticks(
+        range(len(shown)), [_label(each.text) for each in shown], fontsize=8, family=text_fonts()
+    )
     axes.set(xlabel="time (UTC)" if timed else "line", ylim=(len(shown) - 0.5, -0.5))
     if timed:
         locator = AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]

@@ -89,7 +89,7 @@ class Matches(Result):
             )
             for m in self.matches[:_SHOWN_MATCHES]
         ]
-        title = "Matches" if len(rows) == len(self.matches) else "First matches"
+        title = "Matches" if len(rows) == len(self.matches) else f"Matches 1 to {len(rows):,}"
         return [
             Listing(title, ("line", "rule", "text", "probability", "parts"), rows),
             Listing("Rules", ("rule", "matches"), self.counts()),
