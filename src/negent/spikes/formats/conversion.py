@@ -170,7 +170,8 @@ def share_a_clock(times: Floats, trials: Ints) -> bool:
     firsts, lasts = np.full(trials.max() + 1, np.inf), np.full(trials.max() + 1, -np.inf)
     np.minimum.at(firsts, trials, times)
     np.maximum.at(lasts, trials, times)
-    return bool(np.sum(lasts - firsts) > 1.2 * np.ptp(times))
+    with np.errstate(over="ignore"):  # absurd times are refused elsewhere
+        return bool(np.sum(lasts - firsts) > 1.2 * np.ptp(times))
 
 
 def _refuse_traces(spikes: SpikeList) -> None:
