@@ -5,7 +5,7 @@ different messages follow it, then the header runs up to there.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ _COLUMN = re.compile(rb"\s*+((?>(?:" + BRACKETED + rb'|="[^"]*+"|[^\s;])*);?)(?=
 _NAME = re.compile(rb"[A-Za-z_][\w$-]*+(?:[.:/]{1,2}[\w$\x01-]++)*")
 _DOTTED = re.compile(rb"[\w$-]++(?:[.:/]{1,2}[\w$\x01-]++)+")
 _PLAIN = re.compile(rb"[a-z_]+")
-_ENDINGS = {
+_ENDINGS: dict[str, Callable[[bytes], object]] = {
     "closing": re.compile(rb"[^=]*[\]:;]|[-:|>#*]+").fullmatch,
     "key": re.compile(rb"(?:t|ts|time|timestamp|caller|source|logger|component|pid)=.*").fullmatch,
     "level": lambda text: level_in(text) and (b"=" in text or len(text) < 10),

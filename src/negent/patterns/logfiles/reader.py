@@ -77,7 +77,7 @@ class Reader:
         states: dict[int, _FileState] = {}
         for block, folded in self._fold(self.sources.blocks()):
             scan, text = folded.scan, folded.text or b""
-            self._kept_bytes += 32 * len(scan.times) + 150 * len(scan.shapes) + len(text)
+            self._kept_bytes += 32 * len(scan.times) + len(scan.packed) + len(text)
             if keep and self._kept_bytes <= _KEPT_BYTES:
                 self._kept.append(folded)
             yield self._lines(block, folded, states.setdefault(block.file, _FileState()), True)

@@ -16,8 +16,18 @@ class Scan:
     shape_of: Ints32
     times: Floats
     stamp_ends: Ints32
-    shapes: list[bytes]
+    packed: bytes
+    """The distinct shapes, each with newlines after it."""
+    shape_starts: Ints32
     flags: int
+
+    @property
+    def shapes(self) -> list[bytes]:
+        return lines_at(self.packed, self.shape_starts)
+
+
+def lines_at(text: bytes, starts: Ints32) -> list[bytes]:
+    return [text[at : text.index(10, at)] for at in starts.tolist()]
 
 
 def as_array(text: bytes) -> Bytes:
@@ -39,9 +49,8 @@ def scan(text: bytes, clock: Ints) -> Scan:
         views, clock, starts, shape_of, times, stamp_ends, shape_starts, newest, older
     )
     packed = arena[: shape_starts[count]].tobytes()
-    shapes = [packed[at : packed.index(10, at)] for at in shape_starts[:count].tolist()]
     by_line = shape_of[:lines], times[:lines], stamp_ends[:lines]
-    return Scan(starts, *by_line, shapes, stamp_flags)
+    return Scan(starts, *by_line, packed, shape_starts[:count].copy(), stamp_flags)
 
 
 def _words(array: Bytes) -> Words:

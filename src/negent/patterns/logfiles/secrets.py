@@ -66,7 +66,8 @@ def replace_secrets(text: str, replacement: Callable[[str], str]) -> str:
 
     if not (hint := _HINT.search(text.lower())):
         return text
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for match in _SECRET.finditer(text, max(hint.start() - _HINT_REACH, 0) * text.isascii()):
         start = match.start(match.lastgroup or 0)
         pieces += text[done:start], replacement(text[start : match.end()])

@@ -10,10 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from negent.core.arrays import Array, Ints32
 from negent.patterns.logfiles._sieving import fold_unknown
 from negent.patterns.logfiles.header_fields import LEVEL_OF
 from negent.patterns.logfiles.model import LogModel, message_of
-from negent.patterns.logfiles.scanning import Scan, as_array
+from negent.patterns.logfiles.scanning import Scan, as_array, lines_at
 
 _MAX_VERDICTS = 100_000
 _LEVELS = b" ".join(form for word in LEVEL_OF for form in (word, word.title(), word.upper()))
@@ -26,29 +27,34 @@ class Sieve:
     def __init__(self, model: LogModel, texts: Iterable[bytes]) -> None:
         self._model = model.copy()
         constants = {word for learned in model.templates.values() for word in learned.constants}
-        words = as_array(b"\n".join([*texts, *map(str.encode, constants), _LEVELS, b""]))
+        words = b" ".join([*texts, *map(str.encode, constants), _LEVELS, b"\n"])
         self._vocabulary = np.zeros(1 << len(words).bit_length() + 1, np.uint64)
-        fold_unknown(words, self._vocabulary, True, np.empty_like(words))
+        self._fold(words, np.zeros(1, np.int32), learn=True)
         self._fits: dict[bytes, bool] = {}
         self._known_messages: dict[str, bool] = {}
 
     def __call__(self, scan: Scan) -> Scan:
-        text = as_array(b"\n".join([*scan.shapes, b""]))
-        folded = np.empty_like(text)
-        coarse = (
-            folded[: fold_unknown(text, self._vocabulary, False, folded)].tobytes().split(b"\n")
-        )
-        coarse.pop()
+        folded, digests = self._fold(scan.packed, scan.shape_starts)
+        _, firsts, coarse_of = np.unique(digests, return_index=True, return_inverse=True)
+        coarse = lines_at(folded, scan.shape_starts[firsts])
         if len(self._fits) > _MAX_VERDICTS:
             self._fits.clear()
             self._known_messages.clear()
         if unjudged := list(set(coarse).difference(self._fits)):
             self._judge(unjudged)
-        fits = self._fits
-        kept = [new if fits[new] else old for old, new in zip(scan.shapes, coarse, strict=True)]
-        numbers = {shape: number for number, shape in enumerate(dict.fromkeys(kept))}
-        renumbered = np.fromiter(map(numbers.__getitem__, kept), np.int32, len(kept))
-        return replace(scan, shapes=list(numbers), shape_of=renumbered.take(scan.shape_of))
+        fits = np.array([self._fits[shape] for shape in coarse], np.bool_)[coarse_of]
+        # Each shape is now read from its first twin's folded copy, or else from its own place.
+        starts = np.where(
+            fits, scan.shape_starts[firsts[coarse_of]], scan.shape_starts + len(folded)
+        )
+        starts, renumbered = np.unique(starts, return_inverse=True)
+        shape_of = renumbered.astype(np.int32).take(scan.shape_of)
+        return replace(scan, packed=folded + scan.packed, shape_starts=starts, shape_of=shape_of)
+
+    def _fold(self, text: bytes, starts: Ints32, learn: bool = False) -> tuple[bytes, Array]:
+        folded, digests = np.zeros(len(text), np.uint8), np.empty(len(starts), np.uint64)
+        fold_unknown(as_array(text), starts, self._vocabulary, learn, folded, digests)
+        return folded.tobytes(), digests
 
     def _judge(self, shapes: list[bytes]) -> None:
         model, known = self._model, self._known_messages

@@ -76,7 +76,7 @@ class Matches(Result):
         import pandas as pd
 
         frame = pd.DataFrame(list(self.matches), columns=list(Match._fields))
-        return frame.assign(parts=[list(map(Match.to_dict, parts)) for parts in frame["parts"]])
+        return frame.assign(parts=frame["parts"].map(lambda parts: list(map(Match.to_dict, parts))))
 
     def listings(self) -> list[Listing]:
         rows = [
