@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from negent import InputError, MissingExtraError
 from negent.core import errors
@@ -21,3 +23,19 @@ def test_a_missing_extra_gives_the_install_line(monkeypatch):
     monkeypatch.setattr(errors, "find_spec", lambda name: None)
     with pytest.raises(MissingExtraError, match=r'pip install "\.\[dreams\]"'):
         errors.require_extra("dreams")
+
+
+def test_linear_algebra_gets_its_threads_back_after_jobs_that_overlap(monkeypatch):
+    def counts():
+        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+
+    np.eye(2) @ np.eye(2)
+    if not counts():
+        pytest.skip("this NumPy's linear algebra has no threads to limit")
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    with threadpool_limits(2, user_api="blas"):
+        first, second = workers(), workers()
+        first.__enter__(), second.__enter__()
+        assert counts() == {1}
+        first.__exit__(None, None, None), second.__exit__(None, None, None)
+        assert counts() == {2}

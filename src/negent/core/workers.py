@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, cast
 
 from negent.core.errors import InputError, require_extra
 
@@ -52,7 +52,20 @@ def workers(threads: int | None = None, cluster: str | None = None) -> Iterator[
             yield client.get_executor(pure=False)
         return
     pool = ThreadPoolExecutor(thread_count(threads))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with _serial_algebra():
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _serial_algebra() -> AbstractContextManager[Any]:
+    """Hold linear algebra to one thread for a while: its own would only compete with a job's."""
+    if os.environ.get("OPENBLAS_NUM_THREADS") == "1":
+        return nullcontext()
+    from threadpoolctl import ThreadpoolController
+
+    # One that is held already is another job's to restore.
+    threaded = ThreadpoolController().select(user_api="blas")
+    held = all(library["num_threads"] == 1 for library in threaded.info())
+    return nullcontext() if held else cast(AbstractContextManager[Any], threaded.limit(limits=1))
