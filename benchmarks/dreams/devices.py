@@ -45,7 +45,7 @@ TASKS = {
     "17 states, 6 actions": _springs(17, 6),
     "348 states, 17 actions": _springs(348, 17),
 }
-ROWS = [*(("Pendulum", agents) for agents in (1, 4, 8, 32)), *((t, 1) for t in list(TASKS)[1:])]
+ROWS = [*((task, 1) for task in TASKS), *(("Pendulum", agents) for agents in (4, 8, 32))]
 
 
 def measure(task, agents, device):

@@ -1,11 +1,11 @@
-"""Where agents train if the user does not say. docs/benchmarks.md has the measurements."""
+"""Where agents train if the user does not say. benchmarks/dreams/devices.py measures both."""
 
 from negent.core.progress import note
 from negent.dreams.agent.settings import Device
 from negent.dreams.agent.spaces import Spaces
 from negent.dreams.world.kernels import has_device
 
-_WIDE = 16
+_WIDE = 32
 _MANY = 8
 
 
