@@ -117,7 +117,8 @@ def train_many(
             for s, job in zip(seeds, jobs, strict=True)
         ]
     if batched or (batched is None and cluster is None and device == "gpu"):
-        runs = dict(zip(seeds, in_lockstep(jobs, device or "cpu"), strict=True))
+        with workers(1):  # or the first agent to finish would give BLAS its threads back
+            runs = dict(zip(seeds, in_lockstep(jobs, device or "cpu"), strict=True))
         return Population(runs, time.perf_counter() - started)
 
     runs = {}
