@@ -1,16 +1,13 @@
 """`negent motifs`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from negent.cli.dreams._sensor_options import DEFAULT_SENSOR_OPTIONS, SensorOptions
 from negent.cli.output import DEFAULT_OUTPUT, Output
 
 
 def command(
-    file: Annotated[Path, Parameter(allow_leading_hyphen=True)],
+    file: Path,
     /,
     *,
     reading: SensorOptions = DEFAULT_SENSOR_OPTIONS,

@@ -52,14 +52,14 @@ def workers(threads: int | None = None, cluster: str | None = None) -> Iterator[
             yield client.get_executor(pure=False)
         return
     pool = ThreadPoolExecutor(thread_count(threads))
-    with _serial_algebra():
+    with serial_algebra():
         try:
             yield pool
         finally:
             pool.shutdown(cancel_futures=True)
 
 
-def _serial_algebra() -> AbstractContextManager[Any]:
+def serial_algebra() -> AbstractContextManager[Any]:
     """Hold linear algebra to one thread for a while: its own would only compete with a job's."""
     if os.environ.get("OPENBLAS_NUM_THREADS") == "1":
         return nullcontext()

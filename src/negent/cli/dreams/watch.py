@@ -25,7 +25,7 @@ _NORMAL = Parameter(group=Group("What is normal", validator=_one_way))
 
 
 def command(
-    file: Annotated[Path, Parameter(allow_leading_hyphen=True)],
+    file: Path,
     /,
     *,
     train_rows: Annotated[int | None, _NORMAL] = None,

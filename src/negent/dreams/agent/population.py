@@ -14,7 +14,7 @@ from negent.core.errors import InputError
 from negent.core.files import PathLike
 from negent.core.progress import Progress, silent
 from negent.core.results import Listing, Result
-from negent.core.workers import workers
+from negent.core.workers import serial_algebra, workers
 from negent.dreams.agent.devices import device_for_many
 from negent.dreams.agent.environment import is_instance
 from negent.dreams.agent.lockstep import in_lockstep
@@ -117,7 +117,7 @@ def train_many(
             for s, job in zip(seeds, jobs, strict=True)
         ]
     if batched or (batched is None and cluster is None and device == "gpu"):
-        with workers(1):  # or the first agent to finish would give BLAS its threads back
+        with serial_algebra():  # or the first agent to finish would give BLAS its threads back
             runs = dict(zip(seeds, in_lockstep(jobs, device or "cpu"), strict=True))
         return Population(runs, time.perf_counter() - started)
 

@@ -7,7 +7,7 @@ from typing import Any
 from negent.core.errors import InputError, check_limits
 from negent.core.files import PathLike
 from negent.core.progress import Progress, note, silent
-from negent.core.workers import workers
+from negent.core.workers import serial_algebra
 from negent.dreams.agent import pace
 from negent.dreams.agent.acting import Actor
 from negent.dreams.agent.checkpoint import to_agent, to_learner
@@ -74,7 +74,7 @@ def train(
     recipe, saved = recipe_of(env, env_kwargs), started
 
     with (
-        workers(1),  # holds BLAS to one thread; its rounding, and so the agent, varies with more
+        serial_algebra(),  # its rounding, and so the agent, would vary with its threads
         open_task(env, env_kwargs) as task,
         running_on(Runner(device or device_for_one(task.spaces))),
     ):
