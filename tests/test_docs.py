@@ -74,5 +74,5 @@ def test_the_pages_name_every_flag_and_no_other():
     real = {flag for flag in real if flag.startswith("--")}
     named = {flag for page in PAGES for flag in FLAG.findall(prose(page))}
     shown = {flag for page in PAGES for flag in FLAG.findall(page.read_text("utf-8"))}
-    assert named - real <= {"--help", "--version", "--nthreads", "--nworkers"}  # the last are Dask's
+    assert named - real <= {"--help", "--version", "--nthreads", "--nworkers"}  # two of Dask
     assert [flag for flag in sorted(real - shown) if "--no-" + flag[2:] not in shown] == []
