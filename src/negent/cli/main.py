@@ -20,7 +20,7 @@ _ENGINES = ("teams", "patterns", "spikes", "dreams")
 _SINGLE_COMMANDS = ("causes", "motifs", "demo")
 
 
-def build_app(first_word: str) -> App:
+def build_app(first_word: str = "", second_word: str = "") -> App:
     """The commands. Each is a module with a function `command`; only those in reach are loaded."""
     app = App(
         name="negent",
@@ -34,13 +34,13 @@ def build_app(first_word: str) -> App:
     for rank, engine in enumerate(_ENGINES):
         package = import_module(f"negent.cli.{engine}")
         group = App(name=engine, help=package.__doc__, sort_key=rank)
-        for module in pkgutil.iter_modules(package.__path__):
-            if engine == first_word and not module.name.startswith("_"):
-                _add(group, package.__name__, module.name)
+        if engine == first_word:
+            modules = pkgutil.iter_modules(package.__path__)
+            names = [module.name for module in modules if not module.name.startswith("_")]
+            _add(group, package.__name__, names, second_word)
         app.command(group)
     if first_word not in _ENGINES:
-        for name in [first_word] if first_word in _SINGLE_COMMANDS else _SINGLE_COMMANDS:
-            _add(app, "negent.cli", name)
+        _add(app, "negent.cli", _SINGLE_COMMANDS, first_word)
     return app
 
 
@@ -49,8 +49,9 @@ def _shown_default(value: object) -> str | None:
     return None if value is None or value is False or value in ((), "") else str(value)
 
 
-def _add(app: App, package: str, name: str) -> None:
-    app.command(import_module(f"{package}.{name}").command, name=name)
+def _add(app: App, package: str, names: Sequence[str], asked: str) -> None:
+    for name in [asked] if asked in names else names:
+        app.command(import_module(f"{package}.{name}").command, name=name)
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -59,7 +60,7 @@ def main(arguments: Sequence[str]) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        build_app(arguments[0] if arguments else "")(arguments, exit_on_error=False)
+        build_app(*arguments[:2])(arguments, exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError:
         return 2

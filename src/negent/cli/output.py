@@ -11,7 +11,6 @@ from cyclopts import Parameter
 
 from negent.cli.terminal import print_result, progress_bar
 from negent.core.errors import InputError
-from negent.core.files import PathLike
 from negent.core.progress import Progress
 from negent.core.results import PREVIEW_ROWS, Result
 
@@ -37,7 +36,7 @@ class Output:
 
     @contextmanager
     def working(
-        self, inputs: Iterable[PathLike | None] = (), outputs: Iterable[PathLike | None] = ()
+        self, inputs: Iterable[str | Path | None] = (), outputs: Iterable[str | Path | None] = ()
     ) -> Iterator[Progress]:
         """Check where the results will go before any work is done, then show progress.
 
