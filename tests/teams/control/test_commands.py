@@ -65,3 +65,10 @@ def test_sample(cli, tmp_path):
     assert result["costs"] == [0] * 50
     assert {tuple(row.values()) for row in result["samples"]} == {(0, 1, 0), (1, 0, 1)}
     assert len(out.read_text().splitlines()) == 51
+
+
+def test_an_empty_start_is_refused(cli, tmp_path):
+    (tmp_path / "p.cnf").write_text("p cnf 2 1\n1 2 0\n")
+    (tmp_path / "start.csv").touch()
+    run = cli("teams", "solve", tmp_path / "p.cnf", "--start", tmp_path / "start.csv")
+    assert (run.code, "start.csv: holds no values" in run.err) == (1, True)

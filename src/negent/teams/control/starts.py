@@ -27,7 +27,9 @@ def start_decision(problem: Problem, start: Start) -> Ints32:
     if isinstance(start, Mapping):
         return _fitted(problem, start.items())
     with blaming(str(start)):
-        return _fitted(problem, read_pairs(read_text(start)))
+        if not (pairs := read_pairs(read_text(start))):
+            raise InputError("holds no values to start from")
+        return _fitted(problem, pairs)
 
 
 def _fitted(problem: Problem, pairs: Collection[Pair]) -> Ints32:

@@ -51,6 +51,7 @@ def observe(problem: Problem, evidence: PathLike | Mapping[Any, Any]) -> Problem
 def _indexed(problem: Problem, tokens: Tokens) -> dict[int, int]:
     """Either `k (variable value)*k`, or a count of such records, of which the first is used."""
     if not len(tokens):
+        note(f"{tokens.file} is empty, so nothing is observed")
         return {}
     if len(tokens) != 1 + 2 * tokens.integer("a count"):
         samples = int(tokens.numbers[0])
