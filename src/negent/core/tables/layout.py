@@ -17,6 +17,7 @@ _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _SAMPLE_CELLS = 3000
 
 MAX_LINE_BYTES = 1 << 22
+LONG_LINE = f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB"
 # Under a wrong separator, a whole line is one cell.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 

@@ -17,6 +17,7 @@ from negent.core.errors import InputError
 from negent.core.files import PathLike, encoding_of, format_suffix, read_bytes
 from negent.core.tables.arrow import arrow_ints, arrow_texts, to_numpy
 from negent.core.tables.layout import (
+    LONG_LINE,
     MAX_LINE_BYTES,
     SPACES,
     Layout,
@@ -36,7 +37,6 @@ _MOST_LINES_ABOVE = 20_000
 _ROW = re.compile(
     rb'(?=[\s\S])(?:[^\r\n"]+|(?<![^,;\t|\r\n])"[^"]{0,200}"(?=[,;\t|\r\n])|")*(?:\r\n?|\n|\Z)'
 )
-_LONG_LINE = f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB"
 
 
 def read_table(path: PathLike) -> Table:
@@ -66,7 +66,7 @@ def parse_table(raw: bytes, path: PathLike) -> Table:
     except InputError as error:
         raise InputError(error.cause, path, error.place) from error
     except pa.ArrowInvalid as error:
-        cause = _LONG_LINE if "straddling" in str(error) else f"is not a table: {error}"
+        cause = LONG_LINE if "straddling" in str(error) else f"is not a table: {error}"
         raise InputError(cause, path) from error
 
 
@@ -77,7 +77,7 @@ def _read_layout(raw: bytes) -> tuple[Layout, int]:
     filled = 0
     for found in islice(_ROW.finditer(head), _MOST_LINES_ABOVE):
         if len(line := found[0]) > MAX_LINE_BYTES:
-            raise InputError(_LONG_LINE)
+            raise InputError(LONG_LINE)
         if filled == _LAYOUT_LINES or found.end() == len(head) < len(raw):  # it may be cut short
             break
         lines.append(line)

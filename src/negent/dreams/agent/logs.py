@@ -5,7 +5,7 @@ import re
 import zipfile
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -168,7 +168,7 @@ def _converted(fields: dict[str, Array], field: str, read: Any) -> Array:
         return ""
 
     rows = fields[field]
-    if not fault(len(rows)):
+    with suppress(ValueError):
         return np.asarray(read(rows, (len(rows),)))
     step = bisect_left(range(len(rows)), True, lo=1, key=lambda count: bool(fault(count)))
     cause = f"one of the {field} does not fit the environment: {fault(step)}"

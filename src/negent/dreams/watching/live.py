@@ -10,7 +10,7 @@ from typing import Any
 from negent.core.errors import InputError
 from negent.core.files import MAX_BYTES, PathLike, open_binary
 from negent.core.tables import Table, parse_table
-from negent.core.tables.layout import MAX_LINE_BYTES
+from negent.core.tables.layout import LONG_LINE, MAX_LINE_BYTES
 
 _HEAD_LINES = 40
 _PIECE_BYTES = 1 << 23
@@ -69,7 +69,7 @@ def _check_size(waiting: bytearray, path: PathLike) -> None:
         raise InputError(cause, path)
     start = len(waiting) - MAX_LINE_BYTES
     if start > 0 and waiting.find(b"\n", start) < 0 and waiting.find(b"\r", start) < 0:
-        raise InputError(f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB", path)
+        raise InputError(LONG_LINE, path)
 
 
 def _arrivals(path: PathLike) -> Iterator[tuple[bytes, bool]]:

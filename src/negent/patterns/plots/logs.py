@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
@@ -42,9 +43,7 @@ def template_counts(templates: Sequence[Template]) -> Figure:
             axes.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8)
     if any(each.level in _LEVEL_COLOURS for each in shown):
         axes.legend(frameon=False, loc="lower right")
-    axes.set_yticks(
-        range(len(shown)), [_label(each.text) for each in shown], fontsize=8, family=text_fonts()
-    )
+    _name_rows(axes, [each.text for each in shown])
     frame_bars(axes, [each.count for each in shown], "records")
     return figure
 
@@ -68,9 +67,7 @@ def timeline(result: LogTemplates) -> Figure:
         cmap="viridis_r",
     )
     figure.colorbar(mesh, label="records", aspect=30)
-    axes.set_yticks(
-        range(len(shown)), [_label(each.text) for each in shown], fontsize=8, family=text_fonts()
-    )
+    _name_rows(axes, [each.text for each in shown])
     axes.set(xlabel="time (UTC)" if timed else "line", ylim=(len(shown) - 0.5, -0.5))
     if timed:
         locator = AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
@@ -118,6 +115,10 @@ def old_against_new(result: LogDiff) -> Figure:
     axes.set(xlabel="records before", ylabel="records after", xlim=(0, most), ylim=(0, most))
     figure.legend(frameon=False, loc="outside upper center", ncols=4)
     return figure
+
+
+def _name_rows(axes: Axes, texts: list[str]) -> None:
+    axes.set_yticks(range(len(texts)), list(map(_label, texts)), fontsize=8, family=text_fonts())
 
 
 def _label(text: str) -> str:
