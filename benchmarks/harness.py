@@ -22,7 +22,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 
 class Section(NamedTuple):
-    """One table of docs/benchmarks.md, with how it was measured."""
+    """One table of a page in docs/benchmarks, with how it was measured."""
 
     title: str
     method: str
@@ -35,7 +35,7 @@ class Section(NamedTuple):
 
         head = line(self.columns) + line(["---"] * len(self.columns))
         table = head + "".join(map(line, self.rows))
-        return f"### {self.title}\n\n{' '.join(self.method.split())}\n\n{table}"
+        return f"## {self.title}\n\n{' '.join(self.method.split())}\n\n{table}"
 
 
 def _cell(value):

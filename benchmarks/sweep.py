@@ -28,7 +28,7 @@ _COLUMNS += ["Python, 10x", "growth", "MB", "MB, 10x", "two cores"]
 def sweep(engine, jobs):
     """One row for each job. `NEGENT_JOB` picks the jobs whose names hold its text."""
     rows = [_row(job) for job in jobs if os.environ.get("NEGENT_JOB", "") in job.name]
-    method = "Seconds, measured as [the sweep](#the-sweep) describes."
+    method = "Seconds, measured as [the sweep](../benchmarks.md#the-sweep) describes."
     return Section(f"The sweep: {engine}", method, _COLUMNS, rows)
 
 
