@@ -17,8 +17,8 @@ from benchmarks.harness import NEGENT, Section, case, run_process
 from negent.dreams import datasets, find_regimes, watch
 from negent.dreams._watch import api, layout
 from negent.dreams._watch.periods import Normal
-from negent.dreams._watch.reading import Reader
 from negent.dreams._watch.settings import Settings
+from negent.dreams.sensors.reading import Reader
 
 
 def var_energy(values, train_rows, window=20):

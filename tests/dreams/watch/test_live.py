@@ -10,7 +10,7 @@ import pytest
 from negent.core.errors import InputError
 from negent.dreams import Monitor, watch
 from negent.dreams._watch import api, live, monitor
-from negent.dreams._watch.reading import Reader
+from negent.dreams.sensors.reading import Reader
 
 
 def spans(result):

@@ -8,9 +8,9 @@ import numpy as np
 from negent.core.arrays import Array
 from negent.dreams._watch import layout as at
 from negent.dreams._watch.layout import CAUSES
-from negent.dreams._watch.log import SensorLog, stretches
 from negent.dreams._watch.monitor import Monitor
 from negent.dreams._watch.scanning import Scores
+from negent.dreams.sensors.log import SensorLog, stretches
 
 
 @dataclass(frozen=True)

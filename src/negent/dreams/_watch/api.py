@@ -12,16 +12,16 @@ from negent.core.io.files import PathLike
 from negent.core.io.streams import is_pipe
 from negent.core.parallel import workers
 from negent.core.progress import Progress, note, silent
-from negent.dreams._watch import columns
 from negent.dreams._watch.alarms import Alarm, Gatherer
 from negent.dreams._watch.live import Pipe
-from negent.dreams._watch.log import SensorLog, Series, join
 from negent.dreams._watch.monitor import Monitor
 from negent.dreams._watch.periods import Normal, Period
-from negent.dreams._watch.reading import Reader, Source, as_names
 from negent.dreams._watch.result import WatchResult
 from negent.dreams._watch.scanning import Scores
 from negent.dreams._watch.settings import Settings
+from negent.dreams.sensors import columns
+from negent.dreams.sensors.log import SensorLog, Series, join
+from negent.dreams.sensors.reading import Reader, Source, as_names
 
 _PIECES_APART = 256
 

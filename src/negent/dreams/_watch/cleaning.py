@@ -1,35 +1,12 @@
-"""Finds what does not belong in normal data: sentinels, glitches and short stops."""
-
-from dataclasses import replace
+"""Finds what does not belong in normal data: glitches and short stops."""
 
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints
-from negent.dreams._watch.log import SensorLog
 from negent.dreams._watch.settings import Settings
 
-_SENTINELS = np.array([999, 999.25, 999.9, 9999, 9999.9, 99999, 999999, 32767, 32768, 65535.0])
 _STRETCH = 512
 _GOLDEN = (5**0.5 - 1) / 2
-
-
-def find_sentinels(values: Floats) -> tuple[float, ...]:
-    """The values such as -9999 that lie far from a channel's others."""
-    suspect = np.isin(np.abs(values), _SENTINELS)
-    if not suspect.any() or suspect.all():
-        return ()
-    low, high = np.quantile(values[~suspect], [0.01, 0.99])
-    found = np.unique(values[suspect])
-    return tuple(found[(found < 2 * low - high) | (found > 2 * high - low)].tolist())
-
-
-def without_sentinels(log: SensorLog, sentinels: dict[str, tuple[float, ...]]) -> SensorLog:
-    """The log with those values missing."""
-    channels = dict(log.channels)
-    for name, values in sentinels.items():
-        if name in channels:
-            channels[name] = channels[name].where(~np.isin(channels[name].values, values))
-    return replace(log, channels=channels)
 
 
 def counts_rows(rows: Ints, values: Floats) -> bool:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from negent.core.errors import InputError, check_limits
-from negent.dreams._watch import columns
-from negent.dreams._watch.cleaning import counts_rows, find_sentinels, without_sentinels
-from negent.dreams._watch.log import SensorLog
-from negent.dreams._watch.reading import Reader, Source, as_names
+from negent.dreams._watch.cleaning import counts_rows
 from negent.dreams._watch.segmentation import trace_orbit
 from negent.dreams.regimes.orbit import Orbit
+from negent.dreams.sensors import columns
+from negent.dreams.sensors.log import SensorLog
+from negent.dreams.sensors.reading import Reader, Source, as_names
+from negent.dreams.sensors.sentinels import find_sentinels, without_sentinels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,8 +11,8 @@ from negent.core.io.streams import arrivals
 from negent.core.io.tables import Table, parse_table
 from negent.core.io.tables.layout import LONG_LINE, MAX_LINE_BYTES, find_layout
 from negent.core.progress import note
-from negent.dreams._watch.log import SensorLog
-from negent.dreams._watch.reading import Reader
+from negent.dreams.sensors.log import SensorLog
+from negent.dreams.sensors.reading import Reader
 
 MAX_BAD_RUN = 100
 """More bad rows than this in succession are no accident: the table has changed its form."""

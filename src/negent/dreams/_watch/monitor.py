@@ -19,10 +19,11 @@ from negent.dreams._watch import cleaning, storage
 from negent.dreams._watch import layout as at
 from negent.dreams._watch.layout import Rows, Rule
 from negent.dreams._watch.learning import learn
-from negent.dreams._watch.log import SensorLog, stretches
-from negent.dreams._watch.reading import Source
 from negent.dreams._watch.scanning import Scores, scan
 from negent.dreams._watch.storage import Saved
+from negent.dreams.sensors.log import SensorLog, stretches
+from negent.dreams.sensors.reading import Source
+from negent.dreams.sensors.sentinels import find_sentinels, without_sentinels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -135,11 +136,9 @@ class Monitor(Saved):
         self, log: SensorLog, normal: Bools, neural_seed: int | None, progress: Progress = silent
     ) -> SensorLog:
         """Learn the marked rows. Gives the log less their outliers, which would linger."""
-        found = {
-            n: cleaning.find_sentinels(s.values[normal[s.rows]]) for n, s in log.channels.items()
-        }
+        found = {n: find_sentinels(s.values[normal[s.rows]]) for n, s in log.channels.items()}
         self.sentinels = {name: values for name, values in found.items() if values}
-        log, self.columns = cleaning.without_sentinels(log, self.sentinels), list(log.channels)
+        log, self.columns = without_sentinels(log, self.sentinels), list(log.channels)
         numbers = np.flatnonzero(normal & log.runs())
         readings = sum(np.count_nonzero(normal[series.rows]) for series in log.channels.values())
         share = self._share(len(numbers), readings / max(len(numbers), 1))

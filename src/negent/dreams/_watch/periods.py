@@ -12,7 +12,7 @@ from negent.core.errors import InputError
 from negent.core.io.tables import Table
 from negent.core.io.tables.arrow import arrow_texts
 from negent.core.io.tables.cells import is_number, is_time
-from negent.dreams._watch.log import SensorLog
+from negent.dreams.sensors.log import SensorLog
 
 Period = str | tuple[object, object]
 """`"START..END"`, or the two as a pair."""

@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from negent.core.arrays import Array, Bools, Floats
 from negent.core.figures import PALETTE, new_figure
 from negent.dreams._watch.alarms import Alarm
-from negent.dreams._watch.log import SensorLog, stretches
 from negent.dreams.regimes.orbit import Orbit
 from negent.dreams.regimes.plots import draw_orbit
+from negent.dreams.sensors.log import SensorLog, stretches
 
 _MAX_PANELS = 8
 _MAX_POINTS = 3000

@@ -12,10 +12,10 @@ import numpy as np
 from negent.core.arrays import Bools, Floats
 from negent.core.results import Listing, Result, counted
 from negent.dreams._watch.alarms import Alarm
-from negent.dreams._watch.cleaning import without_sentinels
-from negent.dreams._watch.log import SensorLog, join
 from negent.dreams._watch.monitor import Monitor
 from negent.dreams.phases import PHASES
+from negent.dreams.sensors.log import SensorLog, join
+from negent.dreams.sensors.sentinels import without_sentinels
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,12 +10,12 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from negent.core.arrays import Floats, Ints
-from negent.dreams._watch.log import SensorLog
 from negent.dreams.regimes.discriminator import window_means
 from negent.dreams.regimes.orbit import Orbit
 from negent.dreams.regimes.regression import Folds, complete_rows
 from negent.dreams.regimes.responses import response_symbols
 from negent.dreams.regimes.symbols import Partition, cells, decode, in_order
+from negent.dreams.sensors.log import SensorLog
 
 _LEVEL_WINDOWS = (2, 4, 8, 16, 32)
 _RESPONSE_WINDOW = 25

@@ -11,8 +11,8 @@ from negent.core.store import load_model, save_model
 from negent.dreams._watch import layout as at
 from negent.dreams._watch.layout import Learned, Rows, Tables
 from negent.dreams._watch.migration import from_probes, within
-from negent.dreams._watch.reading import Reader
 from negent.dreams._watch.settings import Settings
+from negent.dreams.sensors.reading import Reader
 
 _KIND = "dreams.watch"
 _COUNTS = {

@@ -17,8 +17,8 @@ from negent.core.io.tables import Table, read_table
 from negent.core.io.tables.arrow import arrow_ints
 from negent.core.parallel import workers
 from negent.core.progress import note
-from negent.dreams._watch import columns
-from negent.dreams._watch.log import SensorLog, Series
+from negent.dreams.sensors import columns
+from negent.dreams.sensors.log import SensorLog, Series
 
 if TYPE_CHECKING:
     import pandas as pd

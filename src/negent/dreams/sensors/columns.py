@@ -16,7 +16,7 @@ from negent.core.io.files import PathLike
 from negent.core.io.tables import Table
 from negent.core.io.tables.arrow import arrow_ints, arrow_texts
 from negent.core.io.tables.cells import is_missing, is_number
-from negent.dreams._watch.log import SensorLog
+from negent.dreams.sensors.log import SensorLog
 
 _TAG: tuple[str, ...] = ("tag", "tagname", "tag id", "tagpath", "point", "pointname", "sensor")
 _TAG += ("sensor id", "sensor name", "signal", "channel", "variable", "metric", "item", "name")
