@@ -44,6 +44,22 @@ def read_nwb(path: Path) -> SpikeList:
         )
 
 
+def read_interval_table(path: Path, name: str) -> Any:
+    """An Arrow table of the columns with one value a row; None if no table has this name."""
+    import h5py
+    import pyarrow as pa
+
+    with parsing("an NWB file"), path.open("rb") as stream, h5py.File(stream) as file:
+        if name not in list(file.get("intervals", {})):
+            return None
+        table, columns = file["intervals"][name], {}
+        for title, column in table.items():
+            is_flat = f"{title}_index" not in table and column.dtype.names is None
+            if is_flat and column.shape == table["start_time"].shape:
+                columns[title] = _plain(file, _load(column))
+        return pa.table(columns)
+
+
 def _units_table(file: Any) -> Any:
     """The file's own, or else the only one that a processing module holds."""
     if "units/spike_times" in file:

@@ -1,16 +1,23 @@
-"""Tables of epochs or trials: a start, a stop and perhaps a context."""
+"""Tables of epochs or trials: a start, a stop and perhaps a condition."""
 
+import os
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from negent.core.arrays import Floats
 from negent.core.errors import InputError
-from negent.core.io.files import PathLike
+from negent.core.io.files import PathLike, format_suffix
 from negent.core.io.tables import Table, read_table
 from negent.spikes.formats import names
 from negent.spikes.formats.columns import find_column, times_in
-from negent.spikes.recording.epochs import as_epochs
+from negent.spikes.formats.nwb import read_interval_table
+from negent.spikes.recording.epochs import as_epochs, as_rows
+from negent.spikes.recording.recording import Recording
+from negent.spikes.recording.trials import Trials
 
 
 def read_epochs(source: Any, encoding: str | None) -> Floats:
@@ -23,19 +30,57 @@ def read_epochs(source: Any, encoding: str | None) -> Floats:
         raise table.error(error.cause) from error
 
 
+def read_trials(
+    recording: Recording, epochs: Any, condition: str | Sequence[Any], encoding: str | None
+) -> Trials:
+    """The trials of a recording that was read with these `epochs`, each with its condition.
+
+    `condition` names a column of the table, or gives a label for each row of the epochs.
+    Trials that the recording does not reach are left out.
+    """
+    if epochs is None:
+        raise InputError("conditions need trials: give their table with --epochs")
+    table = _trial_table(recording, epochs, encoding)
+    if not isinstance(condition, str):
+        labels, column = [str(label) for label in condition], None
+        if len(labels) != len(table):
+            raise table.error(f"there are {len(table)} trials, but {len(labels)} conditions")
+    else:
+        labels, column = list(table.texts(condition)), condition
+    return _trials(table, labels, column).observed_in(recording.epochs)
+
+
 def read_contexts(path: PathLike, epochs: Floats, encoding: str | None) -> list[str] | None:
     """The context of the trial that each epoch lies in; None if the table has no such column."""
     table = read_table(path, encoding)
     if (column := find_column(table, names.CONTEXT)) is None:
         return None
-    contexts = [name.strip() for name in table.texts(column)]
-    if "" in contexts:
-        raise table.error("the context is missing", contexts.index(""), column)
-    starts, stops = _spans(table).T
-    order = np.argsort(starts, kind="stable")
-    if (overlaps := starts[order[1:]] < stops[order[:-1]]).any():
+    trials = _trials(table, list(table.texts(column)), column)
+    return [trials.conditions[code] for code in trials.codes[trials.at(epochs[:, 0])]]
+
+
+def _trial_table(recording: Recording, epochs: Any, encoding: str | None) -> Table:
+    if isinstance(epochs, str | os.PathLike):
+        is_nwb = recording.file and format_suffix(recording.file) in (".nwb", ".h5", ".hdf5")
+        if is_nwb and (table := read_interval_table(Path(recording.file or ""), os.fspath(epochs))):
+            return Table.from_arrow(table, recording.file)
+        return read_table(epochs, encoding)
+    if hasattr(epochs, "as_dataframe"):  # pynapple's IntervalSet, with its metadata
+        epochs = epochs.as_dataframe()
+    if hasattr(epochs, "iloc") and names.find(list(map(str, epochs)), names.START) is not None:
+        return Table.from_frame(epochs)
+    return Table([pa.chunked_array([end]) for end in as_rows(epochs).T], [["start", "stop"]])
+
+
+def _trials(table: Table, labels: list[str], column: int | str | None) -> Trials:
+    labels = [label.strip() for label in labels]
+    if "" in labels:
+        raise table.error("the condition is missing", labels.index(""), column)
+    spans = _spans(table)
+    order = np.argsort(spans[:, 0], kind="stable")
+    if (overlaps := spans[order[1:], 0] < spans[order[:-1], 1]).any():
         raise table.error("this trial overlaps the one before", int(order[1:][overlaps][0]))
-    return [contexts[row] for row in order[starts[order].searchsorted(epochs[:, 0], "right") - 1]]
+    return Trials.labelled(spans[order], order, [labels[row] for row in order])
 
 
 def _spans(table: Table) -> Floats:

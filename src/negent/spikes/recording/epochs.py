@@ -13,6 +13,15 @@ from negent.spikes.recording.quantities import in_unit
 
 def as_epochs(intervals: ArrayLike) -> Floats:
     """Check and sort (start, stop) rows. Overlapping ones are joined; touching ones are not."""
+    epochs = as_rows(intervals)
+    epochs = epochs[np.argsort(epochs[:, 0], kind="stable")]
+    reach = np.maximum.accumulate(epochs[:, 1])
+    opens = np.append(True, epochs[1:, 0] >= reach[:-1])
+    return np.column_stack([epochs[opens, 0], reach[np.roll(opens, -1)]])
+
+
+def as_rows(intervals: ArrayLike) -> Floats:
+    """Check (start, stop) rows, and give them in seconds, in their own order."""
     if hasattr(intervals, "durations"):  # Neo's Epoch is an array of starts
         starts = in_unit(intervals.times)  # type: ignore[union-attr]
         intervals = np.column_stack([starts, starts + in_unit(intervals.durations)])
@@ -26,10 +35,7 @@ def as_epochs(intervals: ArrayLike) -> Floats:
     if wrong.any():
         start, stop = epochs[wrong][0]
         raise InputError(f"an epoch must start before it stops, not run from {start:g} to {stop:g}")
-    epochs = epochs[np.argsort(epochs[:, 0], kind="stable")]
-    reach = np.maximum.accumulate(epochs[:, 1])
-    opens = np.append(True, epochs[1:, 0] >= reach[:-1])
-    return np.column_stack([epochs[opens, 0], reach[np.roll(opens, -1)]])
+    return epochs
 
 
 def _in_seconds(value: Any) -> Any:
