@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -12,6 +12,14 @@ from negent.cli.flags import Encoding
 
 if TYPE_CHECKING:
     from negent.spikes.formats.reading import ReadOptions
+
+By = Annotated[
+    str | None,
+    Parameter(
+        help="Take each value of this column by itself, such as probe or region. "
+        "Wells are kept apart unasked; none joins them."
+    ),
+]
 
 
 @Parameter(name="*", group="Reading")

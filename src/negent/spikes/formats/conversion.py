@@ -50,12 +50,7 @@ def from_spike_list(spikes: SpikeList, time_unit: TimeUnit | None, rate: float |
     times, offsets = _by_unit(times, spikes.rows, len(spikes.units))
     if time_unit is None:
         _refuse_unlikely_seconds(times, offsets)
-    attributes = {name: tuple(map(_known, column)) for name, column in spikes.attributes.items()}
-    attributes = {
-        name: column
-        for name, column in attributes.items()
-        if any(value is not None for value in column)
-    }
+    attributes = _known(spikes.attributes)
     recording = Recording(tuple(spikes.units), times, offsets, epochs, attributes=attributes)
     return _as_stated(recording, spikes, ticks)
 
@@ -112,7 +107,9 @@ def from_matrix(
     columns = np.column_stack([firsts, np.append(firsts[1:], trials * length)])
     epochs = start + (columns + skipped[:, None]) * width
     recording = Recording(tuple(units), start + places * width, offsets, epochs, values, width)
-    return replace(recording, trials=epochs if trials > 1 else None)
+    return replace(
+        recording, trials=epochs if trials > 1 else None, attributes=_known(matrix.attributes)
+    )
 
 
 def _clock(
@@ -231,5 +228,10 @@ def _refuse_unlikely_seconds(times: Floats, offsets: Ints) -> None:
         )
 
 
-def _known(value: Any) -> Any:
-    return None if value is None or value != value or value == "" else value
+def _known(attributes: dict[str, list[Any]]) -> dict[str, tuple[Any, ...]]:
+    """None for each missing value, and without the columns that have no other."""
+    columns = {
+        name: tuple(None if value != value or value == "" else value for value in column)
+        for name, column in attributes.items()
+    }
+    return {name: at for name, at in columns.items() if any(value is not None for value in at)}

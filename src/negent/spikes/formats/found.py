@@ -61,6 +61,7 @@ class Matrix:
     clock: tuple[float, float] | None = None
     time_unit: TimeUnit | None = None
     gaps: tuple[Ints, Floats] | None = None
+    attributes: dict[str, list[Any]] = field(default_factory=dict)
 
 
 @dataclass

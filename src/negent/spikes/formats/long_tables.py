@@ -1,5 +1,7 @@
 """Tables with a column of ids and one of times: a row per spike, or per unit and frame."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints
@@ -32,14 +34,32 @@ def from_long_table(table: Table, columns: list[int], time_at: int, unit_at: int
     if (at := find_column(table, names.TRIAL)) is not None:
         spikes.trials = np.unique(ids_in(table, at)[1][timed], return_inverse=True)[1]
     taken = {time_at, unit_at, at}
+    example = np.zeros(len(units), dtype=np.int64)
+    example[rows[::-1]] = np.arange(len(rows))[::-1]
     for name, aliases in names.ATTRIBUTES.items():
         if (at := find_column(table, aliases)) is not None and at != unit_at:
-            example = np.zeros(len(units), dtype=np.int64)
-            example[rows[::-1]] = np.arange(len(rows))[::-1]
             spikes.attributes[name] = plain_values(table, at, example)
             taken.add(at)
     others = [at for at in columns if at not in taken]
-    return (_as_frames(table, spikes, others) if others and is_whole else None) or spikes
+    for at in others:
+        if _is_per_unit(table, at, rows) and names.are_groups(
+            values := plain_values(table, at, example)
+        ):
+            spikes.attributes.setdefault(table.names[at], values)
+    frames = _as_frames(table, spikes, others) if others and is_whole else None
+    return spikes if frames is None else replace(frames, attributes=spikes.attributes)
+
+
+def _is_per_unit(table: Table, column: int, rows: Ints) -> bool:
+    """Whether each unit has one value. The first rows rule out a measurement of each spike."""
+    if table.columns[column].type.num_fields:  # lists, such as waveforms
+        return False
+    for part in (replace(table, columns=[cells[:1000] for cells in table.columns]), table):
+        codes, of_unit = part.codes(column)[0], np.zeros(rows.max() + 1, np.int64)
+        of_unit[rows[: len(part)]] = codes
+        if np.any(of_unit[rows[: len(part)]] != codes):
+            return False
+    return True
 
 
 def _observe_sessions(spikes: SpikeList, table: Table, column: int, timed: Bools | slice) -> None:
@@ -66,8 +86,8 @@ def _observe_sessions(spikes: SpikeList, table: Table, column: int, timed: Bools
 def _units(table: Table, unit_at: int) -> tuple[list[Unit], Ints]:
     """The units and each row's, named site/id where each site numbers its own units."""
     units, rows = ids_in(table, unit_at)
-    for site in ("channel", "group", "probe"):
-        at = find_column(table, names.ATTRIBUTES.get(site, names.PROBE))
+    for site in ("channel", "group", "probe", "region", "well", "plate"):
+        at = find_column(table, names.REGION if site == "region" else names.ATTRIBUTES[site])
         if at is None or at == unit_at:
             continue
         codes, sites = table.codes(at)
@@ -75,7 +95,11 @@ def _units(table: Table, unit_at: int) -> tuple[list[Unit], Ints]:
         places, own = np.divmod(pairs, len(units))
         # A channel may also be where each single spike peaks; then ids do not start afresh on it.
         restart = np.mean(own[np.diff(places, prepend=-1) > 0] <= 1) > SETTINGS.clear_majority
-        if len(pairs) > len(units) and "" not in sites and (site != "channel" or restart):
+        if (
+            len(pairs) > len(units)
+            and "" not in sites
+            and (restart or site not in ("channel", "region"))
+        ):
             note(f"Each {table.names[at]} numbers its own units, so an id is {site}/unit.")
             labels = [
                 f"{sites[place]}/{units[row]}" for place, row in zip(places, own, strict=True)

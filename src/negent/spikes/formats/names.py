@@ -27,7 +27,7 @@ UNIT = (
     *_numbered("channel", "electrode"),
 )
 SESSION = _numbered("session", "recording", "animal", "subject", "mouse", "rat")
-PROBE = _numbered("probe")
+REGION = ("region", "area", "brainregion", "brainarea")
 START = ("start", "starttime", "tstart", "onset", "begin", "from")
 STOP = ("stop", "stoptime", "tstop", "end", "endtime", "offset", "to")
 CONTEXT = ("context", "condition", "trialtype", "stimulus", "direction", "label")
@@ -42,7 +42,10 @@ ATTRIBUTES = {
     "channel": ("channel", "ch", "peakchannel", "peakchannelid", "maxchannel", "electrode"),
     "group": ("tetrode", "shank", "shankid", "sh", "electrodegroup", "channelgroup"),
     "depth": ("depth",),
-    "region": ("region", "area", "brainregion", "brainarea", "location"),
+    "region": (*REGION, "location"),
+    "probe": _numbered("probe"),
+    "well": (*_numbered("well"), "welllabel"),
+    "plate": _numbered("plate"),
     "label": ("quality", "kslabel", "label"),
 }
 TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60, "h": 1 / 3600}
@@ -75,13 +78,20 @@ def find_all(names: Sequence[str], aliases: Iterable[str]) -> list[int]:
 
 def attributes(columns: Mapping[str, Any]) -> dict[str, list[Any]]:
     """Those of the columns, of a value per unit, that a recording keeps."""
-    keys = [key for key, column in columns.items() if np.ndim(np.asarray(column, object)) == 1]
+    keys = [key for key, column in columns.items() if not any(map(np.ndim, column))]
     found = {name: find(keys, (*aliases, name)) for name, aliases in ATTRIBUTES.items()}
-    return {
-        name: [np.asarray(value).tolist() for value in columns[keys[at]]]
-        for name, at in found.items()
-        if at is not None
-    }
+    values = [[np.asarray(value).tolist() for value in columns[key]] for key in keys]
+    others = [at for at in range(len(keys)) if at not in found.values() and are_groups(values[at])]
+    found |= {keys[at]: at for at in others if keys[at] not in found}
+    return {name: values[at] for name, at in found.items() if at is not None}
+
+
+def are_groups(values: Sequence[Any]) -> bool:
+    """Whether a value for each unit sorts them into groups, and is no id or measurement."""
+    named = [value for value in values if value is not None and value == value]
+    return all(isinstance(value, str | int) for value in named) and (
+        1 < len(set(named)) <= (len(values) + 1) / 2
+    )
 
 
 def plain(name: str) -> str:

@@ -19,6 +19,10 @@ from negent.spikes.formats.found import (
 )
 
 _ELECTRODES = "general/extracellular_ephys/electrodes"
+_ELECTRODE_COLUMNS = {
+    **{"channel": "id", "group": "group_name", "depth": "rel_y", "region": "location"},
+    **{"probe": "probe_id", "well": "well"},
+}
 
 
 def read_nwb(path: Path) -> SpikeList:
@@ -101,17 +105,14 @@ def _attributes(table: Any, count: int) -> dict[str, list[Any]]:
         if "electrodes_index" in table:
             sizes = _sizes(table, "electrodes", count)
         firsts = _load(table["electrodes"])[(np.cumsum(sizes) - sizes)[sizes > 0]]
-        sources = {"channel": "id", "group": "group_name", "depth": "rel_y", "region": "location"}
-        for name, column in sources.items():
+        for name, column in _ELECTRODE_COLUMNS.items():
             if column in file[_ELECTRODES]:
                 values = iter(_plain(file, _load(file[_ELECTRODES][column])[firsts]))
                 attributes[name] = [next(values) if size else None for size in sizes]
     columns = [name for name in table if f"{name}_index" not in table and name != "electrodes"]
-    for name, aliases in names.ATTRIBUTES.items():
-        position = names.find(columns, aliases)
-        if position is not None and table[columns[position]].shape == (count,):
-            attributes[name] = _plain(file, _load(table[columns[position]]))
-    return attributes
+    columns = [name for name in columns if getattr(table[name], "shape", None) == (count,)]
+    own = {name: _plain(file, _load(table[name])) for name in columns if name[-6:] != "_index"}
+    return attributes | names.attributes(own)
 
 
 def _plain(file: Any, values: Array) -> list[Any]:

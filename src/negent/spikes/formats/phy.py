@@ -17,6 +17,7 @@ from negent.spikes.recording.recording import Unit
 _ID_FILES = ("spike_clusters.npy", "spike_templates.npy")
 # Later files win.
 _TABLES = ("cluster_KSLabel.tsv", "cluster_info.tsv", "cluster_groups.csv", "cluster_group.tsv")
+_UNSET = ("", "unsorted")
 
 
 def find(path: Path) -> list[Path]:
@@ -82,13 +83,14 @@ def _from_table(path: Path, encoding: str | None) -> list[tuple[str, dict[Unit, 
 
     table = read_table(path, encoding)
     units = [as_unit(unit) for unit in table.texts(names.find(table.names, names.UNIT) or 0)]
-    found = []
-    for attribute, aliases in (*names.ATTRIBUTES.items(), ("curated", ("group",))):
-        if (column := names.find(table.names, aliases)) is not None:
-            values = zip(units, plain_values(table, column, np.arange(len(units))), strict=True)
-            filled = {unit: at for unit, at in values if at not in ("", "unsorted") and at == at}
-            found.append((attribute, filled))
-    return found
+    rows = np.arange(len(units))
+    columns = {name: plain_values(table, at, rows) for at, name in enumerate(table.names)}
+    at = names.find(table.names, ("group",))  # Phy's word for a person's label
+    curated = {} if at is None else {"curated": columns.pop(table.names[at])}
+    return [
+        (name, {u: v for u, v in zip(units, column, strict=True) if v not in _UNSET and v == v})
+        for name, column in (names.attributes(columns) | curated).items()
+    ]
 
 
 def _from_templates(folder: Path, spikes: SpikeList) -> dict[str, dict[Unit, Any]]:

@@ -17,6 +17,7 @@ from negent.core.results import counted
 from negent.spikes.formats import names, neuroscope, phy, spikeinterface, suite2p, unit_files
 from negent.spikes.formats.conversion import MAX_SECONDS, from_matrix, from_spike_list
 from negent.spikes.formats.found import Found, Matrix, TimeUnit, UnitsIn
+from negent.spikes.formats.groups import with_wells
 from negent.spikes.formats.matlab import load_matlab
 from negent.spikes.formats.numpy_files import load_numpy
 from negent.spikes.formats.nwb import read_nwb
@@ -117,7 +118,8 @@ def read(
             recording, named = from_spike_list(found, time_unit, rate), found.named_epochs
             has_spans = any(spans is not None for spans in found.observed or ())
             is_stated = found.epochs is not None or has_spans or len(recording.epochs) > 1
-        recording = _chosen_time(replace(recording, file=file), is_stated, named, options)
+        recording = with_wells(replace(recording, file=file))
+        recording = _chosen_time(recording, is_stated, named, options)
         if not options.get("keep_pauses"):
             recording = without_pauses(recording)
         return _chosen_units(recording, options)
