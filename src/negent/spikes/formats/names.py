@@ -78,7 +78,7 @@ def find_all(names: Sequence[str], aliases: Iterable[str]) -> list[int]:
 
 def attributes(columns: Mapping[str, Any]) -> dict[str, list[Any]]:
     """Those of the columns, of a value per unit, that a recording keeps."""
-    keys = [key for key, column in columns.items() if not any(map(np.ndim, column))]
+    keys = [key for key, at in columns.items() if np.iterable(at) and not any(map(np.ndim, at))]
     found = {name: find(keys, (*aliases, name)) for name, aliases in ATTRIBUTES.items()}
     values = [[np.asarray(value).tolist() for value in columns[key]] for key in keys]
     others = [at for at in range(len(keys)) if at not in found.values() and are_groups(values[at])]
