@@ -1,15 +1,13 @@
 """The decorator for every Numba kernel.
 
 Numba keys its cache on a kernel's own file, so a caller keeps stale code when a callee in another
-file changes. Here the cache folder is named after the file and all that it imports from negent,
-through Numba's `CACHE_DIR` setting. `_KernelCache` is our only use of Numba's private classes, and
-the reason why pyproject.toml caps its version.
+file changes. Here the cache folder is named after the text of the file and of all that it imports
+from negent. That takes Numba's private cache classes, which is why pyproject.toml caps its version.
 """
 
 import hashlib
 import pickle
 import re
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -18,10 +16,10 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime.nrt import rtsys
 
-from negent.core.cache import cache_folder
+from negent.core.cache import cache_folder, prune
 from negent.core.progress import note
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,7 +28,6 @@ _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (negent[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _UNUSABLE = (OSError, EOFError, pickle.UnpicklingError)  # a full disk, or a file that is cut off
 _config: Any = numba.config
-_config_lock = threading.Lock()
 
 
 @overload
@@ -42,18 +39,44 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     if function is None:
         return partial(kernel, **options)
     dispatcher: Any = numba.njit(**{"nogil": True, "no_cfunc_wrapper": True, **options})(function)
-    digest = _digest(Path(function.__code__.co_filename))
-    with _config_lock:
-        chosen = _config.CACHE_DIR
-        _config.CACHE_DIR = str(Path(chosen or cache_folder() / "numba", digest))
-        with suppress(RuntimeError):  # no writable cache folder
-            dispatcher._cache = cast(Any, _KernelCache)(function)
-        _config.CACHE_DIR = chosen
+    dispatcher._cache = cast(Any, _KernelCache)(function)
     return dispatcher
+
+
+class _Locator:
+    """Where a kernel is kept. Numba's own locators refuse a read-only folder, as in an image."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        self._py_file = file  # Numba's warnings read it
+        self._line = function.__code__.co_firstlineno
+        root = _config.CACHE_DIR or cache_folder() / "numba"
+        self._folder = Path(root, _digest(Path(file)), function.__module__)
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
+        return cls(function, file)
+
+    def ensure_cache_path(self) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+    def get_source_stamp(self) -> int:
+        return 0  # the folder's name already changes with the source
+
+    def get_disambiguator(self) -> str:
+        return str(self._line)
+
+
+class _Layout(CompileResultCacheImpl):
+    _locator_classes: Any = (_Locator,)
 
 
 class _KernelCache(FunctionCache):
     """Numba's cache, quicker to start, and never the reason why a job fails."""
+
+    _impl_class = _Layout
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba would ready its whole compiler, a quarter of a short run. Compiled code needs only
@@ -71,6 +94,13 @@ class _KernelCache(FunctionCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(*_UNUSABLE):
             cast(Any, super()).save_overload(sig, data)
+        _prune_once()
+
+
+@cache
+def _prune_once() -> None:
+    """Remove the old kernels of other versions. Only a run that compiles anyway pays for this."""
+    prune("numba", keep=map(_digest, _SOURCE_ROOT.glob("negent/**/*.py")))
 
 
 @cache

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from functools import cache
 
-from negent.core.cache import cache_folder
+from negent.core.cache import cache_folder, prune
 from negent.core.progress import note
 
 
@@ -25,10 +25,13 @@ def announce_compiling() -> None:
     """Say so, once, if JAX finds a kernel missing from its cache."""
     from negent.dreams.world_model.runtime import jax
 
-    say = cache(note)
+    @cache
+    def on_first_miss() -> None:
+        note("compiling the networks for a task of this size; later runs reuse them")
+        prune("jax")
 
     def listen(event: str, **_: str | int) -> None:
         if event == "/jax/compilation_cache/cache_misses":
-            say("compiling the networks for a task of this size; later runs reuse them")
+            on_first_miss()
 
     jax.monitoring.register_event_listener(listen)
