@@ -17,6 +17,7 @@ class Entry(NamedTuple):
     name: str
     path: Path
     colors: int | None
+    best: float | None = None
 
     def problem(self):
         return read(self.path, colors=self.colors)
@@ -35,12 +36,15 @@ class Entry(NamedTuple):
 
 def files(data, *, small=False):
     """The data's problems; with `small`, those that serve as format and marginals samples."""
-    with (data / "teams" / "answers.csv").open() as table:
-        rows = {
-            row["file"]: row["task"] for row in csv.DictReader(table) if row["task"] != "refuse"
-        }
+    with Path(__file__).with_name("best_known.csv").open() as table:
+        rows = list(csv.DictReader(table))
     return [
-        Entry(name, data / "teams" / name, int(task[7:]) if task.startswith("colour") else None)
-        for name, task in rows.items()
-        if name.startswith(("formats", "marginals")) == small
+        Entry(
+            row["file"],
+            data / "teams" / row["file"],
+            int(row["colors"]) if row["colors"] else None,
+            float(row["best"]) if row["best"] else None,
+        )
+        for row in rows
+        if row["file"].startswith(("formats", "marginals")) == small
     ]
