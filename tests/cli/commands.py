@@ -8,7 +8,7 @@ COMMANDS = [
     for engine in ("teams", "patterns", "spikes", "dreams")
     for module in pkgutil.iter_modules([f"{negent.cli.__path__[0]}/{engine}"])
     if not module.name.startswith("_")
-] + ["causes", "motifs", "demo"]
+] + ["causes", "motifs", "demo", "compile"]
 
 
 def arguments_of(command):

@@ -20,7 +20,7 @@ from negent.core.errors import CheckFailed, CheckUnfinished, NegentError
 from negent.core.progress import logger
 
 _ENGINES = ("teams", "patterns", "spikes", "dreams")
-_SINGLE_COMMANDS = ("causes", "motifs", "demo")
+_SINGLE_COMMANDS = ("causes", "motifs", "demo", "compile")
 
 
 def build_app(first_word: str = "", second_word: str = "") -> App:

@@ -1,0 +1,118 @@
+"""Small jobs that reach the kernels of users' jobs, each to be run in an empty folder."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from negent import bridges, dreams, patterns, spikes, teams
+from negent.cli.main import main
+
+
+def _tables() -> None:
+    teams.convert(teams.datasets.radio_frequencies(), to="masts.wcsp")
+    teams.convert(teams.datasets.spin_glass(40), to="spins.uai")
+    teams.convert(teams.datasets.fault_diagnosis(), to="faults.uai")
+    _negent(
+        "teams solve masts.wcsp --work 1000000 --threads 1",
+        "teams solve spins.uai --work 1000000 --threads 1",
+        "teams run masts.wcsp --agents 2 --rounds 10 --threads 1",
+        "teams beliefs faults.uai",
+        "teams marginals faults.uai --threads 1",
+        "teams marginals spins.uai --no-exact --time 1 --threads 1",
+        "teams sample faults.uai",
+        "teams sample spins.uai",
+    )
+
+
+def _plans() -> None:
+    for model in teams.datasets.shift_roster(12, 14), teams.datasets.task_assignment():
+        teams.solve(model, work=1_000_000, threads=1)
+        teams.run(model, agents=2, rounds=10, threads=1)
+
+
+def _logs() -> None:
+    patterns.datasets.service_log(incident_at=0.7).write("app.log")
+    patterns.datasets.incident_log(fault="slow").write("bad.log")
+    lines = patterns.datasets.service_log().lines
+    _write("app.jsonl", [json.dumps({"msg": line, "pod": "a"}) for line in lines])
+    _negent(
+        "patterns logs app.log --surprising 3 --out rows.csv --save app.negent",
+        "patterns logs app.jsonl --model app.negent --out rows.parquet",
+        "patterns diff app.log bad.log",
+        "patterns changes bad.log",
+        "patterns sessions bad.log",
+    )
+
+
+def _text() -> None:
+    _write("unspaced.txt", patterns.datasets.unspaced_text(300).lines)
+    _write("text.txt", patterns.datasets.phrased_text(300).lines)
+    _write("price.rules", ['price = ANY NUMBER "euros"'])
+    _negent(
+        "patterns words unspaced.txt --out words.csv",
+        "patterns phrases text.txt --out phrases.csv",
+        "patterns match price.rules text.txt",
+        "patterns explain price.rules 'for 3 euros'",
+    )
+
+
+def _recordings() -> None:
+    planted = spikes.datasets.planted_sequences(1, units=40, seconds=40, events=15)
+    _write_spikes("planted.csv", planted.recording)
+    _write_spikes("wired.csv", spikes.datasets.wired_network(inhibitory=0.2, rate=10).recording)
+    _negent(
+        "spikes connectivity wired.csv --out edges.csv",
+        "spikes entropy wired.csv",
+        "spikes sequences planted.csv --save planted.negent",
+        "spikes train --trials 4",
+    )
+
+
+def _sensors() -> None:
+    dreams.datasets.pump_log().frame.to_csv("pump.csv", index=False)
+    _negent("dreams watch pump.csv --train-rows 1000 --out rows.csv", "dreams watch pump.csv")
+
+
+def _causes() -> None:
+    _write("app.log", [bridges.datasets.linked_log(10, 2000).text])
+    _negent("causes app.log")
+
+
+def _motifs() -> None:
+    bridges.datasets.machine_trace(30).frame.to_csv("machine.csv", index=False)
+    _negent("motifs machine.csv")
+
+
+def _negent(*lines: str) -> None:
+    for line in lines:
+        if status := main(shlex.split(line)):
+            sys.exit(status)
+
+
+def _write(file: str, lines: list[str]) -> None:
+    Path(file).write_text("\n".join(lines), encoding="utf-8")
+
+
+def _write_spikes(file: str, recording: spikes.Recording) -> None:
+    units = np.repeat(recording.units, np.diff(recording.offsets))
+    pd.DataFrame({"unit": units, "time": recording.times}).to_csv(file, index=False)
+
+
+WARM_UPS: dict[str, Callable[[], None]] = {
+    "teams.tables": _tables,
+    "teams.plans": _plans,
+    "patterns.logs": _logs,
+    "spikes.recordings": _recordings,
+    "dreams.sensors": _sensors,
+    "patterns.text": _text,
+    "causes": _causes,
+    "motifs": _motifs,
+}
+
+if __name__ == "__main__":
+    WARM_UPS[sys.argv[1]]()
