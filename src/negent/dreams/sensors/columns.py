@@ -16,14 +16,13 @@ from negent.core.io.files import PathLike
 from negent.core.io.tables import Table
 from negent.core.io.tables.arrow import arrow_ints, arrow_texts
 from negent.core.io.tables.cells import is_missing, is_number
+from negent.core.io.tables.time_column import find_time_column
 from negent.dreams.sensors.log import SensorLog
 
 _TAG: tuple[str, ...] = ("tag", "tagname", "tag id", "tagpath", "point", "pointname", "sensor")
 _TAG += ("sensor id", "sensor name", "signal", "channel", "variable", "metric", "item", "name")
 _VALUE = ("value", "val", "reading", "tagvalue")
 _QUALITY = ("quality", "qual", "status", "statuscode", "opcquality", "good", "isgood")
-_TIME: tuple[str, ...] = ("timestamp", "datetime", "time", "date", "ts", "time s", "time ms")
-_TIME += ("unixtime", "epoch", "zeit", "zeitstempel", "elapsed", "seconds", "step", "timestep")
 _LABEL = re.compile(
     r"(is)?(anomal(y|ies|ous)|changepoint|outlier|attack|faulty?|label(s|led)?)(label|flag)?"
     r"|groundtruth|attflag|normalattack|episode|index|unnamed\d+"
@@ -36,7 +35,7 @@ _BAD_QUALITY = re.compile(r"bad|uncertain|question|invalid|fail|err|stale|false|
 _ON = {"on", "run", "running", "true", "yes", "y", "active", "started", "auto", "up", "online"}
 _OFF = {"off", "stop", "stopped", "false", "no", "n", "idle", "standby", "down", "offline"}
 _OFF |= {"shutdown", "inactive", "maintenance"}
-_SPACE, _EMPTY = arrow_texts([" ", ""])
+_EMPTY = arrow_texts([""])[0]
 
 
 class Clock(NamedTuple):
@@ -76,20 +75,11 @@ def is_label(name: str) -> bool:
 
 def find_clock(table: Table, name: str | None, day_first: bool | None) -> Clock | None:
     """The column `name`, or else the first of dates, or else numbers with a name like "time"."""
-    dated = [index for index in range(len(table.names)) if table.is_time(index)]
-    if name is not None:
-        used = [require(table, name)]
-    elif dated:
-        used = dated[:2] if _is_date_and_clock(table, dated) else dated[:1]
-    elif (index := table.find(*_TIME)) is not None and table.is_numeric(index):
-        used = [index]
-    else:
+    found = find_time_column(table, None if name is None else require(table, name))
+    if found is None:
         return None
-    stamps = table.columns[used[0]]
-    if len(used) == 2:
-        parts = [table.columns[index].cast(pa.string()) for index in used]
-        stamps = pc.binary_join_element_wise(*parts, _SPACE)
-    single = replace(table, columns=[stamps], headers=[[table.names[used[0]]]])
+    used, single = found
+    stamps = single.columns[0]
     times = single.times(0, day_first=day_first)
     known = np.isfinite(times)
     if not known.any():
@@ -127,11 +117,6 @@ def find_tag_and_value(table: Table, times: tuple[int, ...]) -> tuple[int, int] 
     if tag is None and others and not any(map(table.is_numeric, others)):
         tag = others[0]
     return None if tag is None else (tag, value)
-
-
-def _is_date_and_clock(table: Table, dated: list[int]) -> bool:
-    cells = [str(table.columns[index][0].as_py()) for index in dated[:2]]
-    return len(cells) == 2 and ":" not in cells[0] and bool(re.match(r"\d+:", cells[1]))
 
 
 def readings(table: Table, column: int) -> Floats:
