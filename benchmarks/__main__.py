@@ -1,6 +1,5 @@
 """Run benchmarks: `python -m benchmarks [ENGINE[.JOB[.CASE]]]... [--publish]`."""
 
-import os
 import re
 import subprocess
 import sys
@@ -12,12 +11,11 @@ from pathlib import Path
 import cyclopts
 
 import negent
-from benchmarks.harness import CASES, Section
+from benchmarks.harness import CASES, DATA, DataFolder, Section
 
 HERE = Path(__file__).parent
 TABLES = HERE.parent / "build" / "benchmarks"
 PAGES = HERE.parent / "docs" / "benchmarks"
-DATA = Path(os.environ.get("NEGENT_DATA", HERE.parents[1] / "shared" / "data"))
 TITLES = {
     "teams": "planning and probabilistic reasoning",
     "patterns": "logs and text",
@@ -78,7 +76,7 @@ def run_case(name, data):
     start = time.perf_counter()
     try:
         import_module(f"benchmarks.{name.rpartition('.')[0]}")
-        found = CASES[name](Path(data))
+        found = CASES[name](DataFolder(data))
     except (ModuleNotFoundError, FileNotFoundError) as error:
         print(f"{name}: skipped, as a peer or a data set is missing: {error}\n")
         sys.exit(_SKIPPED)

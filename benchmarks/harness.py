@@ -1,5 +1,6 @@
 """What every benchmark shares: timing, and the table that it hands back."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 NEGENT = [str(Path(sys.executable).with_name("negent"))]
+DATA = Path(os.environ.get("NEGENT_DATA", Path(__file__).parents[2] / "shared" / "data"))
 CASES = {}
 
 # A child's peak memory counts that of the process it was forked from, so a small one starts it.
@@ -19,6 +21,15 @@ with open(sys.argv[1], "w") as file:
     print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=file)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
+
+
+class DataFolder(type(Path())):
+    """A path whose `glob` must find something, so that absent data skip a case, not empty it."""
+
+    def glob(self, pattern):
+        if not (found := list(super().glob(pattern))):
+            raise FileNotFoundError(self / pattern)
+        return iter(found)
 
 
 class Section(NamedTuple):

@@ -19,7 +19,7 @@ from tests.cli.commands import COMMANDS
 SOURCE = Path(negent.__file__).parent
 ENGINES = ["teams", "patterns", "spikes", "dreams", "bridges"]
 JOBS = [command.split() if " " in command else ["bridges", command] for command in COMMANDS]
-NO_METHOD = {"demo", "convert", "info", "export"}
+NO_METHOD = {"demo", "compile", "convert", "info", "export"}
 
 
 def test_no_regular_expression_repeats_a_group_possessively():
