@@ -2,9 +2,11 @@
 
 Numba keys its cache on a kernel's own file, so a caller keeps stale code when a callee in another
 file changes. Here the cache folder is named after the text of the file and of all that it imports
-from negent. That takes Numba's private cache classes, which is why pyproject.toml caps its version.
+from negent. That takes Numba's private cache classes, and quick compiling takes its code library,
+which is why pyproject.toml caps its version.
 """
 
+import gc
 import hashlib
 import pickle
 import re
@@ -15,7 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
-from numba.core import event
+from numba.core import codegen, compiler, event
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime.nrt import rtsys
 
@@ -38,9 +40,54 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """Compile on first use, release the GIL, and cache. `options` go to `numba.njit`."""
     if function is None:
         return partial(kernel, **options)
-    dispatcher: Any = numba.njit(**{"nogil": True, "no_cfunc_wrapper": True, **options})(function)
+    usual: Any = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _Compiler}
+    dispatcher: Any = numba.njit(**usual | options)(function)
     dispatcher._cache = cast(Any, _KernelCache)(function)
     return dispatcher
+
+
+class _Compiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()  # it would take an eighth of the time, and find little
+        try:
+            return cast(Any, super()).compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class LeanCompiler(_Compiler):
+    """A `pipeline_class` that takes a fifth less time, for kernels that have `_nrt=False`."""
+
+    def define_pipelines(self: Any) -> Any:
+        state = self.state
+        kind: Any = _PartLibrary if state.flags.no_cpython_wrapper else _PlainLibrary
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return cast(Any, super()).define_pipelines()
+
+
+class _PlainLibrary(codegen.JITCodeLibrary):
+    """Code that counts no references. Two of Numba's three rounds only serve to prune those."""
+
+    def _optimize_functions(self: Any, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self: Any) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _PartLibrary(_PlainLibrary):
+    """Code that only kernels call. Each of them links in a copy, and optimises that."""
+
+    def _optimize_final_module(self: Any) -> None:
+        self._finalized = True
+        self._get_module_for_linking()
+        names = self._final_module.global_variables
+        environments = [str(name) for name in names if "NumbaEnv" in name.name]
+        self._final_module = cast(Any, codegen).ll.parse_assembly("\n".join(environments))
 
 
 class _Locator:

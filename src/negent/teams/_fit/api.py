@@ -15,13 +15,11 @@ from negent.core.progress import Progress, note, silent
 from negent.teams._fit.expectation import Expectation
 from negent.teams._fit.result import Fit
 from negent.teams._fit.settings import Settings
-from negent.teams.compiling import compiling_ahead
 from negent.teams.display import some_of
 from negent.teams.formats.bif_writing import check_writable
 from negent.teams.formats.cases import CasesLike, read_cases
 from negent.teams.formats.networks import as_network, row_starts
 from negent.teams.formats.reading import ProblemLike, load
-from negent.teams.inference import _batches
 from negent.teams.inference.network import Network
 from negent.teams.model.limits import within_memory
 from negent.teams.model.observations import Cases, surprise
@@ -77,8 +75,7 @@ def fit(
     if save is not None:
         check_writable(problem, save)
     table = read_cases(problem, cases, encoding)
-    with compiling_ahead([_batches.distribute, _batches.collect], threads, False):
-        found = learn(problem, table.cases, Settings(prior=prior), seed, threads, progress)
+    found = learn(problem, table.cases, Settings(prior=prior), seed, threads, progress)
     if found.hidden:
         note(f"never observed, so their values may have changed places: {some_of(found.hidden)}")
     if save is not None:

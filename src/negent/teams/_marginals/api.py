@@ -13,11 +13,9 @@ from negent.teams._marginals.posterior import Inference
 from negent.teams._marginals.result import Marginals, mean_error
 from negent.teams._marginals.settings import Settings
 from negent.teams.clock import Clock
-from negent.teams.compiling import compiling_ahead, expects_rows
 from negent.teams.formats.cases import CasesLike, read_cases
 from negent.teams.formats.evidence import Evidence
 from negent.teams.formats.reading import ProblemLike, load, load_apart
-from negent.teams.inference._elimination import add_marginals, arrange, eliminate
 from negent.teams.inference.boltzmann import inverse_temperature
 from negent.teams.model.limits import within_memory
 from negent.teams.model.observations import Observations, find_variables
@@ -96,15 +94,14 @@ def marginals(
     else:
         loaded, seen = load_apart(problem, evidence, colors, format, encoding)
     beta, limits = inverse_temperature(loaded, temperature), Limits(Clock(), time, work, progress)
-    with compiling_ahead([add_marginals, eliminate, arrange], threads, expects_rows(loaded)):
-        if whole:
-            return infer(loaded, Settings(), beta, exact, limits, seed, threads)
-        inference = Inference(loaded, Settings(), beta, exact, seed, threads)
-        targets = range(loaded.shown) if variables is None else find_variables(loaded, variables)
-        if cases is None:
-            return ask(inference, seen, list(targets), joint, explain, limits)
-        table = read_cases(loaded, cases, encoding)
-        return answer_cases(inference, seen, table, list(targets), limits)
+    if whole:
+        return infer(loaded, Settings(), beta, exact, limits, seed, threads)
+    inference = Inference(loaded, Settings(), beta, exact, seed, threads)
+    targets = range(loaded.shown) if variables is None else find_variables(loaded, variables)
+    if cases is None:
+        return ask(inference, seen, list(targets), joint, explain, limits)
+    table = read_cases(loaded, cases, encoding)
+    return answer_cases(inference, seen, table, list(targets), limits)
 
 
 def infer(

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import Stream, at, entry, least, most, uniform
 from negent.teams.model.graph import Graph
 
 
+@bundle
 class Adjacency(NamedTuple):
     """Nodes with a mass, and their weighted neighbours."""
 

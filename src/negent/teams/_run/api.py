@@ -11,7 +11,6 @@ import numpy as np
 from negent.core.arrays import Ints32
 from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, note, silent
-from negent.teams._run._kernels import relabel
 from negent.teams._run.hosts import HostLost, Hosts
 from negent.teams._run.ownership import agent_names
 from negent.teams._run.result import Episode, Network, TeamRun
@@ -21,11 +20,8 @@ from negent.teams._solve.api import solve
 from negent.teams._solve.result import Solution
 from negent.teams.actors import actors
 from negent.teams.clock import Clock
-from negent.teams.compiling import compiling_ahead, expects_rows
 from negent.teams.formats.evidence import Evidence
 from negent.teams.formats.reading import ProblemLike, load
-from negent.teams.inference._min_sum import choose_least, pass_messages
-from negent.teams.inference.blocks import block_kernels
 from negent.teams.model.limits import within_memory
 from negent.teams.model.problem import Problem, Staffing
 
@@ -108,9 +104,7 @@ def run(
             note(f"{name} stays: the run ends before round {when:,}")
     leaving = {names.index(name): when for name, when in (drop or {}).items()}
 
-    with_rows = expects_rows(problems[0])
-    ahead = [pass_messages, choose_least, *block_kernels(with_rows), relabel]
-    with compiling_ahead(ahead, threads, with_rows), actors(threads, cluster) as hosts:
+    with actors(threads, cluster) as hosts:
         team = Team(names, Hosts(hosts[: len(names)]), Settings(), seed, budget, beliefs)
         return play(team, problems, rounds, leaving, fixed, progress)
 

@@ -10,10 +10,8 @@ from negent.core.errors import InputError, check_limits
 from negent.core.progress import Progress, silent
 from negent.teams._sample.result import Samples
 from negent.teams._sample.settings import Settings
-from negent.teams.compiling import compiling_ahead
 from negent.teams.formats.evidence import Evidence
 from negent.teams.formats.reading import ProblemLike, load
-from negent.teams.inference._elimination import arrange, eliminate
 from negent.teams.inference.boltzmann import (
     cost_bound,
     impossible,
@@ -75,8 +73,7 @@ def sample(
     problem = load(problem, evidence, colors, format, encoding)
     if count * max(len(problem.sizes), 1) > MAX_SAMPLED_VALUES:
         raise InputError(f"count times variables may be at most {MAX_SAMPLED_VALUES:,}")
-    with compiling_ahead([eliminate, arrange], None, False):
-        return draw(problem, Settings(), count, temperature, seed, progress)
+    return draw(problem, Settings(), count, temperature, seed, progress)
 
 
 def draw(

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from negent.core.arrays import Floats, Ints32
 from negent.teams.inference._local_search import Chain, exponential, keep_if_best, move
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import IntMatrix, at, entry, inlined, int64
 from negent.teams.model.graph import Graph, Rows, penalty
 
 
+@bundle
 class Classes(NamedTuple):
     """Variables by the meaning of their value, which is called its *symbol*."""
 
@@ -44,7 +46,8 @@ def sweep_chains(
     keeps them different; in a permutation it is a swap. `slack` is the most that sums can gain.
     Returns the work.
     """
-    ties, value_of, members, count, _, chain = classes
+    ties, value_of, members = classes.ties, classes.value_of, classes.members
+    count, chain = classes.sizes, classes.chain
     decision, local, cost, work = state.decision, state.local, state.costs[0], 0.0
     for temperature in temperatures:
         for one in range(len(count)):

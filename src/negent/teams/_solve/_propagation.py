@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import Stream, at, below, entry, inlined, int64, uniform
 from negent.teams.model.graph import Rows, penalty
 
 
+@bundle
 class Trail(NamedTuple):
     phase: Ints32  # the present decision
     best: Ints32

@@ -9,6 +9,7 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
 from negent.teams.inference._swaps import value_like
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import (
     YES,
     FloatMatrix,
@@ -30,6 +31,7 @@ TOTAL, LOW, HIGH, SHAPE, COST, UNIT, WEIGHT, GUIDE = range(8)
 PRESENT, RECORD, CUTOFF, PULL, RISES, TARGET = range(6)
 
 
+@bundle
 class Constraints(NamedTuple):
     term_start: Ints
     term_variable: Ints32
@@ -41,6 +43,7 @@ class Constraints(NamedTuple):
     entries: Floats  # of all tables; infinite where they forbid
 
 
+@bundle
 class Search(NamedTuple):
     decision: Ints32
     best: Ints32

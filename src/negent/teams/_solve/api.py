@@ -5,13 +5,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from negent.core.arrays import Ints32
 from negent.core.errors import InputError, check_limits
 from negent.core.parallel import thread_count
 from negent.core.progress import Progress, silent
-from negent.teams._solve._branch_and_bound import branch
 from negent.teams._solve.alternatives import with_alternatives
 from negent.teams._solve.budget import Budget, Limits
 from negent.teams._solve.conflicts import find_conflict
@@ -21,19 +18,12 @@ from negent.teams._solve.result import Solution, describe
 from negent.teams._solve.search import Search
 from negent.teams._solve.settings import Settings
 from negent.teams._solve.warm_start import Start, start_decision
-from negent.teams.compiling import compiling_ahead, expects_rows
 from negent.teams.formats.evidence import Evidence
 from negent.teams.formats.reading import ProblemLike, load, load_apart
-from negent.teams.inference._min_sum import choose_least, pass_messages
-from negent.teams.inference.blocks import block_kernels
-from negent.teams.model._compile import Kernel
 from negent.teams.model.limits import within_memory
 from negent.teams.model.problem import Problem
-from negent.teams.rows._agents import least_cost, sweep
 
 DEFAULT_SECONDS = 10.0
-# A problem with no more decisions than 2 to this power needs no search, nor its kernels.
-_TINY_BITS = 14
 
 
 @within_memory()
@@ -124,16 +114,14 @@ def solve(
     problem = load(problem, evidence, colors, format, encoding)
     first = None if start is None else start_decision(problem, start, encoding)
     limits = Limits(DEFAULT_SECONDS if time is None and work is None else time, work, target)
-    with_rows = expects_rows(problem)
-    with compiling_ahead(_kernels_ahead(problem, with_rows), threads, with_rows):
-        settings = Settings()
-        search = partial(optimize, settings=settings, threads=threads, cluster=cluster)
-        budget = Budget(search, limits, seed, progress)
-        settled = partial(settle, budget=budget, target=target, tries=settings.limit_tries)
-        best = settled(problem, until=1 / (1 + alternatives), start=first)
-        if not alternatives:
-            return best
-        return with_alternatives(best, alternatives, differ, budget, settled)
+    settings = Settings()
+    search = partial(optimize, settings=settings, threads=threads, cluster=cluster)
+    budget = Budget(search, limits, seed, progress)
+    settled = partial(settle, budget=budget, target=target, tries=settings.limit_tries)
+    best = settled(problem, until=1 / (1 + alternatives), start=first)
+    if not alternatives:
+        return best
+    return with_alternatives(best, alternatives, differ, budget, settled)
 
 
 def optimize(
@@ -170,13 +158,6 @@ def optimize(
         return solution
     limit = max(settings.conflict_work, work or 0, 1e6 * (seconds or 0) - search.work)
     return _with_conflict(solution, search, limit, progress)
-
-
-def _kernels_ahead(problem: Problem, with_rows: bool) -> list[Kernel]:
-    if np.log2(problem.sizes).sum() <= _TINY_BITS:
-        return []
-    own: list[Kernel] = [sweep, least_cost] if with_rows else [pass_messages, choose_least]
-    return [branch, *own, *block_kernels(with_rows)]
 
 
 def _solution(search: Search) -> Solution:

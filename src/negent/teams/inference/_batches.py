@@ -9,11 +9,13 @@ import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
 from negent.core.jit import kernel
-from negent.teams.model._compile import FloatMatrix, IntMatrix, at, inlined, least, most
+from negent.teams.model._bundles import bundle
+from negent.teams.model._compile import OPTIONS, FloatMatrix, IntMatrix, at, inlined, least, most
 
-_summing = kernel(_nrt=False, error_model="numpy", fastmath={"reassoc", "contract"})
+_summing = kernel(**OPTIONS, fastmath={"reassoc", "contract"})
 
 
+@bundle
 class Tree(NamedTuple):
     """The buckets, and all that the cases share. Cells and rows are as in `_elimination`."""
 
@@ -31,6 +33,7 @@ class Tree(NamedTuple):
     wanted: Bools  # by bucket: whether the backward pass goes there
 
 
+@bundle
 class Lanes(NamedTuple):
     """Work space. The last rows of `message` are ones, a product, and one for each value."""
 

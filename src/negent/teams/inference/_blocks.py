@@ -6,10 +6,12 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
 from negent.teams.inference._local_search import local_costs_of
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import ONE, ZERO, Stream, at, entry, inlined, int64, least, uniform
 from negent.teams.model.graph import Graph, Rows, penalty
 
 
+@bundle
 class Block(NamedTuple):
     """Variables and the values that each may take: ``choices[start[k] : start[k] + size[k]]``."""
 
@@ -19,6 +21,7 @@ class Block(NamedTuple):
     choices: Ints32
 
 
+@bundle
 class Pieces(NamedTuple):
     """Dense tables over places in a block. Each starts with its lowest place, which moves slowest.
 

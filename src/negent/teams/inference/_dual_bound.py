@@ -11,12 +11,14 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints32
 from negent.teams.inference._min_sum import project
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import ZERO, at, entry, inlined, int64, least, most
 from negent.teams.model.graph import Graph, Rows, growth
 
 EARLIER, LATER = 1, 2
 
 
+@bundle
 class Space(NamedTuple):
     """Work space, and what a sweep leaves for its caller."""
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import (
     ZERO,
     IntMatrix,
@@ -26,6 +27,7 @@ from negent.teams.model.graph import Graph, table_cost
 MAX_MEMBERS = 31
 
 
+@bundle
 class Buckets(NamedTuple):
     """The structure of an elimination. Lists are linked, and end at -1."""
 
@@ -39,6 +41,7 @@ class Buckets(NamedTuple):
     last_member: Ints  # by input
 
 
+@bundle
 class Space(NamedTuple):
     """Work space. After `eliminate`, `table` holds P(variable | the bucket's other members)."""
 

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints32
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import Stream, at, below, entry, inlined, int64, uniform
 from negent.teams.model.graph import Graph, table_entry
 
 
+@bundle
 class Chain(NamedTuple):
     """A walk's state. `costs` holds its present cost and its least, which `best` reached."""
 

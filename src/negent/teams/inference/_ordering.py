@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import ZERO, Stream, at, entry, inlined, int64, least, uniform
 from negent.teams.model.graph import Graph
 
 
+@bundle
 class Network(NamedTuple):
     """Who is joined to whom: a linked list per variable, and a hash set of the pairs."""
 

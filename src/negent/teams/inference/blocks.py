@@ -12,7 +12,7 @@ from negent.core.arrays import Ints, Ints32
 from negent.teams.inference import _blocks
 from negent.teams.inference._blocks import Block, Pieces
 from negent.teams.inference.ordering import Order, breadth_first, greedy_order
-from negent.teams.model._compile import Kernel, new_stream
+from negent.teams.model._compile import new_stream
 from negent.teams.model.graph import Graph, Rows
 from negent.teams.model.graph_tables import table_sizes
 from negent.teams.model.ragged import offsets, reduce_rows
@@ -21,12 +21,6 @@ from negent.teams.model.ragged import offsets, reduce_rows
 PART = 2**13
 _MANY_ENTRIES = 2**22
 _NO_ROWS = np.zeros(0, np.int64)
-
-
-def block_kernels(with_rows: bool) -> list[Kernel]:
-    """Those behind exact moves, the last to be needed first."""
-    rows = [_blocks.cut_rows, _blocks.row_scopes, _blocks.admit] if with_rows else []
-    return [*rows, _blocks.choose_values, _blocks.trace_back, _blocks.eliminate, _blocks.cut_tables]
 
 
 def full_block(graph: Graph, variables: Ints32) -> Block:

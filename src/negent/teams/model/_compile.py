@@ -5,26 +5,24 @@ counting, which would otherwise touch every array of a `Graph` at each call, and
 half the time.
 """
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
 from negent.core.arrays import Floats, Ints32
-from negent.core.jit import kernel
+from negent.core.jit import LeanCompiler, kernel
 
-Kernel = Any  # a compiled function
-# `compiling` reads a kernel's types from its annotations, so these must be exact.
 Stream = NDArray[np.uint64]
 FloatMatrix = Annotated[Floats, "two axes"]
 IntMatrix = Annotated[Ints32, "two axes"]
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS = {"_nrt": False, "error_model": "numpy", "pipeline_class": LeanCompiler}
 
-entry = kernel(**_OPTIONS)
+entry = kernel(**OPTIONS)
 """A kernel that Python calls."""
 
-inlined = kernel(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)
+inlined = kernel(**OPTIONS, no_cpython_wrapper=True, forceinline=True)
 """A part of other kernels. Python cannot call it."""
 
 # An unsigned index, `at`, skips the check for negative ones, which lets a loop be vectorised.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Ints, Ints32
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import ONE, at, entry, inlined, int64, least, most
 from negent.teams.model.graph import Graph
 
@@ -12,6 +13,7 @@ from negent.teams.model.graph import Graph
 _HOST_TRIES = 200
 
 
+@bundle
 class Source(NamedTuple):
     """The tables as given."""
 
@@ -23,6 +25,7 @@ class Source(NamedTuple):
     costs: Floats
 
 
+@bundle
 class Kept(NamedTuple):
     """The values that are left, and the scopes without the variables that have only one."""
 
@@ -196,6 +199,7 @@ def _share(bits: Array, recent: Ints, offset: int, entries: int) -> int:
     return offset
 
 
+@bundle
 class Merged(NamedTuple):
     """What `merge_tables` fills in. All but `unary` are by table, and set for hosts only."""
 

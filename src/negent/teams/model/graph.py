@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import at, entry, inlined, most
 
 
+@bundle
 class Graph(NamedTuple):
     """Unary costs, and tables over two or more variables. No cost is negative or infinite.
 
@@ -35,6 +37,7 @@ class Graph(NamedTuple):
     forbidden: float  # stands for infinity: every feasible decision costs less
 
 
+@bundle
 class Rows(NamedTuple):
     """Bounded sums. Terms ascend by literal within a row; *uses* are the terms by literal."""
 

@@ -10,9 +10,11 @@ import numpy as np
 
 from negent.core.arrays import Floats, Floats32, Ints, Ints32
 from negent.core.jit import kernel
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import (
     NO,
     ONE,
+    OPTIONS,
     YES,
     FloatMatrix,
     IntMatrix,
@@ -37,9 +39,10 @@ TOTAL, WEIGHT, SHAPE, MINE, STEP, MEAN, LEAST, MOST = range(8, 16)
 MODE, STIFFNESS, RATE, GAIN, NOISE, AVERAGED, HARDENING = range(7)
 PERCEPTION, CONTROL, BOUND = range(3)
 
-_part = kernel(_nrt=False, error_model="numpy", no_cpython_wrapper=True)
+_part = kernel(**OPTIONS, no_cpython_wrapper=True)
 
 
+@bundle
 class Automata(NamedTuple):
     """Rows end to end, as in `Row` and `Cells`. Literals are numbered layer by layer."""
 
@@ -65,6 +68,7 @@ class Automata(NamedTuple):
     use_amount: Floats
 
 
+@bundle
 class State(NamedTuple):
     decision: Ints32  # by layer
     best: Ints32
@@ -76,6 +80,7 @@ class State(NamedTuple):
     stream: Stream
 
 
+@bundle
 class Space(NamedTuple):
     """For one row. `to_go` holds the least cost to the end, by layer, node and cell."""
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import (
     FloatMatrix,
     IntMatrix,
@@ -28,6 +29,7 @@ MAX_OPEN = 2**9
 _PLACES = 4 * MAX_WIDTH
 
 
+@bundle
 class Diagram(NamedTuple):
     """Nodes by layer, and arcs by node. An arc's target is numbered within the next layer."""
 
@@ -38,6 +40,7 @@ class Diagram(NamedTuple):
     cost: Floats
 
 
+@bundle
 class Space(NamedTuple):
     """Work space. `moves` and `charges` say, by factor, class and value, what comes of a layer."""
 
@@ -273,7 +276,8 @@ def merge(diagram: Diagram, layers: int, known: Ints, name: Ints, kept: Bools) -
 
     The arcs of a node end up sorted by target.
     """
-    node_start, arc_start, value, target, cost = diagram
+    node_start, arc_start = diagram.node_start, diagram.arc_start
+    value, target, cost = diagram.value, diagram.target, diagram.cost
     name[node_start[layers]] = 0
     for layer in range(layers - 1, -1, -1):
         known[0] += 1

@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
+from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import entry, inlined
 
 MAX_ROW = 2**13
 
 
+@bundle
 class Hypergraph(NamedTuple):
     """The variables of each factor, and the factors of each variable, both ascending."""
 
@@ -17,6 +19,7 @@ class Hypergraph(NamedTuple):
     factor: Ints32
 
 
+@bundle
 class Groups(NamedTuple):
     """Each variable's group, named by its first member; members as a linked list, to -1."""
 
@@ -86,7 +89,7 @@ def join(
     A factor runs across if it barely touches three groups, or if its two largest lie side by side.
     `hits` (by variable) and `tally` (by factor) are all 0.
     """
-    group, following, size = groups
+    group, following, size = groups.group, groups.following, groups.size
     for factor in factors:
         count = 0
         for edge in range(web.start[factor], web.start[factor + 1]):
