@@ -65,8 +65,9 @@ def parse_table(
     """Read delimited text from memory. `path` is for messages."""
     if len(raw) > MAX_LINES and max(raw.count(b"\n"), raw.count(b"\r")) > MAX_LINES:
         raise InputError(f"has more than the limit of {MAX_LINES:,} lines", path)
-    raw = decode(raw, path, encoding).encode()
-    raw = raw.replace(codecs.BOM_UTF8, b"")  # files joined end to end each bring one
+    if encoding or not raw.isascii() or b"\0" in raw:  # else it is UTF-8 already
+        raw = decode(raw, path, encoding).encode()
+        raw = raw.replace(codecs.BOM_UTF8, b"")  # files joined end to end each bring one
     try:
         layout, offset = _read_layout(raw, is_known)
         body: Any = memoryview(raw)[offset:]
@@ -118,12 +119,12 @@ def _read_body(body: Any, layout: Layout, path: PathLike, is_known: IsKnown) -> 
     if not len(body):
         raise InputError("holds a header but no rows of data")
     cells, lines = _read_cells(body, layout)
-    columns = [pc.utf8_trim_whitespace(cells.pop(0)) for _ in range(layout.width)]
+    columns = [_trimmed(cells.pop(0)) for _ in range(layout.width)]
     keep = ~_rows_like([""] * layout.width, columns)
     known = [is_known is not None and is_known(name) for name in [*layout.headers, [""]][0]]
     if any(known):
         keep |= ~_padding(~keep, [c for c, used in zip(columns, known, strict=True) if not used])
-    keep &= ~to_numpy(pc.match_substring_regex(columns[0], r"^#( |$)"))
+    keep &= ~to_numpy(pc.starts_with(columns[0], "# ")) & ~_rows_like(["#"], columns[:1])
     # Files joined end to end repeat their header. Among labels, 0,1 may be a row as well.
     for header in layout.headers:
         if any(known) and (len(header) == 1 or all(map(str.isdigit, header))):
@@ -151,6 +152,14 @@ def _read_body(body: Any, layout: Layout, path: PathLike, is_known: IsKnown) -> 
         lines=lines[keep],
         mark=layout.mark,
     )
+
+
+def _trimmed(column: Any) -> Any:
+    """Without white space around its cells. Seeing that there is none is ten times as quick."""
+    texts = [np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in column.chunks]
+    # Bytes beyond ASCII are negative here, so they count as white space too.
+    is_bare = all(text.min(initial=127) > ord(" ") for text in texts)
+    return column if is_bare else pc.utf8_trim_whitespace(column)
 
 
 def _padding(empty: Any, others: list[Any]) -> Any:
