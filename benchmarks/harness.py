@@ -95,3 +95,9 @@ def run_process(arguments, **options):
     return Process(
         done.stdout, seconds, cpu_seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
     )
+
+
+def cold_environment(folder):
+    """Variables under which a command finds every cache empty: ours, Numba's, JAX's, the fonts'."""
+    names = "NEGENT_CACHE_DIR", "NUMBA_CACHE_DIR", "JAX_COMPILATION_CACHE_DIR", "MPLCONFIGDIR"
+    return os.environ | {name: str(Path(folder, name)) for name in names}

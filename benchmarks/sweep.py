@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.harness import NEGENT, Section, run_process, timed
+from benchmarks.harness import NEGENT, Section, cold_environment, run_process, timed
 
 
 class Job(NamedTuple):
@@ -40,7 +40,7 @@ def _row(job):
             for size in (job.tiny, job.usual, 10 * job.usual)
         )
         cold = [
-            _command(arguments, NEGENT_CACHE_DIR=str(folder / f"cache-{index}")).seconds
+            _command(arguments, cold_environment(folder / f"cache-{index}")).seconds
             for index, arguments in enumerate((tiny, usual))
         ]
         _command(tiny)
@@ -64,5 +64,5 @@ def _made(folder):
     return folder
 
 
-def _command(arguments, **variables):
-    return run_process([*NEGENT, *arguments], env=os.environ | variables)
+def _command(arguments, env=None):
+    return run_process([*NEGENT, *arguments], env=env)
