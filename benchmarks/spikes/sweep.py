@@ -8,6 +8,7 @@ import pandas as pd
 from benchmarks.harness import case
 from benchmarks.sweep import Job, sweep
 from negent import spikes
+from negent.spikes.datasets import coupled_signals
 
 _SEED = 8000
 
@@ -59,6 +60,13 @@ def _on_recording(command, write, units=None, seconds=None):
     return prepare
 
 
+def _flow(folder, size, estimator="gaussian", signals=32):
+    path, values = folder / "signals.csv", coupled_signals(signals, size, seed=_SEED).values
+    pd.DataFrame(values).add_prefix("s").to_csv(path, index=False, float_format="%.5f")
+    call = partial(spikes.flow, path, estimator=estimator)
+    return ["spikes", "flow", path, "--estimator", estimator], call
+
+
 def _train(folder, size):
     return ["spikes", "train", "--trials", size], lambda threads: spikes.train(trials=size)
 
@@ -74,6 +82,15 @@ def jobs(data):
             Job("connectivity", "s of 20 units", 20, 3600, phy("connectivity", units=20), True),
             Job("connectivity, wide", "units", 4, 30, phy("connectivity", seconds=900), True),
             Job("sequences", "s of 40 units", 10, 600, phy("sequences", units=40), True),
+            Job("flow", "rows of 32 signals", 200, 20_000, _flow, True),
+            Job(
+                "flow, KSG",
+                "rows of 4",
+                100,
+                1000,
+                partial(_flow, estimator="ksg", signals=4),
+                True,
+            ),
             Job("train", "trials", 10, 400, _train),
         ],
     )

@@ -32,6 +32,7 @@ ARGUMENTS = {
     "patterns words": "text.txt",
     "spikes connectivity": "spikes.csv",
     "spikes entropy": "spikes.csv",
+    "spikes flow": "pump.csv",
     "spikes info": "spikes.csv",
     "spikes sequences": "spikes.csv --count 1 --duration 0.1",
     "spikes train": "--trials 4",

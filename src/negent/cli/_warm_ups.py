@@ -73,6 +73,10 @@ def _recordings() -> None:
     )
 
 
+def _signals() -> None:
+    spikes.flow(spikes.datasets.coupled_signals(2, 100).values, estimator="ksg")
+
+
 def _sensors() -> None:
     dreams.datasets.pump_log().frame.to_csv("pump.csv", index=False)
     _negent("dreams watch pump.csv --train-rows 1000 --out rows.csv", "dreams watch pump.csv")
@@ -108,6 +112,7 @@ WARM_UPS: dict[str, Callable[[], None]] = {
     "teams.plans": _plans,
     "patterns.logs": _logs,
     "spikes.recordings": _recordings,
+    "spikes.signals": _signals,
     "dreams.sensors": _sensors,
     "patterns.text": _text,
     "causes": _causes,

@@ -6,6 +6,9 @@ from ._entropy.api import entropy as entropy
 from ._entropy.result import TransferEntropy as TransferEntropy
 from ._entropy.series import local_transfer_entropy as local_transfer_entropy
 from ._entropy.series import transfer_entropy as transfer_entropy
+from ._flow.api import flow as flow
+from ._flow.result import Flow as Flow
+from ._flow.result import FlowEdge as FlowEdge
 from ._sequences.api import sequences as sequences
 from ._sequences.model import SequenceModel as SequenceModel
 from ._sequences.result import Sequence as Sequence

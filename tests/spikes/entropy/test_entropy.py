@@ -90,7 +90,7 @@ def test_xor_is_seen_only_by_both_sources_together():
 
 
 def test_many_states_and_a_long_history_need_little_memory():
-    a, b = np.random.default_rng(0).integers(0, 37, (2, 1000))
+    a, b = np.tile(np.random.default_rng(0).integers(0, 37, (2, 500)), 2)  # states must recur
     entropy([a, b], delays=1)
     tracemalloc.start()
     bits = transfer_entropy(a, b, history=3), entropy([a, b], history=3, delays=1).bits[0, 1, 0]
@@ -220,3 +220,13 @@ def test_a_pair_is_measured_where_both_were_seen(method, seed):
     np.testing.assert_allclose(result.bits, expected, atol=1e-12)
     np.testing.assert_allclose(result.course[0], expected, atol=1e-12)
     assert len(result.figures()) == 2
+
+
+def test_raw_signals_are_refused_and_sent_to_flow():
+    source, noise = np.random.default_rng(0).normal(0, 30, (2, 5000))
+    raw = (np.array([source, np.roll(source, 1) + noise]) + 500).round().astype(int)
+    for call in (lambda: transfer_entropy(*raw), lambda: entropy(raw)):
+        with pytest.raises(InputError, match=r"too many to count.*spikes flow"):
+            call()
+    classes = np.digitize(raw, [470, 500, 530])
+    assert transfer_entropy(*classes) > 20 * transfer_entropy(*classes[::-1])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Unpack
 
 import numpy as np
@@ -11,9 +11,9 @@ from negent.core.arrays import Floats, Ints
 from negent.core.errors import InputError
 from negent.core.parallel import Pool, workers
 from negent.core.progress import Progress, note, silent
-from negent.spikes._entropy.counting import Counter, Method, choose_counter
+from negent.spikes._entropy.counting import MAX_SORTED_BINS, Counter, Method, choose_counter
 from negent.spikes._entropy.result import TransferEntropy
-from negent.spikes._entropy.series import MAX_HISTORY, check_steps
+from negent.spikes._entropy.series import MAX_HISTORY, check_steps, require_countable, states
 from negent.spikes._entropy.settings import Settings
 from negent.spikes._entropy.words import Question
 from negent.spikes.formats.reading import ReadOptions, Source, read
@@ -118,6 +118,7 @@ def entropy(
     _check(question, len(target_rows) * len(borders), recording)
     clipped = 0 if counts else round(binned.counts.sum()) - len(binned.counts)
     settings = Settings()
+    _check_levels(question, target_rows, settings)
     if clipped > settings.clipped_share * len(binned.counts):
         note(f"{clipped:,} spikes shared a bin and count as one; --counts keeps them apart.")
 
@@ -160,6 +161,18 @@ def _check(question: Question, target_count: int, recording: Recording) -> None:
             "choose some --sources or --targets, or fewer delays",
             recording.file,
         )
+
+
+def _check_levels(question: Question, targets: list[int], settings: Settings) -> None:
+    """A matrix may hold raw signals. The pair with the most distinct values stands for all."""
+    if question.values is None or question.length > MAX_SORTED_BINS:
+        return
+    levels = [len(np.unique(values)) for values in question.values]
+    target = max(targets, key=levels.__getitem__)
+    source = max(chain(*question.sources), key=lambda row: (row != target, levels[row]))
+    if max(levels[source], levels[target]) > settings.few_levels:
+        before, own = question.series([source, target])
+        require_countable(states([own[1:], own[:-1], before[:-1]]), [before, own], settings)
 
 
 def _all_pairs(pool: Pool, counter: Counter, targets: list[int], progress: Progress) -> Floats:

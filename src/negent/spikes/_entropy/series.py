@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from negent.core.arrays import Array, Floats, Ints
 from negent.core.errors import InputError
+from negent.spikes._entropy.settings import Settings
 
 MAX_HISTORY = 1000
 
@@ -37,7 +38,8 @@ def transfer_entropy(
     Returns
     -------
     float
-        Bits per step, by the plug-in estimator.
+        Bits per step, by the plug-in estimator. States too many to count, as those of a raw
+        signal are, are refused; `flow` takes such signals.
 
     References
     ----------
@@ -98,8 +100,22 @@ def local_transfer_entropy(
         [*lagged(targets, samples, range(1, history + 1)), *lagged(others, samples, [given_delay])]
     )
     word = states(lagged(sources, samples, range(delay, delay + source_history)))
-    local = local_bits(states(lagged(targets, samples, [0])), past, word)
-    return np.append(np.full(first, np.nan), local)
+    future = states(lagged(targets, samples, [0]))
+    require_countable(states([future, past, word]), [*sources, *targets, *others], Settings())
+    return np.append(np.full(first, np.nan), local_bits(future, past, word))
+
+
+def require_countable(joint: Ints, series: Iterable[Array], settings: Settings) -> None:
+    """Refuse where many samples are alone in their state: counts then measure only their rarity."""
+    alone = np.count_nonzero(np.bincount(joint) == 1)
+    if alone <= max(settings.few_alone, settings.alone_share * len(joint)):
+        return
+    if (levels := max(len(np.unique(row)) for row in series)) > settings.few_levels:
+        raise InputError(
+            f"the states are too many to count: with {levels:,} distinct values in a series, "
+            f"{alone:,} of {len(joint):,} samples are the only ones of their state. Use fewer "
+            "classes or shorter histories; for measured signals, use spikes flow"
+        )
 
 
 def check_steps(most: int, **steps: int) -> None:
@@ -159,6 +175,6 @@ def _as_series(values: ArrayLike, name: str, length: int | None) -> Array:
     if wrong.any():
         raise InputError(
             f"{name} holds {series[wrong][0]} at step {np.argwhere(wrong)[0, 1]}; values must be "
-            "whole numbers from 0, so put real ones in classes first"
+            "whole numbers from 0, so put real ones in classes first, or use spikes flow"
         )
     return series

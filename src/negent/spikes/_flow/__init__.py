@@ -1,0 +1,1 @@
+"""The directed network of continuous signals, by conditional transfer entropy."""

@@ -1,0 +1,76 @@
+"""The covariances, the Gaussian test and the KSG kernel against plain twins."""
+
+import numpy as np
+import pytest
+from scipy.special import digamma
+
+from negent.spikes._flow.covariance import Covariance, history_by_aic, lag_product
+from negent.spikes._flow.gaussian import Gaussian
+from negent.spikes._flow.ksg import information
+from negent.spikes._flow.settings import Settings
+from negent.spikes.datasets import coupled_signals
+
+
+def covariance_of(values, rows):
+    values = values - values.mean(axis=1, keepdims=True)
+    return Covariance(values, np.array([lag_product(values, lag) for lag in range(9)]), rows, 1e-13)
+
+
+def lagged(covariance, variables):
+    rows = np.flatnonzero(covariance.rows)
+    found = np.array([covariance.values[signal, rows - lag] for signal, lag in variables])
+    return found - found.mean(axis=1, keepdims=True)
+
+
+def left_of(covariance, wanted, given):
+    y, x = lagged(covariance, [wanted])[0], lagged(covariance, given).T
+    return y - x @ np.linalg.lstsq(x, y)[0]
+
+
+@pytest.fixture(scope="module")
+def with_holes():
+    rows = (np.random.default_rng(0).random(900) < 0.8) & (np.arange(900) >= 8)
+    return covariance_of(coupled_signals(4, 900, strength=0.6).values.T, rows)
+
+
+def test_covariances_are_those_of_the_rows_in_use(with_holes):
+    first, second = np.array([[0, 0], [2, 8], [1, 3]]), np.array([[3, 1], [2, 2]])
+    expected = lagged(with_holes, first) @ lagged(with_holes, second).T
+    np.testing.assert_allclose(with_holes.between(first, second), expected)
+    residual = with_holes.residuals(first[:1], second)[0]
+    np.testing.assert_allclose(residual, left_of(with_holes, first[0], second), atol=1e-9)
+
+
+@pytest.mark.parametrize("given", [[], [(2, 1), (3, 3)]])
+def test_chi_squared_is_the_likelihood_ratio_of_least_squares(with_holes, given):
+    gaussian, known = Gaussian(with_holes, 0, 4, 3, Settings()), [(0, 1), (0, 2), (0, 3), (0, 4)]
+    errors = [
+        np.sum(left_of(with_holes, (0, 0), known + given + [(1, lag) for lag in lags]) ** 2)
+        for lags in ([], [1], [2], [3], [1], [1, 2], [1, 2, 3])
+    ]
+    expected = gaussian._freedom(given) * np.log(errors[0] / np.array(errors[1:]))
+    np.testing.assert_allclose(gaussian._chi_squared([1], given)[0], expected, rtol=1e-6)
+
+
+def test_aic_finds_a_long_echo():
+    values = np.random.default_rng(0).normal(size=(1, 3000))
+    for step in range(6, 3000):
+        values[0, step] += 0.5 * values[0, step - 6]
+    assert history_by_aic(covariance_of(values, np.arange(3000) >= 8), 0, 8) == 6
+
+
+def plain_ksg(x, y, z, k):
+    def distances(*rows):
+        return np.max([np.abs(row[:, None] - row) for row in [0 * x, *rows]], axis=0)
+
+    radius = np.sort(distances(x, y, *z))[:, k, None]
+    xz, yz, alone = (np.sum(distances(*rows, *z) < radius, axis=1) for rows in ([x], [y], []))
+    return digamma(k) + np.mean(digamma(alone) - digamma(xz) - digamma(yz))
+
+
+@pytest.mark.parametrize(("dimensions", "k"), [(0, 4), (1, 16), (3, 1)])
+def test_ksg_equals_its_definition(dimensions, k):
+    y, *rest = np.random.default_rng(k).standard_t(4, (74, 150)).astype(np.float32)
+    given, sources = np.array(rest[:3])[:dimensions], np.array(rest[3:]) + y
+    expected = [plain_ksg(x, y, given, k) for x in sources]
+    np.testing.assert_allclose(information(y, given, sources, k), expected, atol=1e-9)
