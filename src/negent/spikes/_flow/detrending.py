@@ -7,7 +7,7 @@ relation between them stays as it was.
 
 import numpy as np
 
-from negent.core.arrays import Floats
+from negent.core.arrays import Array, Floats
 from negent.spikes._flow.settings import Settings
 
 
@@ -23,7 +23,7 @@ def detrend(values: Floats, settings: Settings) -> list[float]:
     return [1 / frequency for frequency in frequencies]
 
 
-def _subtract(values: Floats, basis: Floats) -> None:
+def _subtract(values: Floats, basis: Array) -> None:
     products = basis @ basis.T
     inverse = np.linalg.pinv(products, hermitian=True)
     for row in values:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import chdtrc
 
-from negent.core.arrays import Floats, Ints
+from negent.core.arrays import Array, Floats, Ints
 from negent.spikes._flow.covariance import Covariance, own_past
 from negent.spikes._flow.selection import Tests
 from negent.spikes._flow.settings import Settings
@@ -57,7 +57,7 @@ class Gaussian:
         gains = self._chi_squared(sources, given)
         delay = gains[:, : self._delays].argmax(axis=1) + 1
         bits = np.maximum(gains[:, -1] - self._delays, 0) / (2 * np.log(2) * self._freedom(given))
-        for at in np.flatnonzero(self._p(gains) < self._settings.robust_below):
+        for at in np.flatnonzero(self._p(gains) < self._settings.robust_below).tolist():
             gains[at] /= self._widening((sources[at], delay[at]), given)
         return Tests(delay, bits, self._p(gains))
 
@@ -115,5 +115,5 @@ def _whitened(rows: Floats, square: Floats) -> Floats:
     return np.asarray(np.linalg.solve(np.linalg.cholesky(square), rows), np.float64)
 
 
-def _outer(pairs: Floats) -> Floats:
+def _outer(pairs: Array) -> Array:
     return pairs[..., :, None] * pairs[..., None, :]
