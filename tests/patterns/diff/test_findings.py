@@ -215,3 +215,54 @@ def test_an_example_has_its_own_exception():
 
     (finding,) = patterns.diff(log(1, "reset"), log(400, "disk full")).findings
     assert finding.example.endswith("IOException: disk full")
+
+
+def requests(seed, status=lambda path: 200):
+    draws = random.Random(seed)
+    forms = ["/cart", "/users/{}/orders?page=2", "/items/{}"]
+    paths = [draws.choice(forms).format(draws.randrange(9999)) for _ in range(600)]
+    return [f"GET {path} {status(path)} {draws.randrange(999)}" for path in paths]
+
+
+def test_a_failing_route_is_named_though_its_paths_all_differ():
+    (finding,) = found(requests(0), requests(1, lambda path: 500 if "orders" in path else 200))
+    assert (finding.where, finding.after) == ({"path": "/users/<*>/orders"}, {"500": 1})
+
+
+def test_one_address_among_thousands_is_named():
+    def logins(side, flood):
+        lines = [f"login from 10.{side}.{at // 200}.{at % 200} accepted" for at in range(900)]
+        lines[::20] = [line.replace("accepted", "failed") for line in lines[::20]]
+        lines[1::3] = ["login from 203.0.113.9 failed"] * 300 if flood else lines[1::3]
+        return lines
+
+    (finding,) = found(logins(0, False), logins(1, True))
+    assert (finding.kind, finding.where) == ("rate", {"from": "203.0.113.9"})
+
+
+def test_a_share_need_only_double_and_an_hour_is_no_duration():
+    def gauges(low):
+        return [
+            f"disk is {low + at * 7 % 5}% full, at per_hour={low + at * 7 % 5}" for at in range(99)
+        ]
+
+    (finding,) = found(gauges(40), gauges(93))
+    assert (finding.before, finding.after, finding.field) == (42, 95, "disk_is")
+
+
+def test_a_slow_host_is_found_though_no_single_step_has_enough_requests():
+    def calls(first, wait):
+        lines = []
+        for at in range(first, first + 120):
+            pod, step = f"db-{at % 8}", ["read", "write", "scan", "lock", "sync"][at % 5]
+            events = [("web", "request came", 0), (pod, f"table {step} done", 0.01)]
+            events[1] = (pod, events[1][1], wait) if pod == "db-3" else events[1]
+            for host, text, delay in events:
+                line = {"ts": 1.7e9 + 5 * at + delay, "pod": host, "id": f"r{at}x", "msg": text}
+                lines.append(json.dumps(line).replace("table ", f"{step}er {step}s "))
+        return lines
+
+    assert not patterns.diff(calls(0, 0.01), calls(120, 0.012)).findings
+    first = patterns.diff(calls(0, 0.01), calls(120, 2)).findings[0]
+    assert (first.where, first.field, first.text) == ({"pod": "db-3"}, "delay", "")
+    assert first.after == 2

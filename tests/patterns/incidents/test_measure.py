@@ -59,7 +59,7 @@ def test_bins_keep_the_order_of_any_numbers():
 def test_counts_are_those_of_plain_loops():
     log = timeline(datasets.incident_log(150, fault="exception").lines, Settings())
     families = [each for each in tables(log, False) if len(each.record)]
-    assert len({each.family for each in families}) == 10
+    assert len({each.family for each in families}) == 11
     for family in families:
         counts = bayes_factor.count(log, family)
         for row, (context, outcome) in enumerate(zip(counts.context, counts.outcome, strict=True)):

@@ -23,13 +23,12 @@ from negent.patterns.logfiles._values import (
     ROW,
     START,
     find_members,
-    read_values,
 )
 from negent.patterns.logfiles.envelopes import Layer
 from negent.patterns.logfiles.fields import NUMERIC, Place, places_in, slots_of, type_of
 from negent.patterns.logfiles.layout import parameter_spans
 from negent.patterns.logfiles.masked_lines import MaskedLines, Placement
-from negent.patterns.logfiles.scanning import Scan, as_array
+from negent.patterns.logfiles.scanning import Scan, as_array, values_at
 from negent.patterns.logfiles.secrets import mask_secrets, replace_secrets, secret_spans
 
 MAX_NAMES, MAX_COLUMNS = 20_000, 200_000
@@ -232,9 +231,7 @@ class FieldReader:
 
     def _typed(self, text: bytes, edges: Ints32, templates: Ints, cells: Ints32) -> Cells:
         record, field, start, end = cells
-        code, number = np.empty(len(start), np.uint64), np.empty(len(start))
-        dimension = np.empty(len(start), np.uint8)
-        read_values(as_array(text), start, end, code, number, dimension)
+        code, number, dimension = values_at(text, start, end)
         found = Cells(
             record, field, field, code, number, end - start, dimension, start, text, edges
         )

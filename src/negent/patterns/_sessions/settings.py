@@ -17,8 +17,6 @@ class Settings(BindingSettings):
     """With no normal log, an outcome with at most this share counts as unseen."""
     rare_error: float = 0.2
     """With no normal log, a step that is an error is abnormal in a smaller share than this."""
-    usual_pauses: float = 0.99
-    """A session may be cut off if it is nearer to the log's edge than this quantile of pauses."""
     concurrency: bool = True
     """Whether the next step is free between steps that each run beside another."""
     tables: tuple[str, ...] = ("step", "together", "repeats", "more", "before", "next")

@@ -54,6 +54,9 @@ def _findings(log: Timeline, shifts: Sequence[Shift]) -> dict[int, Finding]:
         for at in chosen
         if shifts[at].tables.family == "rate"
     }
+    # The neighbours of a slow place wait for it, so only the first tells anything.
+    waits = [at for at in chosen if shifts[at].tables.family == "wait"][1:]
+    chosen = [at for at in chosen if at not in waits]
     slots = {column.name for column in log.columns if column.origin == "slot"}
     found: dict[int, Finding] = {}
     alike: defaultdict[object, list[int]] = defaultdict(list)

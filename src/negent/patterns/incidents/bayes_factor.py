@@ -1,8 +1,8 @@
 """The one measure of surprise: the log odds that an outcome's share has changed.
 
 The evidence is the Bayes factor of "two rates" against "one". Counts are first divided by their
-dispersion, so that only independent events count. The prior shares its mass among all outcomes and
-windows, and gives half of it to the few harmful ones.
+dispersion, so that only independent events count. The prior is shared among the families of tables,
+and then among their outcomes and windows. The few harmful outcomes have a prior of their own.
 
 References
 ----------
@@ -18,7 +18,7 @@ import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Ints
 from negent.patterns.incidents.keys import largest, mixed, numbered, places_in
-from negent.patterns.incidents.tables import CRASH, FAILURE, HARMLESS, Tables
+from negent.patterns.incidents.tables import CRASH, FAILURE, HARMLESS, OF_THE_LOG, Tables
 from negent.patterns.incidents.timeline import SLICES, Timeline
 
 Windows = Sequence[tuple[Ints, Ints]]
@@ -43,6 +43,8 @@ class Counts(NamedTuple):
     """The squares of the hits in each unit."""
     totals: Floats
     """By table."""
+    cluster_sizes: Floats
+    """By table, the size of the unit in which an average observation lies."""
 
 
 class Shift(NamedTuple):
@@ -73,12 +75,16 @@ def evidence(before: Floats, after: Floats, share: Floats) -> Floats:
 
 def shifts(log: Timeline, families: Sequence[Tables], windows: Windows) -> list[Shift]:
     """Of each table, the outcome with most evidence of a change, if it has any."""
-    harms = np.concatenate([*map(_hypotheses, families)]) * log.settings.harm
-    harmless = np.count_nonzero(harms == HARMLESS)
-    costs = np.log(np.maximum([harmless, len(harms) - harmless], 1))
-    parts = (part for each in families for part in _parts(each) if len(part.record))
+    harms = [_hypotheses(each) * log.settings.harm for each in families]
+    sizes = np.array([np.bincount(each > HARMLESS, minlength=2) for each in harms])
+    rivals = np.maximum(sizes * (sizes > 0).sum(0), sizes.sum(1, keepdims=True))
+    rivals = rivals if log.settings.by_family else 0 * sizes + sizes.sum(0)
+    found = []
     with np.errstate(divide="ignore", invalid="ignore"):
-        return [s for part in parts for s in _shifts(log, part, count(log, part), windows, costs)]
+        for family, costs in zip(families, np.log(rivals.clip(1)), strict=True):
+            for part in _parts(family) if len(family.record) else ():
+                found += _shifts(log, part, count(log, part), windows, costs)
+    return found
 
 
 def _hypotheses(tables: Tables) -> Array:
@@ -117,7 +123,7 @@ def count(log: Timeline, tables: Tables) -> Counts:
     )
     for each in (hits, squares):
         each[row[size:], 1:] += np.array([*earlier.values()])[:, None]
-    totals = _totals(log, tables, context[first_of_table], table[:size])
+    totals, sizes = _totals(log, tables, context[first_of_table], table[:size])
     harm = largest(row[:size], tables.harm, len(firsts))
     harm[row[size:]] = np.maximum(harm[row[size:]], FAILURE * (tables.family == "exception"))
     table, base = table[firsts], hits
@@ -126,20 +132,25 @@ def count(log: Timeline, tables: Tables) -> Counts:
         ends = np.searchsorted(table, table, "right")
         base = _from(hits, np.searchsorted(keys, keys - tables.margin), ends)
         hits, squares = (_from(each, np.arange(len(keys)), ends) for each in (hits, squares))
-    return Counts(table, context[firsts], outcome[firsts], harm, hits, base, squares, totals)
+    return Counts(table, context[firsts], outcome[firsts], harm, hits, base, squares, totals, sizes)
 
 
-def _totals(log: Timeline, tables: Tables, contexts: Array, table: Ints) -> Floats:
+def _totals(log: Timeline, tables: Tables, contexts: Array, table: Ints) -> tuple[Floats, Floats]:
     if tables.family == "volume":
-        return log.passed[None]
+        return log.passed[None], np.ones(1)
     record = tables.record
     if tables.among is not None:
         table = places_in(tables.among.astype(np.uint64), contexts)
         table = table[record := np.flatnonzero(table >= 0)]
     totals = _by_slice(table, log.slice[record], log.weight[record], len(contexts))
+    sizes = np.ones(len(contexts))
+    if tables.family not in OF_THE_LOG:
+        unit, firsts = numbered(mixed(table, log.unit[record]))
+        squares = np.bincount(unit, log.weight[record]) ** 2
+        sizes = np.bincount(table[firsts], squares, len(contexts)) / totals[:, -1]
     if saved := tables.earlier_totals:
         totals[:, 1:] += np.array([saved.get(each, 0) for each in contexts.tolist()])[:, None]
-    return totals
+    return totals, sizes
 
 
 def _by_slice(rows: Ints, slices: Ints, weights: Array, size: int) -> Floats:
@@ -156,17 +167,25 @@ def _from(counts: Floats, starts: Ints, ends: Ints) -> Floats:
 def _shifts(
     log: Timeline, tables: Tables, counts: Counts, windows: Windows, costs: Floats
 ) -> list[Shift]:
-    settings, rows = log.settings, np.arange(len(counts.table))[:, None]
+    settings = log.settings
     start, end = _best_windows(log, tables, counts, windows)
-    spread = np.ones(len(rows))
+    spread = np.ones(len(start))
     for first in np.unique(start[start > 0]).tolist() if settings.dispersion else ():
         own = start == first
         spread[own] = _dispersion(counts, own, first, tables.family not in ("rate", "place"))
-    rows = rows[chosen := start > 0]
-    start, end, harm = start[chosen], end[chosen], counts.harm[chosen] * settings.harm
-    found = _compare(log, tables, counts, rows, start[:, None], end[:, None], spread[rows])
-    before, after, ratio, spread, nats = (each[:, 0] for each in found)
+    rows = np.flatnonzero(start > 0)
+    start, end, harm = start[rows], end[rows], counts.harm[rows] * settings.harm
+    if tables.family not in OF_THE_LOG:
+        harm = np.where(_is_recovery(counts, rows, start, end), HARMLESS, harm)
+    before, after, ratio, spread, nats = _compare(
+        log, tables, counts, rows, start, end, spread[rows], harm
+    )
     harm = np.where((rises := ratio > 1) | (tables.family == "place"), harm, HARMLESS)
+    if settings.complement and tables.family not in OF_THE_LOG:
+        nats += np.where(harm > HARMLESS, _complement(counts, rows, start, end, spread), 0)
+    if settings.magnitude and tables.margin:
+        most = np.where(harm > HARMLESS, nats.clip(0), 0)
+        nats += _magnitude(counts, rows, start, tables.margin).clip(0, most)
     search = np.log(sum(len(starts) for starts, _ in windows))
     net = nats - search
     surprise = net - costs[np.minimum(harm, 1)]
@@ -181,10 +200,52 @@ def _shifts(
     order = np.lexsort((-surprise, -harm, ~rises, ~is_finding))
     order = order[(is_finding | (net > 0))[order]]
     if tables.family not in ("rate", "place"):
-        order = order[numbered(counts.table[rows[order, 0]])[1]]
-    context, outcome = counts.context[chosen], counts.outcome[chosen]
+        order = order[numbered(counts.table[rows[order]])[1]]
+    context, outcome = counts.context[rows], counts.outcome[rows]
     columns = context, outcome, harm, start, end, before, after, ratio, rises, spread, net, surprise
     return [Shift(tables, *row) for row in zip(*(c[order].tolist() for c in columns), strict=True)]
+
+
+def _is_recovery(counts: Counts, rows: Ints, start: Ints, end: Ints) -> Bools:
+    """Whether a lesser outcome gained mostly what its table's failures lost."""
+    table, is_grave = counts.table[rows], counts.harm >= FAILURE
+    failures = np.zeros_like(counts.totals)
+    np.add.at(failures, counts.table[is_grave], counts.hits[is_grave])
+    before, whole = counts.totals[table, start], counts.totals[table, end]
+    own, grave = (
+        (sums[at, end] - sums[at, start]) / (whole - before) - sums[at, start] / before
+        for sums, at in ((counts.hits, rows), (failures, table))
+    )
+    return np.asarray(~is_grave[rows] & (own < -2 * grave))
+
+
+def _complement(counts: Counts, rows: Ints, start: Ints, end: Ints, spread: Floats) -> Floats:
+    """What the fall of all other outcomes adds to a rise: their half of the G statistic.
+
+    It is nothing for a rare outcome, and doubles the evidence where all of a table has turned.
+    """
+    from scipy.special import rel_entr
+
+    table = counts.table[rows]
+    sizes = np.diff(counts.totals[table, np.stack([0 * start, start, end])], axis=0)
+    hits = counts.base[rows, start], counts.hits[rows, end] - counts.hits[rows, start]
+    others = (sizes - hits).clip(0)
+    nats = rel_entr(others, sizes * others.sum(0) / sizes.sum(0)).sum(0)
+    return np.nan_to_num(nats / np.fmax(spread, counts.cluster_sizes[table]))
+
+
+def _magnitude(counts: Counts, rows: Ints, start: Ints, margin: int) -> Floats:
+    """The log of the factor by which a cut lies past all earlier numbers and the margin.
+
+    So rare is it even under a tail as heavy as Cauchy's. One stall may be behind all such numbers,
+    so it counts once, and for no more than the counts themselves.
+    """
+    firsts, highest = np.searchsorted(counts.table, counts.table[rows]), np.zeros(len(rows))
+    for each in np.unique(start).tolist():
+        seen = np.maximum.accumulate(np.arange(len(counts.table)) * (counts.hits[:, each] > 0))
+        own = start == each
+        highest[own] = counts.outcome[np.maximum(seen[rows[own]], firsts[own])]
+    return np.asarray(np.log(2) / 2 * (counts.outcome[rows] - highest - margin))
 
 
 def _best_windows(
@@ -194,8 +255,9 @@ def _best_windows(
     best = np.full(len(counts.table), -np.inf)
     start, end = np.zeros((2, len(best)), np.int64)
     rows = np.flatnonzero((counts.hits[:, -1] > 1) | (counts.harm > HARMLESS))
+    harm = counts.harm[rows, None]
     for starts, ends in windows:
-        nats = _compare(log, tables, counts, rows[:, None], starts[None], ends[None], 1)[-1]
+        nats = _compare(log, tables, counts, rows[:, None], starts[None], ends[None], 1, harm)[-1]
         at, most = nats.argmax(axis=1), nats.max(axis=1)
         better = most > best[rows]
         best[rows[better]] = most[better]
@@ -205,7 +267,7 @@ def _best_windows(
 
 def _compare(
     log: Timeline, tables: Tables, counts: Counts, rows: Ints, start: Ints, end: Ints,
-    dispersion: Floats | float,
+    dispersion: Floats | float, harm: Array,
 ) -> tuple[Floats, Floats, Floats, Floats, Floats]:  # fmt: skip
     """The counts before and in windows, the ratio of shares, the dispersion, and the evidence."""
     table, settings = counts.table[rows], log.settings
@@ -223,7 +285,7 @@ def _compare(
     is_fall = (ratio <= 1 / least) & (before >= tables.falls * total)
     at = (is_rise | is_fall) & (total > 0) & (growth > 0)
     spread = np.fmax(counts.squares[rows, end] / counts.hits[rows, end], dispersion)
-    drift = np.where(is_rise & (counts.harm[rows] > HARMLESS), 1, settings.drift)
+    drift = np.where(is_rise & (harm > HARMLESS), 1, settings.drift)
     growth = growth * np.where(is_rise, drift, 1 / drift)
     nats, share = np.full(at.shape, -np.inf), (growth / (1 + growth))[at]
     nats[at] = evidence(before[at] / spread[at], after[at] / spread[at], share)

@@ -17,7 +17,9 @@ from negent.patterns.incidents.timeline import SLICES, Timeline
 from negent.patterns.logfiles.header_fields import LEVELS
 
 _SHOWN_VALUES, _PLOTTED_NUMBERS, _QUOTED = 6, 200, 60
-_KINDS = dict.fromkeys(("key", "number", "delay"), "value") | {"volume": "rate", "place": "rate"}
+_KINDS = dict.fromkeys(("key", "number", "delay", "wait"), "value")
+_KINDS |= {"volume": "rate", "place": "rate"}
+_OF_NO_TEMPLATE = ("place", "volume", "wait")
 
 
 class Description:
@@ -61,7 +63,7 @@ class Description:
             summary, before, after = self._shares()
         id = self._template()
         field = self.column.name if self.column and self.family != "place" else None
-        field = {"delay": "delay", "level": "level"}.get(self.family, field)
+        field = {"delay": "delay", "wait": "delay", "level": "level"}.get(self.family, field)
         times = log.clock[[self.first, self.last]] if log.is_timed else np.full(2, np.nan)
         return Finding(
             kind, summary, log.model.templates[id].text if id else "", id, field, before, after,
@@ -71,7 +73,7 @@ class Description:
         )  # fmt: skip
 
     def _template(self) -> int | None:
-        if self.family in ("place", "volume"):
+        if self.family in _OF_NO_TEMPLATE:
             return None
         record = self.scope.records[0]
         return (
@@ -80,8 +82,8 @@ class Description:
 
     def _where(self) -> tuple[dict[str, str], Bools]:
         log, there = self.log, np.ones(self.log.size, bool)
-        cell = self.source if self.family == "place" else None
-        if self.family not in ("place", "volume"):
+        cell = self.source if self.family in ("place", "wait") else None
+        if self.family not in _OF_NO_TEMPLATE:
             part = self.is_after if self.shift.rises else self.is_before
             # A template's records are set against those that it has on the other side.
             among = self.scope.records[self.scope.hit & ~part if self.family == "rate" else part]
@@ -175,7 +177,9 @@ class Description:
             for part in (before, after)
         )
         name, unit = (self.column.name, self.column.unit) if self.column else ("delay", "s")
-        if self.column is None:
+        if self.family == "wait":
+            name = "longest delay in a session"
+        elif self.column is None:
             earlier = log.records.template[self.source]
             name = f"delay after “{_cut(log.model.templates[earlier].text)}”"
         name = f"median {name}" if level == 0.5 else f"percentile {100 * level:g} of {name}"

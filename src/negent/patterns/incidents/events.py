@@ -20,8 +20,9 @@ import pyarrow as pa
 from negent.core.arrays import Array, Bools, Bytes, Floats, Ints
 from negent.core.progress import Progress
 from negent.patterns._logs.stream import Column, RecordBlock, RecordStream
-from negent.patterns.incidents.binding import CHOSEN_FROM, Binder, Cells, cells_of, choose_id
+from negent.patterns.incidents.binding import CHOSEN_FROM, Binder, Cells, choose_id
 from negent.patterns.incidents.keys import largest, mixed, numbered, places_in
+from negent.patterns.incidents.routes import is_path, route_of, with_routes
 from negent.patterns.incidents.settings import Settings
 
 MAX_VALUES, MAX_PLACES = 64, 4096
@@ -173,7 +174,7 @@ class Sampler:
         return self.binder
 
     def events(self, block: RecordBlock, sides: Bytes) -> Events:
-        size, cells = len(block.line), cells_of(block)
+        size, cells = len(block.line), with_routes(block, self.columns)
         self._keep_texts(block, cells)
         found = [each for each in block.joined if each.is_exception or each.is_failure]
         for each in found:
@@ -213,8 +214,10 @@ class Sampler:
         new = new[places_in(hashes[new], np.fromiter(self._texts, np.uint64)) < 0]
         np.add.at(self._distinct, self._owners[cells.column[at[new]]], 1)
         new = new[self.is_told_apart()[cells.column[at[new]]]]
-        if len(new):
-            self._texts.update(zip(hashes[new].tolist(), block.texts(at[new]), strict=True))
+        for key, column, text in zip(
+            hashes[new].tolist(), cells.column[at[new]].tolist(), block.texts(at[new]), strict=True
+        ):
+            self._texts[key] = route_of(text) if is_path(self.columns[column]) else text
 
     def _rated(self, events: Events) -> Events:
         """Count the traits: template with level, each value or size of number, and exceptions."""

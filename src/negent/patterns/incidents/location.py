@@ -6,6 +6,7 @@ from negent.core.arrays import Bools, Floats, Ints
 from negent.patterns.incidents.bayes_factor import evidence
 from negent.patterns.incidents.keys import mixed, numbered
 from negent.patterns.incidents.timeline import Timeline
+from negent.patterns.logfiles.secrets import MASK
 
 
 def locate(
@@ -17,10 +18,10 @@ def locate(
     """
     cells, (weights, hits) = log.cells, np.zeros((2, log.size))
     weights[among], hits[changed] = log.weight[among], log.weight[changed]
-    at = log.places if is_rate else log.labels  # a template's own words are no news
+    at = log.labels
     at = at[((weights + hits)[cells.record[at]] > 0) & (log.field[at] != own)]
     cell = _best(log, at, cells.record[at], weights, hits, dispersion, is_direct=True)
-    if cell is not None:
+    if cell is not None and log.text(cell) and MASK not in log.text(cell):
         return cell, _holders(log, cell)
     if is_rate or not (bound := log.session >= 0).any():
         return None

@@ -19,6 +19,8 @@ class BindingSettings(LogSettings):
     """Shorter ones must also be within this share of the records of each other."""
     least_gain: float = 0.3
     """Nats that an id must save on each step. Chance groups save none, real ones over 1."""
+    usual_pauses: float = 0.99
+    """A session may be cut off if it is nearer to the log's edge than this quantile of pauses."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,14 @@ class Settings(BindingSettings):
     """Whether a session's repeats, or a second's, count as one event."""
     dispersion: bool = True
     """Whether counts are discounted by how much they vary within the good side."""
+    complement: bool = True
+    """Whether the fall of a table's other outcomes is evidence too. It tells in small tables."""
+    magnitude: bool = True
+    """Whether a duration or delay is the more surprising, the further it passes all before it."""
+    by_family: bool = True
+    """Whether each family of tables has an equal prior, rather than each outcome."""
+    waits: bool = True
+    """Whether each session's longest delay beside each place is compared."""
     harm: bool = True
     """Whether failures have a prior of their own."""
     unseen_failure: float = 3.5

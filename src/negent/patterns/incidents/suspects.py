@@ -104,7 +104,7 @@ def _charges(log: Timeline, shift: Shift) -> Iterator[tuple[Ints, Floats, float]
         stops = not _skips(shift)
         yield *own, shift.evidence if stops else lesser
         yield follows[records[usual]], -excess[usual], lesser if stops else shift.evidence
-    elif family not in ("delay", "volume"):
+    elif family not in ("delay", "wait", "volume"):
         yield *own, shift.evidence if shift.harm else lesser
 
 

@@ -26,10 +26,14 @@ _CRASH = re.compile(
     r"|^killed$|terminate called"
 )
 _FAILED = re.compile(r"(?i)err|fail|fatal|exception|time.?out|refused|denied|unavailable|unhealthy")
+_SHARE = re.compile(r"(?i)(?:ratio|percent|pct)$")
 
 Family = Literal[
-    "rate", "volume", "place", "level", "exception", "key", "value", "number", "order", "delay"
-]
+    "rate", "volume", "place", "level", "exception", "key", "value", "number", "order", "delay",
+    "wait",
+]  # fmt: skip
+OF_THE_LOG = ("rate", "volume", "place")
+"""The families whose context is the whole log."""
 
 
 class Tables(NamedTuple):
@@ -138,9 +142,12 @@ def _values(log: Timeline) -> Iterator[Tables]:
     yield Tables("value", cells.record[at], context[at], cells.code[at], harm, at, falls=0.25)
 
     is_amount[at] = False
+    is_share = np.array([c.unit == "%" or bool(_SHARE.search(c.name)) for c in columns])
+    is_share = is_share[cells.column]  # a share has no room to grow with the load
     for chosen, margin, slower in (
         (typed("duration") & is_number, settings.duration_margin, FAILURE),
-        (is_amount, settings.number_margin, HARMLESS),
+        (is_amount & is_share, settings.duration_margin, HARMLESS),
+        (is_amount & ~is_share, settings.number_margin, HARMLESS),
     ):
         at = np.flatnonzero(chosen)
         bins = half_octaves(numbers := cells.number[at])
@@ -183,3 +190,21 @@ def _steps(log: Timeline, harm: Array) -> Iterator[Tables]:
             "delay", later, mixed(template[earlier], template[later]), half_octaves(delays),
             0 * later + ODD, earlier, log.settings.number_margin, numbers=delays,
         )  # fmt: skip
+        if log.settings.waits:
+            yield _waits(log, earlier, later, delays)
+
+
+def _waits(log: Timeline, earlier: Ints, later: Ints, delays: Floats) -> Tables:
+    """Each session's longest delay beside each place, since one fault slows many steps."""
+    hop_at = np.full((2, log.size), -1)
+    hop_at[0, earlier] = hop_at[1, later] = np.arange(len(later))
+    hops, cells = hop_at[:, log.cells.record[log.places]].ravel(), np.tile(log.places, 2)
+    at = np.flatnonzero(hops >= 0)
+    at = at[np.argsort(-delays[hops[at]], kind="stable")]
+    place = mixed(log.field[cells[at]], log.cells.code[cells[at]])
+    longest = numbered(mixed(place, log.session[later[hops[at]]]))[1]
+    hops, cells = hops[at[longest]], cells[at[longest]]
+    return Tables(
+        "wait", later[hops], place[longest], half_octaves(delays[hops]), 0 * hops + ODD, cells,
+        log.settings.number_margin, numbers=delays[hops],
+    )  # fmt: skip

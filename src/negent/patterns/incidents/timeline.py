@@ -7,16 +7,17 @@ import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints
 from negent.patterns._logs.cells import MAX_NAMES, Column
+from negent.patterns._logs.cutting import shown
 from negent.patterns._logs.redaction import redacted
 from negent.patterns.incidents.binding import Cells
 from negent.patterns.incidents.events import Events, Sampler, place_rank
 from negent.patterns.incidents.keys import largest, mixed, neighbours, numbered
 from negent.patterns.logfiles.model import LogModel
+from negent.patterns.logfiles.scanning import values_at
 from negent.patterns.logfiles.sources import Sources
 
 SLICES = 64
 """Slices of equally many records. Of two sides, each has half of them."""
-_USUAL_PAUSES = 0.99
 _SOURCE = Column(0, MAX_NAMES, "source", "word", None, "header", 0)
 
 
@@ -63,8 +64,18 @@ class Timeline:
 
     def text(self, cell: int) -> str:
         column, code = self.cells.column[cell], self.cells.code[cell]
-        is_source = self.columns[column] is _SOURCE
-        return self._services[code] if is_source else self.sampler.text(column, code) or ""
+        if self.columns[column] is _SOURCE:
+            return self._services[code]
+        return self.sampler.text(column, code) or self._text_in_example(cell)
+
+    def _text_in_example(self, cell: int) -> str:
+        """A value of a field with too many to keep, found by its hash in its record's line."""
+        raw, size = self._raw[self.cells.record[cell]].as_py(), self.cells.size[cell]
+        starts = np.arange(len(raw) - size + 1, dtype=np.int32)
+        codes = values_at(raw, starts, starts + np.int32(size))[0]
+        for start in starts[codes == self.cells.code[cell]][:1]:
+            return redacted(raw, len(shown(raw[:start])), len(shown(raw[: start + size])))
+        return ""
 
     @cached_property
     def field(self) -> Ints:
@@ -98,9 +109,9 @@ class Timeline:
 
     @cached_property
     def labels(self) -> Ints:
-        """The cells by which records may be told apart: places, and other fields of few names."""
+        """The cells by which records may be told apart: places, and other fields of names."""
         named = [each.type in ("word", "id", "address") for each in self.columns]
-        return np.union1d(self.places, self.cells_of(self.is_told_apart & named))
+        return np.union1d(self.places, self.cells_of(named))
 
     @cached_property
     def passed(self) -> Floats:
@@ -124,7 +135,7 @@ class Timeline:
             return earlier, later
         follows = np.full(self.size, -1)
         follows[earlier] = later
-        pause = np.quantile(self.clock[later] - self.clock[earlier], _USUAL_PAUSES)
+        pause = np.quantile(self.clock[later] - self.clock[earlier], self.settings.usual_pauses)
         members = members[self._left[members] > np.minimum(pause, self._span[members] / 4)]
         return members, follows[members]
 

@@ -97,6 +97,24 @@ def read_values(
         numbers[cell], dimensions[cell] = _quantity(text, starts[cell] + 0, ends[cell] + 0)
 
 
+@kernel(_nrt=False)
+def hash_routes(text: Bytes, starts: Ints32, ends: Ints32, codes: Array) -> None:
+    """Hash each path up to its query. All segments that hold a digit count as equal."""
+    for cell in range(len(starts)):
+        code = before = np.uint64(1)
+        is_value = False
+        for at in range(starts[cell], ends[cell]):
+            if text[at] == 63:
+                break
+            if text[at] == 47:
+                code = before = (code ^ text[at]) * _FNV_PRIME
+                is_value = False
+            else:
+                is_value |= is_digit(text[at])
+                code = ~before if is_value else (code ^ text[at]) * _FNV_PRIME
+        codes[cell] = code
+
+
 @inner_kernel
 def _string_end(text: Bytes, at: int) -> int:
     """The place of the quote that closes the one at `at`."""

@@ -43,8 +43,12 @@ _ADDRESS = re.compile(
 _NUMBER_NAMES = {
     "status": re.compile(r"status|(?<![a-z])(?:code|rc|exit|signal|answered|returned)|errno"),
     "id": re.compile(r"(?:^|[_.-])(?:[ptug]?id|port|thread|header_\d+)(?:_\d+)?$"),
-    "duration": re.compile(r"duration|latency|elapsed|took|taken"),
+    "duration": re.compile(
+        r"duration|latency|elapsed|took|taken|^u?rt$"
+        r"|(?:re[qs]\w*|query|exec\w*|process\w*|service|wait|connect)[_.-]?time$"
+    ),
 }
+_HTTP_STATUS = re.compile(r"101|20[0-6]|30[1-8]|4[0-2]\d|499|50[0-4]")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -197,7 +201,11 @@ def type_of(
     name = _CAMEL.sub("_", name).lower()
     last = re.split(r"[_.-]", name)[-1]
     unit = UNITS[max(votes.keys() - {None}, key=votes.__getitem__) or 0] or unit
-    unit = unit or (last if len(last) > 1 and last in DIMENSION_OF else None)
+    is_period = last in ("second", "minute", "hour", "day")  # as in requests_per_hour
+    unit = unit or (last if len(last) > 1 and last in DIMENSION_OF and not is_period else None)
     if unit:
         return "duration" if DIMENSION_OF.get(unit) == SECONDS else "number", unit
+    is_unnamed = re.fullmatch(r"value(?:_\d+)?|completed", name)
+    if is_unnamed and "200" in texts and all(map(_HTTP_STATUS.fullmatch, texts)):
+        return "status", None
     return next((kind for kind, rule in _NUMBER_NAMES.items() if rule.search(name)), "number"), None

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from negent.core.arrays import Bytes, Floats, Ints32
+from negent.core.arrays import Array, Bytes, Floats, Ints32
 from negent.core.io.times import apply_regions
 from negent.patterns.logfiles._folding import MARGIN, Words, flag_bytes, fold_block
+from negent.patterns.logfiles._values import read_values
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,13 @@ def lines_at(text: bytes, starts: Ints32) -> list[bytes]:
 
 def as_array(text: bytes) -> Bytes:
     return np.frombuffer(text, np.uint8)
+
+
+def values_at(text: bytes, starts: Ints32, ends: Ints32) -> tuple[Array, Floats, Bytes]:
+    """The hash of each piece of a text, and the number that it is with its dimension."""
+    found = np.empty(len(starts), np.uint64), np.empty(len(starts)), np.empty(len(starts), np.uint8)
+    read_values(as_array(text), starts, ends, *found)
+    return found
 
 
 def scan(text: bytes, order: int = 0) -> Scan:
