@@ -132,6 +132,17 @@ def write_names(path, megabytes):
     return path
 
 
+def write_varied(data, path, lines):
+    """Loghub's lines and 4,000 of each generated system, shuffled again and again."""
+    pool = [line for raw, _, _ in loghub(data).values() for line in raw]
+    pool += [line for name in (*TUNED_ON, *HELD_OUT) for line in generate(name, 4000)[0]]
+    draws = random.Random(0)
+    with path.open("w") as stream:
+        for done in range(0, lines, len(pool)):
+            stream.write("\n".join(draws.sample(pool, min(len(pool), lines - done))) + "\n")
+    return path
+
+
 def _command_row(name, path, runs=1):
     commands = (
         [*NEGENT, "patterns", "logs", path, "--threads", 1, "--json"],

@@ -50,9 +50,9 @@ def find_cuts(
 def gather(text: Bytes, starts: Ints32, offsets: Ints, packed: Bytes) -> None:
     """Copy the piece at each of `starts` to `packed[offsets[i]:offsets[i + 1]]`."""
     for piece in range(len(starts)):
-        shift = starts[piece] - offsets[piece]
-        for at in range(offsets[piece], offsets[piece + 1]):
-            packed[at] = text[at + shift]
+        start, offset = starts[piece], offsets[piece]
+        for at in range(offsets[piece + 1] - offset):  # unsigned places let it vectorise
+            packed[np.uint64(offset + at)] = text[np.uint64(start + at)]
 
 
 @kernel(_nrt=False)

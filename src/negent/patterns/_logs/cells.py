@@ -15,17 +15,20 @@ from negent.core.progress import note
 from negent.patterns._logs._kernels import number_keys
 from negent.patterns._logs.cutting import byte_places, cut_lines, events_of, packed, shown
 from negent.patterns._logs.redaction import Redacted
-from negent.patterns.logfiles._values import (
+from negent.patterns.logfiles._peeling import (
     END,
     KEY,
     KEY_END,
+    KIND,
+    NULL,
+    OBJECT,
     PARENT,
     ROW,
     START,
-    find_members,
 )
 from negent.patterns.logfiles.envelopes import Layer
 from negent.patterns.logfiles.fields import NUMERIC, Place, places_in, slots_of, type_of
+from negent.patterns.logfiles.json_lines import members_of
 from negent.patterns.logfiles.layout import parameter_spans
 from negent.patterns.logfiles.masked_lines import MaskedLines, Placement
 from negent.patterns.logfiles.scanning import Scan, as_array, values_at
@@ -33,6 +36,8 @@ from negent.patterns.logfiles.secrets import mask_secrets, replace_secrets, secr
 
 MAX_NAMES, MAX_COLUMNS = 20_000, 200_000
 """Past these, fields with a further name, or under a further template, are left out."""
+MAX_DEPTH = 8
+"""An object nested deeper is one value."""
 _SAMPLES = 12
 _SAMPLE_BYTES = 200
 _MAX_INNER = 16
@@ -134,8 +139,8 @@ class FieldReader:
         whole, edges = text, [scan.starts[: len(record_of) + 1]]
         parts, reserved = [], set[str]()
         for layer in layers:
-            starts = np.cumsum([len(whole), *map(len, layer.objects)], dtype=np.int32)
-            whole = b"".join([whole, *layer.objects])
+            starts = layer.objects.edges + np.int32(len(whole))
+            whole += layer.objects.text
             edges.append(starts[1:])
             parts.append(self._members(whole, starts, record_of[layer.rows], layer.used, reserved))
 
@@ -172,10 +177,8 @@ class FieldReader:
         self, text: bytes, starts: Ints32, records: Ints32, used: set[str], reserved: set[str]
     ) -> Ints32:
         """Record, field, start and end of the values of one layer of JSON."""
-        room = text.count(b":", starts[0])
-        members, paths = np.empty((room, 6), np.int32), np.empty(room, np.uint64)
-        size = find_members(as_array(text), starts[:-1][records >= 0], members, paths)
-        distinct, firsts, index = _distinct(paths[:size])
+        _, members, paths, _ = members_of(text, starts[:-1][records >= 0], MAX_DEPTH)
+        distinct, firsts, index = _distinct(paths)
         names: dict[int, str] = {}
         for path, first in zip(distinct, firsts, strict=True):
             if (name := self._paths.get(path)) is None:
@@ -193,7 +196,8 @@ class FieldReader:
         reserved.update(kept.values())
         known = {path: self._field(name) for path, name in kept.items()}
         fields = np.array([known.get(path, _NO_FIELD) for path in distinct], np.int32)[index]
-        row, start, end = members[:size, [ROW, START, END]].T
+        fields[(members[:, KIND] == OBJECT) | (members[:, KIND] == NULL)] = _NO_FIELD
+        row, start, end = (members[:, column] for column in (ROW, START, END))
         return np.stack([records[records >= 0][row], fields, start, end])
 
     def _plan(
@@ -201,6 +205,8 @@ class FieldReader:
     ) -> _Plan:
         table = self._table
         line, learned = table.masked_lines[masked], table.model.templates[placement.template]
+        if reserved and line.startswith(b'{"'):  # it has no message, and its keys are its fields
+            return _NO_PLAN
         template = table.text_of(placement.template)
         if (known := self._plans.get(line)) and known[0] == template:
             return known[1]

@@ -17,6 +17,7 @@ from negent.patterns._logs.surprise import unexpected_tokens
 from negent.patterns.logfiles.clock import time_text
 from negent.patterns.logfiles.envelopes import Layer
 from negent.patterns.logfiles.header_fields import LEVELS
+from negent.patterns.logfiles.json_lines import lines_of
 from negent.patterns.logfiles.model import message_of
 from negent.patterns.logfiles.scanning import scan
 
@@ -106,17 +107,17 @@ def example_fields(counter: RecordCounter, reader: FieldReader) -> dict[int, tup
         for _, each in tally.examples:
             groups[counter.reader.sources.dialects[each.file].columns].append(each)
     for declared, examples in groups.items():
-        layers: defaultdict[int, Layer] = defaultdict(lambda: Layer([], [], set()))
-        for row, each in enumerate(examples):
-            for depth, layer in enumerate(each.layers):
-                layers[depth].rows.append(row)
-                layers[depth].objects.extend(layer.objects)
-                layers[depth].used.update(layer.used)
+        layers = []
+        for depth in range(max(len(each.layers) for each in examples)):
+            own = {at: e.layers[depth] for at, e in enumerate(examples) if depth < len(e.layers)}
+            objects, used = zip(*own.values(), strict=True)
+            texts = lines_of(b"\n".join([*objects, b""]))
+            layers.append(Layer(np.array([*own]), texts, set[str]().union(*used)))
         text = b"".join(each.text + b"\n" for each in examples)
         counter.table.number([*{each.masked: 0 for each in examples}], learn=False)
         masked_lines = np.array([counter.table.numbers[each.masked] for each in examples], np.int32)
         rows = np.arange(len(examples))
-        reader.read(text, scan(text), rows, masked_lines, [*layers.values()], declared)
+        reader.read(text, scan(text), rows, masked_lines, layers, declared)
     fields = defaultdict(list)
     for column in reader.columns:
         fields[column.template].append(Field(*column[2:6]))

@@ -74,7 +74,7 @@ class RecordBlock:
         ends -= (ends > starts) & (as_array(self.cells.text)[ends - 1] == 13)
         for layer in self._lines.layers:
             at = np.searchsorted(layer.rows, rows).clip(max=len(layer.rows) - 1)
-            start, end = edges[first + at], edges[first + at + 1]
+            start, end = edges[first + at], edges[first + at + 1] - 1
             fits = (np.take(layer.rows, at) == rows) & (end - start <= EXAMPLE_WIDTH)
             fits &= "log" not in layer.used  # Docker's says nothing of the record
             starts, ends = np.where(fits, start, starts), np.where(fits, end, ends)

@@ -1,4 +1,4 @@
-"""Kernels that find the values of JSON objects, and read a value as a hash and a number."""
+"""Kernels that read a value as a hash and a number."""
 
 import numpy as np
 
@@ -28,10 +28,6 @@ _DIMENSIONS = np.array([*DIMENSION_OF.values()])
 _SCALES = np.array([key[1] for key, words in _SPELLINGS.items() for _ in words.split()])
 _FNV_PRIME = np.uint64(0x100000001B3)
 _EXACT_DIGITS = 15
-MAX_DEPTH = 8
-"""An object nested deeper is one value."""
-ROW, KEY, KEY_END, START, END, PARENT = range(6)
-"""The columns of `find_members`. PARENT is the member that holds this one, or -1."""
 
 
 @inner_kernel
@@ -113,57 +109,3 @@ def hash_routes(text: Bytes, starts: Ints32, ends: Ints32, codes: Array) -> None
                 is_value |= is_digit(text[at])
                 code = ~before if is_value else (code ^ text[at]) * _FNV_PRIME
         codes[cell] = code
-
-
-@inner_kernel
-def _string_end(text: Bytes, at: int) -> int:
-    """The place of the quote that closes the one at `at`."""
-    at += 1
-    while text[np.uint64(at)] != 34:
-        at += 1 + (text[np.uint64(at)] == 92)
-    return at
-
-
-@kernel(_nrt=False)
-def find_members(text: Bytes, starts: Ints32, members: Ints32, paths: Array) -> int:
-    """List the members of the valid JSON objects at `starts`, with a hash of each one's keys.
-
-    A member that is an object has an empty value, as has null. An array is one value, and a
-    string's is what its quotes hold. Gives the number of members.
-    """
-    count = 0
-    for row in range(len(starts)):
-        at, parent, depth = starts[row] + 0, -1, 0
-        while True:
-            byte = text[np.uint64(at)]
-            if byte == 125:
-                if not depth:
-                    break
-                parent, depth = members[parent, PARENT] + 0, depth - 1
-            if byte != 34:
-                at += 1
-                continue
-            key, at = at + 1, _string_end(text, at)
-            path = paths[parent] if depth else np.uint64(1)
-            for place in range(key, at + 1):
-                path = (path ^ text[np.uint64(place)]) * _FNV_PRIME
-            member, paths[count] = members[count], path
-            member[ROW], member[KEY], member[KEY_END], member[PARENT] = row, key, at, parent
-            at += 1
-            while text[at] == 58 or text[at] <= 32:
-                at += 1
-            start = end = at
-            if text[at] == 34:
-                start, end = at + 1, _string_end(text, at)
-                at = end + 1
-            elif text[at] == 123 and depth < MAX_DEPTH:
-                parent, depth = count, depth + 1
-            else:
-                nesting = 0
-                while nesting or not (text[at] in (44, 125) or text[at] <= 32):
-                    nesting += (text[at] | 32 == 123) - (text[at] | 32 == 125)
-                    at = 1 + (_string_end(text, at) if text[at] == 34 else at)
-                end = start if text[start] == 110 else at
-            member[START], member[END] = start, end
-            count += 1
-    return count

@@ -13,7 +13,8 @@ from negent.core.errors import InputError
 from negent.core.io.files import PathLike, codec_for, open_binary
 from negent.core.io.streams import arrivals
 from negent.core.progress import note
-from negent.patterns.logfiles.envelopes import one_line, unfinished_from
+from negent.patterns.logfiles.envelopes import unfinished_from
+from negent.patterns.logfiles.json_lines import one_line
 
 CHUNK_BYTES = 1 << 22
 MAX_LINE_BYTES = 1 << 26

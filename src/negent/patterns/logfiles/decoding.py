@@ -7,9 +7,8 @@ import numpy as np
 
 from negent.core.arrays import Bytes, Floats, Ints32
 from negent.core.errors import InputError
-from negent.core.io._timestamps import MISFIT, NO_DATE
-from negent.core.io.times import read_stamps
-from negent.patterns.logfiles.envelopes import Envelope, Layer, unwrap
+from negent.core.io._timestamps import NO_DATE
+from negent.patterns.logfiles.envelopes import Envelope, Layer, Unwrapped
 from negent.patterns.logfiles.header_fields import SYSLOG_LEVELS
 from negent.patterns.logfiles.scanning import Scan, as_array, scan
 
@@ -64,12 +63,9 @@ def fold_chunk(chunk: bytes, envelope: Envelope, order: int) -> Folded:
     levels = kinds = outer = places = None
     traces, layers = {}, []
     if envelope.json:
-        lines = unwrap(text, envelope)
-        text, traces = b"\n".join([*lines.messages, b""]), lines.traces
-        layers, places = lines.layers, lines.places
-        levels, kinds = np.array(lines.levels, np.uint8), np.array(lines.kinds, np.uint8)
-        times, flags, unread = read_stamps(b"\n".join([*lines.times, b""]), order)
-        outer = times, flags | np.uint8(MISFIT) * (np.isnan(times) & (unread > 0))
+        bare = Unwrapped(text, envelope, order)
+        text, traces, layers, places = bare.lines.text, bare.traces, bare.layers, bare.places
+        levels, kinds, outer = bare.levels, bare.kinds, (bare.times, bare.flags)
     if b"\x1b" in text:
         text = _COLOUR.sub(b"", text)
     found = scan(text, order)

@@ -7,67 +7,73 @@ References
 ----------
 Kubernetes, CRI container log format. Docker, "JSON File logging driver".
 systemd, "Journal Export Formats". Gerhards, "The Syslog Protocol", RFC 5424.
-Google Cloud, "LogEntry". OpenTelemetry, "Logs Data Model".
+Google Cloud, "LogEntry".
 """
 
-import json
-import math
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Callable, Iterator
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
-import orjson
+import numpy as np
 
+from negent.core.arrays import Bools, Bytes, Ints
 from negent.core.errors import InputError
-from negent.core.io._timestamps import NO_DATE, NO_TIME
+from negent.core.io._timestamps import MISFIT
 from negent.core.io.times import read_stamps
 from negent.patterns.logfiles._folding import BREAK
+from negent.patterns.logfiles._peeling import (
+    END,
+    KEY,
+    KEY_END,
+    KIND,
+    PARENT,
+    START,
+    STRING,
+    find_prefixes,
+)
 from negent.patterns.logfiles._records import FRAGMENT, OWN
-from negent.patterns.logfiles.header_fields import LEVEL_OF, SYSLOG_LEVELS
+from negent.patterns.logfiles.json_keys import (
+    Keys,
+    keys_of,
+    level_code,
+    message_key,
+    texts_in,
+    time_line,
+)
+from negent.patterns.logfiles.json_lines import (
+    Members,
+    Texts,
+    as_line,
+    lines_of,
+    members_of,
+    object_in,
+    parsed,
+    pieces,
+)
+from negent.patterns.logfiles.otlp import OTLP, otlp_records
+from negent.patterns.logfiles.scanning import as_array, values_at
 from negent.patterns.logfiles.secrets import mask_secrets
 
-_MESSAGE_KEYS = (
-    "message", "msg", "log", "@message", "@m", "@mt", "textpayload", "event", "text", "body",
-    "jsonpayload", "protopayload",
-)  # fmt: skip
-_TIME_KEYS = (
-    "__realtime_timestamp", "@timestamp", "timestamp", "time", "ts", "@t", "t", "datetime",
-    "asctime", "date", "day",
-)  # fmt: skip
-_LEVEL_KEYS = (
-    "level", "severity", "levelname", "level_name", "log.level", "loglevel", "lvl", "@l", "@level",
-    "severitytext", "severity_text", "error_severity", "priority", "s",
-)  # fmt: skip
-_TRACE_KEYS = ("exception", "exc_info", "stack_trace", "stacktrace", "stack", "err", "error", "@x")
-_DOCKER_KEYS = {"log", "stream", "time", "attrs"}
-# Bunyan and pino count in tens; the journal gives syslog's severities as text.
-_LEVEL_CODES = {10: 1, 20: 2, 30: 3, 40: 5, 50: 6, 60: 7} | {
-    str(severity): level for severity, level in enumerate(SYSLOG_LEVELS)
-}
-_CRI = re.compile(rb"\n(?:(\d\S*) (std(?:out|err) [FP])(?::\S*)?(?: |(?![^\r\n])))?")
+_CRI = re.compile(rb"^\d\S* std(?:out|err) [FP](?::\S*)?(?:[ \r]|$)", re.MULTILINE)
 # Docker cuts a line after 16 KiB, and ends only its last piece with a newline.
 _PIECE = re.compile(
     rb'\d\S* std(out|err) (?:F|(P))|\{"log":"(?:(.{16000,}(?<!\\n))|.*)","stream":"std(out|err)"'
 )
-_IN_UTC = re.compile(rb"^[\d.]+$|:\d\d.*(?:[A-Z]|[-+]\d\d:?\d*)$(?<![AP]M)")
-_DURATION = re.compile(r"[\d.]+ ?[a-zµ]*")
 # `docker logs -t` and `kubectl logs --timestamps`, and signs that they wrap lines of another form.
-_STAMPED = re.compile(rb"\n(?:([\d-]{10}T[\d:]{8}\.\d{9}Z)() ?)?")
+_STAMPED = re.compile(rb"[\d-]{10}T[\d:]{8}\.\d{9}Z")
 _WRAPS = re.compile(rb'^\S{19}\.\d{9}Z (?:\{"|\t|\[?\d{4}-\d\d-|[IWEF]\d{4} )', re.MULTILINE)
-_OTLP = b'"resourceLogs"'
-_OTLP_LEVELS = ("trace", "debug", "info", "warn", "error", "fatal")
 _LAYERS = 3
 _SAMPLE_LINES = 200
+_MESSAGE, _FIELD, _LEVEL, _TIME, _TIME_OF_DAY, _STREAM = range(6)
+"""What the members of an object are for."""
 
 
 class Envelope(NamedTuple):
     """What a file's lines come in. `field` is the message's, if the user named it."""
 
-    prefix: re.Pattern[bytes] | None = None
+    prefix: str | None = None
+    """`cri`, or `time`."""
     json: bool = False
     field: str | None = None
 
@@ -75,83 +81,50 @@ class Envelope(NamedTuple):
 class Layer(NamedTuple):
     """The JSON objects that some lines came in, and their keys for message, time and level."""
 
-    rows: list[int]
-    objects: list[bytes]
+    rows: Ints
+    objects: Texts
     used: set[str]
-
-
-@dataclass
-class Unwrapped:
-    """Each line's message, with what its envelopes said of it."""
-
-    messages: list[bytes]
-    times: list[bytes]
-    levels: bytearray
-    kinds: bytearray
-    """FRAGMENT if its text has gone to an earlier line, OWN if a logger made it a record."""
-    traces: dict[int, bytes] = field(default_factory=dict)
-    """The exceptions that stood in fields of their own."""
-    layers: list[Layer] = field(default_factory=list)
-    places: list[int] | None = None
-    """The line of each message, from 0, if some line held several."""
-
-
-class _Keys(NamedTuple):
-    """Where objects with the same keys keep what we need."""
-
-    message: str | None
-    times: list[str]
-    level: str | None
-    traces: list[str]
-    is_docker: bool
 
 
 def find_envelope(chunk: bytes, field: str | None) -> Envelope:
     """What the lines at either end of `chunk` come in. A banner may stand before them."""
     head, tail = chunk[: chunk.find(b"\n", 1 << 16) + 1 or None], chunk[-(1 << 16) :]
-    if any(_CRI.split(b"\n" + head)[1::3]):
-        return Envelope(_CRI, True, field)
-    if _STAMPED.match(b"\n" + head[:40])[1] and _WRAPS.search(head):  # type: ignore[index]
-        return Envelope(_STAMPED, True, field)
-    if head.startswith(b"{") and _OTLP in head[:80]:
+    if b" std" in head and _CRI.search(head):
+        return Envelope("cri", True, field)
+    if _STAMPED.match(head) and _WRAPS.search(head):
+        return Envelope("time", True, field)
+    if head.startswith(b"{") and OTLP in head[:80]:
         return Envelope(None, True, field)
-    for lines in (head.split(b"\n")[:_SAMPLE_LINES], tail.split(b"\n")[-_SAMPLE_LINES:]):
-        objects = [found for line in lines if (found := _object(line)) is not None]
-        keys = zip(objects, map(_message_key, objects), strict=True)
-        texts = sum(isinstance(o.get(key), str | list) or "Payload" in str(key) for o, key in keys)
-        if objects and (field is not None or 2 * texts >= sum(map(bool, lines))):
+    for text, end in ((head, slice(_SAMPLE_LINES)), (tail, slice(-_SAMPLE_LINES, None))):
+        lines = text.split(b"\n")[end] if b"{" in text else []
+        objects = [found for line in lines if (found := object_in(line)) is not None]
+        records = sum(map(_is_record, objects))
+        if objects and (field is not None or 2 * records >= sum(map(bool, lines))):
             return Envelope(None, True, field)
     return Envelope()
+
+
+def _is_record(found: dict[str, Any]) -> bool:
+    """Whether an object has a message, or else a time, as those of an access log have."""
+    key = message_key(found)
+    has_text = isinstance(found.get(key or ""), str | list) or "Payload" in str(key)
+    return has_text or (key is None and bool(keys_of(found).times))
 
 
 def require_field(chunk: bytes, envelope: Envelope, field: str, name: str) -> None:
     """Refuse a log in which no line has the field that the user named."""
     keys: dict[str, None] = {}
-    lines = _without_prefix(chunk, envelope.prefix).messages
-    for line in lines:
-        found = _object(line)
+    for line in Unwrapped(chunk + b"\n", envelope._replace(json=False), 0).lines.text.split(b"\n"):
+        found = object_in(line)
         while found is not None:
             if _get(found, field) is not None:
                 return
             keys |= dict.fromkeys(found)
-            found = _object(_as_line(found.get(_message_key(found))))
+            found = object_in(as_line(found.get(message_key(found))))
     if not keys:
         raise InputError(f"has no field {field!r}, as its lines are not JSON objects", name)
     shown = ", ".join(map(mask_secrets, list(keys)[:20]))
     raise InputError(f"has no field {field!r}; it has {shown}", name)
-
-
-def unwrap(text: bytes, envelope: Envelope) -> Unwrapped:
-    """Peel the lines of `text`. One that is in no envelope, or lacks a message, stays as it is."""
-    lines = _without_prefix(text, envelope.prefix)
-    if envelope.prefix is None and _OTLP in text:
-        batches = [_otlp_records(line) for line in lines.messages]
-        lines = _bare([*chain.from_iterable(batches)])
-        lines.places = [row for row, batch in enumerate(batches) for _ in batch]
-    rows: Iterable[int] = range(len(lines.messages) if b"{" in text else 0)
-    for _ in range(_LAYERS):
-        rows = _peel_json(lines, rows, envelope.field)
-    return lines
 
 
 def unfinished_from(text: bytes) -> int:
@@ -170,198 +143,154 @@ def unfinished_from(text: bytes) -> int:
     return cut
 
 
-def one_line(text: str | bytes) -> bytes:
-    """Text as one line of bytes, with BREAK for the line breaks inside it."""
-    if isinstance(text, str):
-        try:
-            text = text.encode(errors="surrogateescape")
-        except UnicodeEncodeError:
-            text = str(text).encode(errors="backslashreplace")
-    return text.removesuffix(b"\n").replace(b"\n", _BREAK)
+class Unwrapped:
+    """Each line's message, with what its envelopes said of it. Other lines stay as they are."""
 
+    def __init__(self, text: bytes, envelope: Envelope, order: int) -> None:
+        self.places: list[int] | None = None
+        """The line of each message, from 0, if some line held several."""
+        if envelope.json and envelope.prefix is None and OTLP in text:
+            batches = [*map(otlp_records, text.removesuffix(b"\n").split(b"\n"))]
+            text = b"\n".join([*chain.from_iterable(batches), b""])
+            self.places = [row for row, batch in enumerate(batches) for _ in batch]
+        self.lines, self._order, self._field = lines_of(text), order, envelope.field
+        self._size = size = len(self.lines.edges) - 1
+        self.times, self._has_time = np.full(size, np.nan), np.zeros(size, bool)
+        self.flags, self.levels = np.zeros((2, size), np.uint8)
+        self.kinds = np.zeros(size, np.uint8)
+        """FRAGMENT if its text has gone to an earlier line, OWN if a logger made it a record."""
+        self.traces: dict[int, bytes] = {}
+        """The exceptions that stood in fields of their own."""
+        self.layers: list[Layer] = []
+        if envelope.prefix:
+            self._peel_prefix(envelope.prefix == "cri")
+        wraps = np.full(size, envelope.json)
+        for _ in range(_LAYERS):
+            wraps = self._peel_json(wraps) if wraps.any() else wraps
 
-_BREAK = bytes([BREAK])
+    def _peel_prefix(self, is_cri: bool) -> None:
+        (text, edges), (time_ends, bodies) = self.lines, np.empty((2, self._size), np.int32)
+        streams, partial = np.zeros(self._size, np.uint8), np.zeros(self._size, bool)
+        find_prefixes(as_array(text), edges, is_cri, time_ends, bodies, streams, partial)
+        self._take_times(pieces(text, edges[:-1], time_ends)[0])
+        self.lines = pieces(text, bodies, edges[1:] - 1)[0]
+        self._join(streams, partial)
 
-
-def _bare(messages: list[bytes]) -> Unwrapped:
-    size = len(messages)
-    return Unwrapped(messages, [b""] * size, bytearray(size), bytearray(size))
-
-
-def _without_prefix(text: bytes, prefix: re.Pattern[bytes] | None) -> Unwrapped:
-    if prefix is None:
-        return _bare(text.removesuffix(b"\n").split(b"\n"))
-    parts = prefix.split(b"\n" + text.removesuffix(b"\n"))
-    lines, tags = _bare(parts[3::3]), parts[2::3]
-    lines.times = [time or b"" for time in parts[1::3]]
-    if {b"stdout P", b"stderr P"}.intersection(tags):
-        _join(lines, ((row, tag[:6], tag.endswith(b"P")) for row, tag in enumerate(tags) if tag))
-    return lines
-
-
-def _join(lines: Unwrapped, pieces: Iterable[tuple[int, object, bool]]) -> None:
-    """Move a line's fragments to the first. A piece is a row, its stream, and if more follow."""
-    waiting: dict[object, list[int]] = {}
-    for row, stream, is_partial in pieces:
-        if is_partial:
-            waiting.setdefault(stream, []).append(row)
-        elif rows := waiting.pop(stream, None):
-            lines.messages[rows[0]] = b"".join(lines.messages[at] for at in [*rows, row])
-            for at in [*rows[1:], row]:
-                lines.messages[at], lines.kinds[at] = b"", FRAGMENT
-
-
-def _peel_json(lines: Unwrapped, rows: Iterable[int], field: str | None) -> list[int]:
-    """Take off one layer. Give the rows that may have another."""
-    messages, times, levels = lines.messages, lines.times, lines.levels
-    known: dict[tuple[str, ...], _Keys] = {}
-    inner, pieces, layer = [], [], Layer([], [], set())
-    for row in rows:
-        if (found := _object(messages[row])) is None:
-            continue
-        if (keys := known.get(names := tuple(found))) is None:
-            keys = known[names] = _keys_of(found)
-            chosen = field if field and _get(found, field) is not None else keys.message
-            layer.used.update(filter(None, [chosen, keys.level, *keys.times]))
-        layer.rows.append(row)
-        layer.objects.append(messages[row])
-        message = None if field is None else _get(found, field)
-        if message is None and (message := found.get(keys.message)) is not None:
-            if (line := _as_line(message)).startswith(b"{"):
-                inner.append(row)
-            if keys.is_docker:
-                pieces.append((row, str(found["stream"]), not str(message).endswith("\n")))
-            if field is None or keys.is_docker or line.startswith(b"{"):
-                messages[row] = line
-        elif message is not None:
-            messages[row] = _as_line(message)
-        if keys.times and not times[row]:
-            times[row] = _time_text(found[keys.times[0]])
-            if len(keys.times) > 1:
-                times[row] += b" " + _time_text(found[keys.times[1]])
-        if type(level := found.get(keys.level)) in (str, int):
-            if (code := _level_code(level)) > levels[row]:
-                levels[row] = code
+    def _peel_json(self, wraps: Bools) -> Bools:
+        """Take a layer off the lines that `wraps` marks. Mark those that may have another."""
+        outer, rows = self.lines, np.flatnonzero(wraps)
+        members = members_of(outer.text, outer.edges[rows], (self._field or "").count("."))
+        chosen, used = np.full((_STREAM + 1, self._size), -1), set[str]()
+        is_object, firsts = np.zeros(self._size, bool), members.firsts()
+        for own, keys, places in _layouts(members, firsts, outer, rows):
+            alike, first = rows[own], firsts[own]
+            is_object[alike] = True
+            times = [*keys.times, None, None][:2]
+            names = [keys.message, self._field, keys.level, *times, keys.is_docker and "stream"]
+            for purpose, name in enumerate(names):
+                if name in places:
+                    chosen[purpose, alike] = first + places[name]
+            text_key = self._field if self._field in places else keys.message
+            used.update(filter(None, [text_key, keys.level, *keys.times]))
             # The journal has an entry for each line of a stack trace.
-            lines.kinds[row] = OWN if keys.level != "PRIORITY" else 0
-        if keys.traces:
-            lines.traces[row] = _BREAK.join(_texts_in([found[key] for key in keys.traces]))
-    _join(lines, pieces)
-    lines.layers += [layer] * bool(layer.rows)
-    return inner
+            has_level = alike[members.is_given(chosen[_LEVEL, alike])]
+            self.kinds[has_level] = OWN if keys.level != "PRIORITY" else 0
+            for key in keys.traces:
+                self._take_traces(members, alike, first + places[key])
+        if not is_object.any():
+            return is_object
+        objects = np.flatnonzero(is_object)
+        self.layers.append(Layer(objects, outer.take(objects), used))
+        levels = _per_value(members, chosen[_LEVEL], level_code)
+        self.levels = np.maximum(self.levels, levels)
+        self._take_times(_times(members, chosen[_TIME], chosen[_TIME_OF_DAY]))
+        return self._take_messages(members, chosen)
+
+    def _take_messages(self, members: Members, chosen: Ints) -> Bools:
+        outer, message = self.lines, chosen[_MESSAGE]
+        self.lines, closed = members.texts(message, as_line, outer)
+        is_named = members.is_given(chosen[_FIELD])
+        is_usual = members.is_given(message) & ~is_named
+        wraps = is_usual & (as_array(self.lines.text)[self.lines.edges[:-1]] == ord("{"))
+        is_docker = is_usual & (chosen[_STREAM] >= 0)
+        if self._field is not None:  # a line that lacks it stays whole, unless it wraps another
+            message = np.where(wraps | is_docker, message, chosen[_FIELD])
+            self.lines = members.texts(message, as_line, outer)[0]
+        streams = _per_value(members, chosen[_STREAM], lambda name: 1 + (name == "stderr"))
+        self._join(streams * is_docker, ~closed)
+        return np.asarray(wraps)
+
+    def _take_traces(self, members: Members, rows: Ints, chosen: Ints) -> None:
+        for at in np.flatnonzero(members.is_given(chosen)).tolist():
+            texts = [
+                self.traces.get(row := int(rows[at]), b""),
+                *texts_in([members.value(chosen[at])]),
+            ]
+            self.traces[row] = bytes([BREAK]).join(filter(None, texts))
+
+    def _take_times(self, texts: Texts) -> None:
+        """Those of lines that no outer envelope gave one."""
+        if (is_new := (np.diff(texts.edges) > 1) & ~self._has_time).any():
+            times, flags, unread = read_stamps(texts.text, self._order)
+            flags = flags | np.uint8(MISFIT) * (np.isnan(times) & (unread > 0))
+            self.times[is_new], self.flags[is_new] = times[is_new], flags[is_new]
+            self._has_time |= is_new
+
+    def _join(self, streams: Bytes, partial: Bools) -> None:
+        """Move a line's fragments to the first. All but its last are `partial`."""
+        joined: dict[int, bytes] = {}
+        for stream in (1, 2):
+            rows = np.flatnonzero(streams == stream)
+            lasts = np.flatnonzero(~partial[rows])
+            firsts = np.r_[0, lasts + 1][:-1]
+            for first, last in np.c_[firsts, lasts][firsts < lasts].tolist():
+                head, *rest = rows[first : last + 1].tolist()
+                joined |= {head: b"".join(map(self.lines.line, [head, *rest]))}
+                joined |= zip(rest, repeat(b""))
+                self.kinds[rest] = FRAGMENT
+        if joined:
+            self.lines = pieces(self.lines.text, *self.lines.spans(), instead=joined)[0]
 
 
-@lru_cache(256)
-def _level_code(level: str | int) -> int:
-    return _LEVEL_CODES.get(level) or LEVEL_OF.get(one_line(str(level).lower()), 0)
+def _layouts(
+    members: Members, firsts: Ints, lines: Texts, rows: Ints
+) -> Iterator[tuple[Ints, Keys, dict[Any, int]]]:
+    """The objects that have the same keys, what those are for, and each one's place among them."""
+    order = np.argsort(members.layouts, kind="stable")
+    order = order[members.layouts[order] > 0]
+    for own in np.split(order, np.flatnonzero(np.diff(members.layouts[order])) + 1):
+        found = next(filter(None, (object_in(lines.line(row)) for row in rows[own])), None)
+        if found is not None:
+            first, end = firsts[own[0] : own[0] + 2].tolist()
+            names: list[str] = []
+            for start, stop, parent in members.table[first:end, [KEY, KEY_END, PARENT]].tolist():
+                name = str(parsed(members.text[start - 1 : stop + 1]))
+                names.append(f"{names[parent - first]}.{name}" if parent >= 0 else name)
+            yield own, keys_of(found), {name: place for place, name in enumerate(names)}
 
 
-def _otlp_records(line: bytes) -> list[bytes]:
-    """A flat object for each record of an OTLP batch. Any other line stays as it is."""
-    with suppress(TypeError, KeyError, AttributeError, RecursionError, orjson.JSONEncodeError):
-        return [
-            orjson.dumps(_otlp_record(resource.get("resource", {}), record))
-            for resource in (_object(line) or {})["resourceLogs"]
-            for scope in resource.get("scopeLogs", ())
-            for record in scope.get("logRecords", ())
-        ] or [b""]
-    return [line]
-
-
-def _otlp_record(resource: dict[str, Any], record: dict[str, Any]) -> dict[str, Any]:
-    number, time = record.get("severityNumber"), record.get("timeUnixNano")
-    known = isinstance(number, int) and 0 < number <= 4 * len(_OTLP_LEVELS)
-    return {
-        **_otlp_value({"values": [*resource.get("attributes", ()), *record.get("attributes", ())]}),
-        **{key: record[key] for key in ("traceId", "spanId") if record.get(key)},
-        "@timestamp": record.get("observedTimeUnixNano") if time in (None, 0, "0") else time,
-        "level": _OTLP_LEVELS[(number - 1) // 4] if known else record.get("severityText"),  # type: ignore[operator]
-        "message": _otlp_value(record.get("body", {})) or "",
-    }
-
-
-def _otlp_value(value: Any) -> Any:
-    """What an AnyValue holds."""
-    if not isinstance(value, dict):
-        return value
-    if "values" not in value:
-        return _otlp_value(next(iter(value.values()), None))
-    if all("key" in each for each in value["values"]):
-        return {each["key"]: _otlp_value(each.get("value")) for each in value["values"]}
-    return list(map(_otlp_value, value["values"]))
-
-
-def _keys_of(found: dict[str, Any]) -> _Keys:
-    spelled = {key.lower(): key for key in found}
-    times, levels, traces = (
-        [spelled[name] for name in names if name in spelled]
-        for names in (_TIME_KEYS, _LEVEL_KEYS, _TRACE_KEYS)
-    )
-    is_docker = {"log", "stream"} <= found.keys() <= _DOCKER_KEYS
-    return _Keys(
-        _message_key(found), _best_times(found, times), next(iter(levels), None), traces, is_docker
-    )
-
-
-def _best_times(found: dict[str, Any], keys: list[str]) -> list[str]:
-    """The field with the time, or those with its date and its time of day. Not a duration's."""
-    keys = sorted(keys, key=lambda key: not _IN_UTC.search(_time_text(found[key])))
-    seconds, flags, _ = read_stamps(b"".join(_time_text(found[key]) + b"\n" for key in keys))
-    parts: dict[int | None, str] = {}
-    for key, time, flag in zip(keys, seconds.tolist(), flags.tolist(), strict=True):
-        if flag or not math.isnan(time):
-            parts.setdefault(flag & (NO_DATE | NO_TIME), key)
-        elif isinstance(found[key], str | None) and not _DURATION.fullmatch(found[key] or "?"):
-            parts.setdefault(None, key)  # unreadable, but meant as a date
-    chosen = [parts[0]] if 0 in parts else [parts.get(NO_TIME, parts.get(None)), parts.get(NO_DATE)]
-    return [key for key in chosen if key is not None]
-
-
-def _message_key(found: dict[str, Any]) -> str | None:
-    spelled = {key.lower(): key for key in found}
-    return next((spelled[name] for name in _MESSAGE_KEYS if name in spelled), None)
-
-
-def _time_text(value: Any) -> bytes:
-    if type(value) is str and value.isascii() and "\n" not in value:  # as nearly always
-        return value.lstrip("[ ").encode()
-    if isinstance(value, dict):
-        value = value.get("$date")
-    return b"" if value is None else _as_line(value).lstrip(b"[ ")
-
-
-def _texts_in(values: Iterable[Any]) -> Iterator[bytes]:
-    for value in values:
-        inner = value.values() if isinstance(value, dict) else [value]
-        yield from (one_line(text) for text in inner if isinstance(text, str))
-
-
-def _as_line(value: Any) -> bytes:
-    if isinstance(value, str):
-        return one_line(value)
-    # The journal gives what is not printable as an array of bytes, and repeated fields as a list.
-    if isinstance(value, list):
-        with suppress(TypeError, ValueError):
-            return one_line(bytes(value))
-        with suppress(TypeError, ValueError):
-            return b" ".join(one_line(v if isinstance(v, str) else bytes(iter(v))) for v in value)
-    try:
-        return orjson.dumps(value)
-    except orjson.JSONEncodeError:  # nested deeper than orjson writes
-        return b"[...]"
-
-
-def _object(line: bytes) -> dict[Any, Any] | None:
-    if line[:1] != b"{" and not line.lstrip().startswith(b"{"):
-        return None
-    try:
-        found: dict[Any, Any] = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        try:  # Python's reader also takes NaN, Infinity, control characters and stray bytes
-            found = json.loads(line.decode(errors="surrogateescape"), strict=False)
-        except (ValueError, RecursionError):
-            return None
+def _per_value(members: Members, chosen: Ints, code: Callable[[Any], int]) -> Bytes:
+    """The `code` of each chosen value, or 0. It is asked once for each distinct one."""
+    rows, found = np.flatnonzero(chosen >= 0), np.zeros(len(chosen), np.uint8)
+    starts, ends, kinds = members.table[chosen[rows]].T[[START, END, KIND]].copy("C")
+    quoted = (kinds == STRING).astype(np.int32)
+    hashes = values_at(members.text, starts - quoted, ends + quoted)[0]
+    _, firsts, index = np.unique(hashes, return_index=True, return_inverse=True)
+    found[rows] = np.array([code(members.value(at)) for at in chosen[rows[firsts]]], np.uint8)[
+        index
+    ]
     return found
+
+
+def _times(members: Members, chosen: Ints, of_day: Ints) -> Texts:
+    """Each line's time, with the time of day where that has its own key."""
+    texts = members.texts(chosen, time_line)[0]
+    opens = np.isin(as_array(texts.text)[texts.edges[:-1]], [*b"[ "])
+    whole = {
+        row: b" ".join(time_line(members.value(at)) for at in (chosen[row], of_day[row]) if at >= 0)
+        for row in np.flatnonzero(opens | (of_day >= 0)).tolist()
+    }
+    return pieces(texts.text, *texts.spans(), instead=whole)[0] if whole else texts
 
 
 def _get(found: Any, path: str) -> Any:

@@ -23,10 +23,11 @@ from negent.patterns.induction.slot_tokens import VALUE, Tokens, is_unspaced
 from negent.patterns.induction.templates import LOGS, TemplateNetwork
 from negent.patterns.logfiles._folding import MASKED_BYTES
 from negent.patterns.logfiles.decoding import fold_chunk
-from negent.patterns.logfiles.envelopes import find_envelope, one_line
+from negent.patterns.logfiles.envelopes import find_envelope
 from negent.patterns.logfiles.header_columns import with_ending
 from negent.patterns.logfiles.header_fields import Field, header_fields, level_in, level_past
 from negent.patterns.logfiles.headers import HeaderLearner
+from negent.patterns.logfiles.json_lines import one_line
 from negent.patterns.logfiles.layout import template_text
 from negent.patterns.logfiles.neurons import HeaderNeurons, TemplateNeurons, Winner, symbols
 from negent.patterns.logfiles.secrets import WORD, secret_words

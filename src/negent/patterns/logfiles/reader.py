@@ -85,7 +85,7 @@ class Reader:
         for block, folded in self._fold(self.sources.blocks()):
             scan, text = folded.scan, folded.text or b""
             self._kept_bytes += 32 * len(scan.times) + len(scan.packed) + len(text)
-            self._kept_bytes += len(folded.layers) * (len(block.chunk) + 80 * len(scan.times))
+            self._kept_bytes += sum(len(layer.objects.text) for layer in folded.layers)
             if keep and self._kept_bytes <= _KEPT_BYTES:
                 self._kept.append(folded)
             yield self._lines(block, folded, states.setdefault(block.file, _FileState()), True)
