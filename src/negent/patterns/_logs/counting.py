@@ -17,7 +17,7 @@ from negent.patterns._logs.shortlist import Shortlist
 from negent.patterns._logs.surprise import Fillers, template_costs
 from negent.patterns.induction.slot_tokens import Tokens
 from negent.patterns.logfiles.header_fields import LEVELS
-from negent.patterns.logfiles.masked_lines import Placement
+from negent.patterns.logfiles.masked_lines import MOST_ROOM, Placement
 from negent.patterns.logfiles.reader import Lines, Reader
 from negent.patterns.logfiles.sieve import Sieve
 
@@ -70,7 +70,7 @@ class RecordCounter:
 
     def _forget_masked_lines(self) -> None:
         self._counts = np.zeros((0, _SIDES, len(LEVELS)), np.int64)
-        self._spans = np.zeros((0, 2))
+        self._spans, self._is_new = np.zeros((0, 2)), np.zeros(0, bool)
         self._occurrences: dict[int, Occurrence] = {}
         self._unlearned: list[int] = []
 
@@ -130,7 +130,15 @@ class RecordCounter:
                 self._announce(self.table.place(masked_lines))
 
     def _make_room(self) -> None:
-        """Empty the table, and from now on let lines that differ only in fillers be one."""
+        """Empty the table, and from now on let lines that differ only in fillers be one.
+
+        A log of many templates gains little by that, so its table first grows.
+        """
+        if self.table.room == 1 and self.reader.sources.can_replay:
+            self._learn()
+            if len(self.model.templates) * self._settings.lines_a_template > len(self.table):
+                self.table.room = MOST_ROOM
+                return
         self._settle()
         self._framing_words |= self.table.framing_words()
         fillers = [word.encode() for word in self.fillers.common_words()]
@@ -163,16 +171,18 @@ class RecordCounter:
         if (more := len(self.table) - len(self._counts)) > 0:
             self._counts = np.pad(self._counts, ((0, more), (0, 0), (0, 0)))
             self._spans = np.vstack([self._spans, np.tile([np.inf, -np.inf], (more, 1))])
+            self._is_new = np.pad(self._is_new, (0, more), constant_values=True)
         sides = self._side(lines) if self._side else np.zeros(len(lines.roles), np.uint8)
-        first_lines = np.full(len(self.table), -1)
+        first_lines, is_new = np.full(len(self.table), -1), self._is_new
         tally_records(
             lines.masked_lines, lines.roles, lines.times, lines.levels, sides,
             self._counts, self._spans, first_lines,
         )  # fmt: skip
-        for masked in np.flatnonzero(first_lines >= 0).tolist():
-            if masked not in self._occurrences:
-                self._occurrences[masked] = occurrence_at(lines, first_lines[masked], self.table)
-                self._unlearned.append(masked)
+        new = np.flatnonzero((first_lines >= 0) & is_new)
+        for masked, row in zip(new.tolist(), first_lines[new].tolist(), strict=True):
+            self._occurrences[masked] = occurrence_at(lines, row, self.table)
+            self._unlearned.append(masked)
+        is_new[new] = False
         if self._surprising:
             self.shortlist.add(lines)
         return sides

@@ -11,6 +11,8 @@ class Settings(HeaderSettings):
 
     sieve: bool = True
     """Whether unknown words are masked too once lines outgrow their table. It only saves time."""
+    lines_a_template: int = 100
+    """Masked lines for each template, under which a full table grows rather than starts anew."""
     narrow_slot: int = 20
     """Most fillers of a slot whose words the sieve keeps, as a rare one there is a surprise."""
     as_rare: float = 3.0

@@ -15,11 +15,14 @@ from negent.patterns.logfiles.layout import Span, form_of, widen
 from negent.patterns.logfiles.model import LogModel, message_of
 from negent.patterns.logfiles.neurons import Winner
 from negent.patterns.logfiles.records import form_of_line, may_have_header
+from negent.patterns.logfiles.scanning import Scan, lines_at
 from negent.patterns.logfiles.settings import HeaderSettings
 from negent.patterns.logfiles.tokens import UNIT, Message
 
 MAX_MESSAGES, MAX_MASKED_LINES, MAX_TABLE_BYTES = 20_000, 60_000, 1 << 23
 """Past any of these, the table is emptied into the templates' tallies, which bounds the memory."""
+MOST_ROOM = 4
+"""The factor by which these grow for a log of many templates."""
 
 _HEADER_WORDS = 2000
 _UNIT = re.compile(rf"\x01 +({UNIT}\b\.?)".encode())
@@ -38,6 +41,8 @@ class MaskedLines:
 
     def __init__(self, model: LogModel, settings: HeaderSettings) -> None:
         self.model, self.settings = model, settings
+        self.room = 1
+        """What the limits are multiplied by."""
         self.clear()
 
     def clear(self) -> None:
@@ -52,14 +57,27 @@ class MaskedLines:
         self._placed_with = self.model.templates
         self._template_texts: dict[int, str] = {}
         self._bytes = 0
+        self._codes, self._coded = np.array([2**64 - 1], np.uint64), np.array([-1], np.int32)
 
     def __len__(self) -> int:
         return len(self.masked_lines)
 
     @property
     def is_full(self) -> bool:
-        many = len(self._messages) > MAX_MESSAGES or len(self) > MAX_MASKED_LINES
-        return many or self._bytes > MAX_TABLE_BYTES
+        sizes = len(self._messages), len(self), self._bytes
+        limits = MAX_MESSAGES, MAX_MASKED_LINES, MAX_TABLE_BYTES
+        return any(size > self.room * limit for size, limit in zip(sizes, limits, strict=True))
+
+    def number_scan(self, scan: Scan, learn: bool) -> Ints32:
+        """`number`, in which the masked lines of earlier scans are known by their hashes."""
+        at = np.searchsorted(self._codes, scan.codes)
+        numbers = np.where(self._codes[at] == scan.codes, self._coded[at], np.int32(-1))
+        if len(new := np.flatnonzero(numbers < 0)):
+            numbers[new] = self.number(lines_at(scan.packed, scan.masked_starts[new]), learn)
+            new = new[np.argsort(scan.codes[new])]
+            self._codes = np.insert(self._codes, at[new], scan.codes[new])
+            self._coded = np.insert(self._coded, at[new], numbers[new])
+        return numbers
 
     def number(self, masked_lines: Sequence[bytes], learn: bool) -> Ints32:
         """Number distinct masked lines. With `learn`, new ones teach the model their headers."""

@@ -113,7 +113,7 @@ class Reader:
         scan, table = self.sieve(folded.scan) if self.sieve else folded.scan, self.table
         if learn:
             self._check_bytes(block, folded, state)
-        numbers = table.number(scan.masked_lines, learn)
+        numbers = table.number_scan(scan, learn)
         forms, text = table.forms[numbers], block.chunk if folded.text is None else folded.text
         # A timestamp inside a message is a parameter, not the record's time.
         times, flags = folded.stamps((forms[:, 0] == HEADED).take(scan.masked_of))

@@ -22,6 +22,8 @@ class Scan:
     packed: bytes
     """The distinct masked lines, each with newlines after it."""
     masked_starts: Ints32
+    codes: Array
+    """A hash of each."""
 
     @property
     def masked_lines(self) -> list[bytes]:
@@ -70,7 +72,8 @@ def scan(text: bytes, order: int = 0) -> Scan:
     packed = arena[: masked_starts[count]].tobytes()
     by_line = masked_of[:lines], times[:lines], stamp_flags[:lines], stamp_ends[:lines]
     apply_regions(text, stamp_ends, times[:lines], stamp_flags[:lines])
-    return Scan(starts, *by_line, packed, masked_starts[:count].copy())
+    codes = values_at(packed, masked_starts[:count], masked_starts[1 : count + 1])[0]
+    return Scan(starts, *by_line, packed, masked_starts[:count].copy(), codes)
 
 
 def _words(array: Bytes) -> Words:

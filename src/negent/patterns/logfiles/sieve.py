@@ -47,9 +47,11 @@ class Sieve:
         starts = np.where(
             fits, scan.masked_starts[firsts[coarse_of]], scan.masked_starts + len(folded)
         )
-        starts, renumbered = np.unique(starts, return_inverse=True)
+        starts, kept, renumbered = np.unique(starts, return_index=True, return_inverse=True)
+        codes = np.where(fits, digests, scan.codes)[kept]
         masked_of = renumbered.astype(np.int32).take(scan.masked_of)
-        return replace(scan, packed=folded + scan.packed, masked_starts=starts, masked_of=masked_of)
+        packed = folded + scan.packed
+        return replace(scan, packed=packed, masked_starts=starts, masked_of=masked_of, codes=codes)
 
     def _fold(self, text: bytes, starts: Ints32, learn: bool = False) -> tuple[bytes, Array]:
         folded, digests = np.zeros(len(text), np.uint8), np.empty(len(starts), np.uint64)
