@@ -21,8 +21,12 @@ WITHOUT = {
     "nothing": {},
     "the id": {"bind": False},
     "clusters": {"clusters": False},
-    "dispersion and drift": {"dispersion": False, "drift": 1.0},
+    "dispersion and drift": {"dispersion": (), "drift": 1.0},
     "harm": {"harm": False},
+    "the other outcomes' fall": {"complement": False},
+    "magnitude": {"magnitude": False},
+    "a prior for each family": {"by_family": False},
+    "the longest delay of each place": {"waits": False},
     "delays of hops": {"delays": False},
 }
 _PIECES, _REAL_LINES = 20, 3000
@@ -69,8 +73,8 @@ def findings(data):
         f"""`diff` on {len(injected)} faults that Yu et al. (Nezha, FSE 2023) injected into Train
         Ticket: how often the faulty service is the first suspect, is among three, and there is a
         finding. *Calm* are the {len(quiet)} stretches before an injection, against the calm minute.
-        The scores of suspects were chosen on the odd-numbered faults, and the prior of unseen
-        errors on all calm stretches.
+        The scores of suspects were chosen on the odd-numbered faults, and what makes a finding
+        on all the pairs, so none is held out.
         Counting error lines gives 7 and 12. *Real* are {len(real)} other real logs, each dealt in
         {_PIECES} pieces to two sides, with one panic line added to the second; some hold incidents
         of their own.""",

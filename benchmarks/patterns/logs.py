@@ -90,7 +90,7 @@ def accuracy(data):
             "Log templates: accuracy on generated logs",
             """As above, on 2,000 generated lines in the manner of each system, from model-written
             templates (`benchmarks/patterns/systems/`). The 40 systems of the first row are in the
-            fit. The 14 below it are not, though the errors on ten of them were read.""",
+            fit. The 14 below it are not, though their errors were read.""",
             columns,
             _accuracy_rows({name: generate(name) for name in TUNED_ON}, "**mean, tuned on**")[-1:]
             + _accuracy_rows({name: generate(name) for name in HELD_OUT}, "**mean, held out**"),
@@ -180,6 +180,38 @@ def command(data):
         reads no timestamps there, and negent does.""",
         ["input", "negent, s", "CPU s", "MB per CPU s", "peak MB", "templates",
          "logfold, s", "CPU s", "peak MB", "templates", "speed-up in CPU time"],
+        rows,
+    )  # fmt: skip
+
+
+@case
+def varied(data):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "a.log")
+        ours = [*NEGENT, "patterns", "logs", path, "--json", "--threads"]
+        write_mixed(data, path, 1)
+        run_process([*ours, 1])  # compiles
+        rows = []
+        for name, write in (
+            ("Loghub, 8 systems", lambda: write_mixed(data, path, 930)),
+            ("Loghub and generated, 62 systems", lambda: write_varied(data, path, 7_000_000)),
+        ):
+            write()
+            peer = run_process([sys.executable, "-c", LOGFOLD, path])
+            one, two = (run_process([*ours, threads]) for threads in (1, 2))
+            rows.append([
+                name, one.cpu_seconds, one.peak_mb, len(json.loads(one.out)["templates"]),
+                peer.cpu_seconds, int(peer.out), peer.cpu_seconds / one.cpu_seconds,
+                one.seconds / two.seconds,
+            ])  # fmt: skip
+    return Section(
+        "Log templates: 7 million lines",
+        """The whole command on one thread, with logfold as above. The lines of all systems are
+        shuffled together. Of 8 systems few lines are distinct once values are masked. Of 62 there
+        are 63,000, and the work on those is not shared among threads. The last column is in wall
+        time, so it needs two idle cores.""",
+        ["input", "negent, CPU s", "peak MB", "templates", "logfold, CPU s", "templates",
+         "speed-up in CPU time", "gain from a second thread"],
         rows,
     )  # fmt: skip
 

@@ -192,7 +192,8 @@ def _match_block(
         circuit = circuit._replace(units=circuit.units.copy())
         for family in families:
             circuit.units["family"][family] = family[0]
-        for rows in pool.map(partial(_read, circuit, records, overlapping), batches):
+        # Making objects holds the interpreter, which would starve threads that still read.
+        for rows in list(pool.map(partial(_read, circuit, records, overlapping), batches)):
             found += _objects(rows, tokens, names, first_line)
     if overlapping or len(layers) > 1:
         found.sort(key=lambda match: match[1:4])

@@ -1,13 +1,14 @@
 import json
 import math
 import time
+from functools import partial
 
 import pandas as pd
 import pytest
 
 from negent import patterns
 from negent.core.figures import png
-from negent.patterns._changes import following
+from negent.patterns._changes import api
 from negent.patterns.datasets import incident_log
 from negent.patterns.datasets.incidents import FAULTS
 from negent.patterns.logfiles import chunks, sources
@@ -65,7 +66,7 @@ def test_follow_announces_each_finding_once_as_it_arises(monkeypatch, cli, tmp_p
         raise KeyboardInterrupt
 
     monkeypatch.setattr(sources, "followed_chunks", arriving)
-    monkeypatch.setattr(following, "WINDOW", 4000)
+    monkeypatch.setattr(api, "Settings", partial(api.Settings, live_window=4000))
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
     path = write(tmp_path / "a.log", [])
     run = cli("patterns", "changes", path, "--follow", "--json", "--report", tmp_path / "a.html")

@@ -266,3 +266,15 @@ def test_a_slow_host_is_found_though_no_single_step_has_enough_requests():
     first = patterns.diff(calls(0, 0.01), calls(120, 2)).findings[0]
     assert (first.where, first.field, first.text) == ({"pod": "db-3"}, "delay", "")
     assert first.after == 2
+
+
+def test_a_tick_of_a_coarse_clock_is_no_delay():
+    def jobs(first, late):
+        return [
+            f"2024-03-01 {10 + job // 60}:{job % 60:02}:{step * late:02} INFO {name} job=j{job}"
+            for job in range(first, first + 100)
+            for step, name in enumerate(["queue has taken", "we are through with"])
+        ]
+
+    assert not patterns.diff(jobs(0, 0), jobs(100, 1)).findings
+    assert patterns.diff(jobs(0, 0), jobs(100, 20)).findings[0][5:7] == (0, 20)

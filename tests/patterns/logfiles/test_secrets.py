@@ -224,3 +224,12 @@ def test_many_lines_are_masked_as_one_is_and_a_part_shows_no_more_than_the_whole
     assert secrets_by_line(pa.array([line])).get(0, []) == secret_spans(line)
     parts = mask_secrets(line, 0, cut) + mask_secrets(line, cut)
     assert parts.replace("<secret>", "") == masked.replace("<secret>", "")
+
+
+def test_lines_that_differ_in_digits_alone_are_each_masked_rightly():
+    forms = ["paid 411111111111111{} now", "mfa{} token=7{}", "{}fa code: 12", "password%3{}x y"]
+    lines = [form.replace("{}", digit) for form in forms for digit in "0123456789D"]
+    lines += [f"at 1{n} password=hunter{n}" for n in range(20)]
+    expected = {row: spans for row, line in enumerate(lines) if (spans := secret_spans(line))}
+    assert secrets_by_line(pa.array(lines)) == expected
+    assert {1, 24, 43}.issubset(expected) and not {0, 23} & {*expected}

@@ -85,7 +85,7 @@ def test_blocks_and_a_full_table_change_nothing(monkeypatch):
 
     whole = unseen()
     monkeypatch.setattr(chunks, "_LINES_AT_ONCE", 2)
-    monkeypatch.setattr(masked_lines, "MAX_MASKED_LINES", 5)
+    monkeypatch.setattr(masked_lines, "MAX_MASKED_LINES", 1)
     assert unseen() == whole
 
 

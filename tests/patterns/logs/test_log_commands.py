@@ -155,3 +155,15 @@ def test_a_live_log_announces_an_exception_masked(tmp_path):
 
     patterns.logs(path, model=model, follow=True, on_new=on_new)
     assert shown == [(1, "job <*> failed, with: AuthError: password=<secret>")]
+
+
+def test_follow_prints_json_lines(cli, tmp_path, monkeypatch):
+    def arriving(paths, encoding):
+        yield from ((0, (line, True)) for line in (b"took 3 ms\n", b"took 4 ms\ndisk full\n"))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(sources, "followed_chunks", arriving)
+    run = cli("patterns", "logs", write(tmp_path / "a.log", []), "--follow", "--json")
+    *announced, result = map(json.loads, run.out.splitlines())
+    assert announced == [{"id": 1, "text": "took <*> ms"}, {"id": 2, "text": "disk full"}]
+    assert result["records"] == 3

@@ -174,17 +174,26 @@ def test_any_lines_are_rebuilt_exactly(seed, monkeypatch):
     first = patterns.logs(lines[::2], surprising=5)
     assert rebuilt(first) == lines[::2]
     assert rebuilt(patterns.logs(lines, model=first.model, surprising=5)) == lines
-    monkeypatch.setattr(masked_lines, "MAX_MASKED_LINES", 20)
+    monkeypatch.setattr(masked_lines, "MAX_MASKED_LINES", 5)
     assert rebuilt(patterns.logs(lines[::2], lines[1::2], surprising=5)) == lines[::2] + lines[1::2]
 
 
-def test_counts_and_rows_agree_when_masked_lines_outgrow_their_table(monkeypatch):
-    monkeypatch.setattr(masked_lines, "MAX_MASKED_LINES", 30)
+@pytest.mark.parametrize("limit", [7, 30])
+def test_counts_and_rows_agree_when_masked_lines_outgrow_their_table(monkeypatch, limit):
+    monkeypatch.setattr(masked_lines, "MAX_MASKED_LINES", limit)
     log = patterns.datasets.service_log(900)
     result = patterns.logs(*(log.lines[at : at + 90] for at in range(0, len(log.lines), 90)))
     assert rebuilt(result) == log.lines
     ids, counts = np.unique(result.records().template, return_counts=True)
     assert dict(zip(ids, counts, strict=True)) == {t.id: t.count for t in result.templates}
+
+
+def test_a_table_grows_for_many_templates_and_starts_anew_for_few(monkeypatch):
+    monkeypatch.setattr(masked_lines, "MAX_MASKED_LINES", 100)
+    draws = random.Random(0)
+    many = [" ".join(word(draws) for _ in range(5)) for _ in range(200)]
+    few = [f"user {word(draws)} logged in" for _ in range(200)]
+    assert [patterns.logs(each)._reader.sieve is None for each in (many, few)] == [True, False]
 
 
 def test_distinct_names_are_sieved_and_a_late_message_is_still_learned(monkeypatch):

@@ -7,7 +7,6 @@ from negent.cli.output import DEFAULT_OUTPUT, Output, check
 from negent.cli.patterns._log_options import DEFAULT_LOG_OPTIONS, LogOptions, files_of
 from negent.cli.terminal import print_line
 from negent.core.errors import InputError
-from negent.core.progress import note
 from negent.core.results import PREVIEW_ROWS
 
 
@@ -42,17 +41,20 @@ def command(
     exact_lines
         Leave secrets unmasked in --out, so that its rows give back each line exactly.
     follow
-        Wait for more lines and print new templates as they appear, until Ctrl-C.
+        Wait for more lines and print new templates as they appear; under --json, as JSON lines.
     fail_on_new
         Exit with 3 if there is a template, or an exception under one, that --model lacks.
     """
+    import json
+
     from negent.patterns._logs.api import logs
 
     if fail_on_new and model is None:
         raise InputError("--fail-on-new needs a --model to tell what is new; or use patterns diff")
 
     def announce(id: int, text: str) -> None:
-        (note if output.json else print_line)(f"new template {id}: {text}")
+        found = {"id": id, "text": text}
+        print_line(json.dumps(found) if output.json else f"new template {id}: {text}")
 
     streams = follow or (
         not output.json and not all(file.is_file() or file.is_dir() for file in files)

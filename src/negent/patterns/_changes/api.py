@@ -1,13 +1,14 @@
 """Change-point detection in a log: compare every stretch with all that came before it."""
 
 from collections.abc import Callable, Sequence
+from typing import Unpack
 
 import numpy as np
 
 from negent.core.progress import Progress, silent
 from negent.patterns._changes.following import follow_changes
 from negent.patterns._changes.result import LogChanges
-from negent.patterns._logs.api import require_times, starting_model
+from negent.patterns._logs.api import starting_model
 from negent.patterns._logs.counting import RecordCounter
 from negent.patterns._logs.stream import RecordStream
 from negent.patterns.incidents.analysis import Analysis, analyse, stretches
@@ -15,28 +16,19 @@ from negent.patterns.incidents.events import Sampler
 from negent.patterns.incidents.findings import Finding
 from negent.patterns.incidents.settings import Settings
 from negent.patterns.incidents.timeline import Timeline
-from negent.patterns.logfiles.clock import Moment
 from negent.patterns.logfiles.masked_lines import MaskedLines
 from negent.patterns.logfiles.model import LogModel
 from negent.patterns.logfiles.reader import Reader
-from negent.patterns.logfiles.sources import ReadOptions, Source, Sources
+from negent.patterns.logfiles.sources import Reading, ReadOptions, Source, Sources
 
 
 def changes(
     *sources: Source,
     follow: bool = False,
     on_finding: Callable[[Finding], None] | None = None,
-    field: str | None = None,
-    since: Moment | None = None,
-    until: Moment | None = None,
     values: Sequence[str] = (),
-    multiline: bool = True,
-    dates: str | None = None,
-    year: int | None = None,
-    encoding: str | None = None,
-    threads: int | None = None,
-    cluster: str | None = None,
     progress: Progress = silent,
+    **reading: Unpack[Reading],
 ) -> LogChanges:
     """Find what changed within a log and when each change began, with no split given.
 
@@ -65,7 +57,7 @@ def changes(
     >>> changes(lines).findings
     (<value: code 137 went from 0% to 100%, in place of 0>,)
     """
-    options = ReadOptions(field, since, until, multiline, dates, year, encoding, threads, cluster)
+    options = ReadOptions(**reading)
     return find_changes(
         Sources(sources, options, follow, keep_lines=not follow), starting_model(None, values),
         Settings(), (on_finding or (lambda _: None)) if follow else None, progress,
@@ -85,8 +77,6 @@ def find_changes(
     if on_finding:
         return follow_changes(counter, sampler, on_finding, progress)
     counter.take(progress, keep_scans=True)
-    if (sources.options.since, sources.options.until) != (None, None):
-        require_times(counter)
     analysis, records = Analysis(), sum(counter.counts().values())
     if records and (events := sampler.sample(lambda b: np.zeros(len(b.line), np.uint8), progress)):
         progress("comparing", 0, None)

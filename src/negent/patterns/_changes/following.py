@@ -14,8 +14,6 @@ from negent.patterns.incidents.events import Events, Sampler, joined
 from negent.patterns.incidents.findings import MAX_FINDINGS, Finding
 from negent.patterns.incidents.timeline import Timeline
 
-WINDOW = 50_000
-"""The latest records, among which changes are sought."""
 _REST = 2
 """The rest after an analysis, over its duration, so that a busy log takes a third of a core."""
 
@@ -36,11 +34,11 @@ class _Follower:
         if not self.records or (self.analysed and len(self.parts) == 1):
             return
         events, model = joined(self.parts), self.counter.model
-        events = events.take(np.arange(max(events.size - WINDOW, 0), events.size))
+        settings = self.sampler.settings
+        events = events.take(np.arange(max(events.size - settings.live_window, 0), events.size))
         self.parts, self.analysed = [events], self.records
         events = events.bound(self.sampler.choose_id(events))
         log = Timeline(events, self.sampler, model, self.counter.reader.sources, sides=1)
-        settings = self.sampler.settings
         analysis = analyse(log, stretches(settings))[0]
         self.found = {(model.current_id(key[0]), *key[1:]): f for key, f in self.found.items()}
         for each in analysis.findings:
@@ -74,7 +72,10 @@ def follow_changes(
         for block in sampler.stream.live(progress):
             follower.parts.append(sampler.events(block, np.zeros(len(block.line), np.uint8)))
             follower.records += len(block.line)
-            if block.pause or follower.records - follower.analysed > WINDOW // 4:
+            if (
+                block.pause
+                or follower.records - follower.analysed > sampler.settings.live_window // 4
+            ):
                 started = time.monotonic()
                 follower.look()
                 time.sleep(block.pause * min(_REST * (time.monotonic() - started), 2))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from negent.core.errors import InputError
 from negent.core.progress import Progress, silent
 from negent.core.store import model_kind
 from negent.patterns._diff.result import Change, LogDiff
-from negent.patterns._logs.api import require_times, starting_model
+from negent.patterns._logs.api import starting_model
 from negent.patterns._logs.counting import RecordCounter
 from negent.patterns._logs.findings import describe_template
 from negent.patterns._logs.stream import RecordBlock, RecordStream
@@ -27,7 +27,7 @@ from negent.patterns.logfiles.clock import Clock, Moment, seconds_of, time_text
 from negent.patterns.logfiles.masked_lines import MaskedLines
 from negent.patterns.logfiles.model import LogModel
 from negent.patterns.logfiles.reader import Lines, Reader
-from negent.patterns.logfiles.sources import ReadOptions, Source, Sources, expand
+from negent.patterns.logfiles.sources import Reading, ReadOptions, Source, Sources, expand
 
 Changes = tuple[Change, ...]
 _SECOND_SIDE = [(np.array([SLICES // 2]), np.array([SLICES]))]
@@ -38,17 +38,9 @@ def diff(
     new: Source | None = None,
     *,
     split_at: Moment | None = None,
-    field: str | None = None,
-    since: Moment | None = None,
-    until: Moment | None = None,
     values: Sequence[str] = (),
-    multiline: bool = True,
-    dates: str | None = None,
-    year: int | None = None,
-    encoding: str | None = None,
-    threads: int | None = None,
-    cluster: str | None = None,
     progress: Progress = silent,
+    **reading: Unpack[Reading],
 ) -> LogDiff:
     """Say what changed between two logs, a saved model and a log, or two parts of one log.
 
@@ -79,7 +71,7 @@ def diff(
         raise InputError("a model has no times to split at; give a log to compare it with")
     model = starting_model(old if is_model else None, values)  # type: ignore[arg-type]
     olds = [] if is_model else expand(old)  # type: ignore[arg-type]
-    options = ReadOptions(field, since, until, multiline, dates, year, encoding, threads, cluster)
+    options = ReadOptions(**reading)
     sources = Sources(olds if new is None else [*olds, new], options)
     return compare_logs(sources, len(olds), split_at, model, Settings(), progress)
 
@@ -107,8 +99,8 @@ def compare_logs(
 
     counter = RecordCounter(Reader(sources, MaskedLines(model, settings)), settings, side=of_lines)
     counter.take(progress, keep_scans=True)
-    if (split_at, sources.options.since, sources.options.until) != (None, None, None):
-        require_times(counter)
+    if split_at is not None:
+        counter.require_times()
     counts = _counts(counter)
     old, new = (sum(each[side] for each in counts.values()) for side in (0, 1))
     if split_at is not None and not (counter.interrupted or (old and new)):

@@ -118,8 +118,6 @@ def parse_logs(
     reader = Reader(sources, MaskedLines(model, settings))
     counter = RecordCounter(reader, settings, surprising=surprising, on_new=on_new)
     counter.take(progress, keep_scans=sources.keep_lines)
-    if (sources.options.since, sources.options.until) != (None, None):
-        require_times(counter)
     counts, unseen = counter.counts(), counter.unseen()
     costs = template_costs(model, counts)
     model.observe(counts, counter.joined.counts())
@@ -147,9 +145,3 @@ def starting_model(model: LogModel | PathLike | None, values: Sequence[str]) -> 
     if found.joined is None:
         note("this model is from before exceptions were compared; save it again to compare them")
     return found
-
-
-def require_times(counter: RecordCounter) -> None:
-    if counter.lines and not (counter.has_times or counter.interrupted):
-        names = ", ".join(counter.reader.sources.names[:3])
-        raise InputError("has no timestamps at the start of its lines, so it cannot be cut", names)

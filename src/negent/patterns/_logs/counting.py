@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from negent.core.arrays import Bytes, Ints
+from negent.core.errors import InputError
 from negent.core.progress import Progress, note
 from negent.patterns._logs._kernels import tally_records
 from negent.patterns._logs.joined import JoinedLine, JoinedLines
@@ -78,6 +79,13 @@ class RecordCounter:
         """Read everything. After Ctrl-C, what was read so far is the result."""
         for _ in self.blocks(progress, keep_scans, live=False):
             pass
+        if (self.reader.options.since, self.reader.options.until) != (None, None):
+            self.require_times()
+
+    def require_times(self) -> None:
+        if self.lines and not (self.has_times or self.interrupted):
+            cause = "has no timestamps at the start of its lines, so it cannot be cut"
+            raise InputError(cause, ", ".join(self.reader.sources.names[:3]))
 
     def blocks(self, progress: Progress, keep_scans: bool, live: bool) -> Iterator[Lines]:
         """`take`, which if `live` learns from each block at once, and gives it."""

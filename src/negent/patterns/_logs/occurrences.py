@@ -20,7 +20,7 @@ def occurrence_at(lines: Lines, row: int, table: MaskedLines) -> Occurrence:
     layers = tuple(
         (text, layer.used)
         for layer in lines.layers
-        if (at := layer.rows.searchsorted(row)) < len(layer.rows) and layer.rows[at] == row
+        if (at := int(layer.rows.searchsorted(row))) < len(layer.rows) and layer.rows[at] == row
         if len(text := layer.objects.line(at)) <= 4 * MASKED_BYTES
     )
     text, masked = lines.line(row)[: 2 * MASKED_BYTES], table.masked_lines[lines.masked_lines[row]]

@@ -1,25 +1,25 @@
 """Anomaly detection in sessions: find the id, learn the workflow, and score each session by it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Unpack
 
 import numpy as np
 
 from negent.core.arrays import Bools, Ints32
 from negent.core.errors import InputError
 from negent.core.progress import Progress, note, silent
-from negent.patterns._logs.api import require_times, starting_model
+from negent.patterns._logs.api import starting_model
 from negent.patterns._logs.counting import RecordCounter
 from negent.patterns._logs.stream import RecordStream
 from negent.patterns._sessions.result import VERDICT, Sessions, Verdicts
 from negent.patterns._sessions.settings import Settings
 from negent.patterns._sessions.steps import Batch, SessionReader, Steps
 from negent.patterns._sessions.workflow import MAX_STEPS, Workflow
-from negent.patterns.logfiles.clock import Moment
 from negent.patterns.logfiles.header_fields import LEVELS
 from negent.patterns.logfiles.masked_lines import MaskedLines
 from negent.patterns.logfiles.model import LogModel
 from negent.patterns.logfiles.reader import Reader
-from negent.patterns.logfiles.sources import ReadOptions, Source, Sources, expand
+from negent.patterns.logfiles.sources import Reading, ReadOptions, Source, Sources, expand
 
 _FEW_SESSIONS = 20
 
@@ -28,17 +28,9 @@ def sessions(
     *sources: Source,
     by: str | None = None,
     normal: Source | None = None,
-    field: str | None = None,
-    since: Moment | None = None,
-    until: Moment | None = None,
     values: Sequence[str] = (),
-    multiline: bool = True,
-    dates: str | None = None,
-    year: int | None = None,
-    encoding: str | None = None,
-    threads: int | None = None,
-    cluster: str | None = None,
     progress: Progress = silent,
+    **reading: Unpack[Reading],
 ) -> Sessions:
     """Group a log's records by their id, and find the sessions that left the usual workflow.
 
@@ -72,7 +64,7 @@ def sessions(
     """
     if not sources:
         raise InputError("no log was given")
-    options = ReadOptions(field, since, until, multiline, dates, year, encoding, threads, cluster)
+    options = ReadOptions(**reading)
     normals = [] if normal is None else expand(normal)
     read = Sources([*normals, *sources], options)
     return judge_sessions(
@@ -91,8 +83,6 @@ def judge_sessions(
     """The stages of `sessions`. The first `normal_files` are the normal log."""
     counter = RecordCounter(Reader(sources, MaskedLines(model, settings)), settings)
     counter.take(progress, keep_scans=True)
-    if (sources.options.since, sources.options.until) != (None, None):
-        require_times(counter)
     reader = SessionReader(stream := RecordStream(counter, inner_values=True), by, settings)
     reader.read(normal_files, progress)
     taught = reader.normal if normal_files else reader.judged

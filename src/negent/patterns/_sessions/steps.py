@@ -19,7 +19,7 @@ from negent.patterns._logs.redaction import redacted
 from negent.patterns._logs.stream import RecordBlock, RecordStream
 from negent.patterns._sessions.settings import Settings
 from negent.patterns.expressions import Expression
-from negent.patterns.incidents.binding import CHOSEN_FROM, Binder, Cells, cells_of, choose_id
+from negent.patterns.incidents.binding import Binder, Cells, cells_of, choose_id
 from negent.patterns.incidents.events import second_pass
 from negent.patterns.incidents.keys import mixed, numbered, places_in
 
@@ -128,7 +128,8 @@ class SessionReader:
 
     def read(self, normal_files: int, progress: Progress) -> None:
         blocks, first = second_pass(self._stream, progress), list[RecordBlock]()
-        while sum(len(each.line) for each in first) < CHOSEN_FROM and (b := next(blocks, None)):
+        enough = self._settings.chosen_from
+        while sum(len(each.line) for each in first) < enough and (b := next(blocks, None)):
             first.append(b)
         if first and (find := self._finder(first)):
             for block in chain((first.pop(0) for _ in first[:]), blocks):

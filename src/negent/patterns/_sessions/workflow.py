@@ -150,7 +150,9 @@ class Workflow:
         """Of the absent steps that go with a as b does, the one that usually comes first."""
         before = self.tables[BEFORE]
         both = before[a] + before[:, a]
-        lacking = np.flatnonzero((counts == 0) & (both >= 0.95 * both[b]))
+        lacking = np.flatnonzero(
+            (counts == 0) & (both >= (1 - self._settings.rare_outcome) * both[b])
+        )
         return int(lacking[before[np.ix_(lacking, lacking)].sum(axis=1).argmax()])
 
     def _why_next(self, steps: list[int], a: int, b: int, at: int) -> tuple[str, str, int]:

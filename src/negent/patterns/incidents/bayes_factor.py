@@ -23,8 +23,6 @@ from negent.patterns.incidents.timeline import SLICES, Timeline
 
 Windows = Sequence[tuple[Ints, Ints]]
 """Batches of first slices and ends. A window is compared with all the slices before it."""
-_GROUPS = (4, 16)
-"""Parts of the good side among which dispersion is measured: a few show drift, more show bursts."""
 _BINS, _ROWS_AT_ONCE = 1024, 10_000
 _BY_OBSERVATION = ("record", "context", "outcome", "harm", "source", "numbers")
 
@@ -170,9 +168,10 @@ def _shifts(
     settings = log.settings
     start, end = _best_windows(log, tables, counts, windows)
     spread = np.ones(len(start))
-    for first in np.unique(start[start > 0]).tolist() if settings.dispersion else ():
+    for first in np.unique(start[start > 0]).tolist():
         own = start == first
-        spread[own] = _dispersion(counts, own, first, tables.family not in ("rate", "place"))
+        pooled = tables.family not in ("rate", "place")
+        spread[own] = _dispersion(counts, own, first, pooled, settings.dispersion)
     rows = np.flatnonzero(start > 0)
     start, end, harm = start[rows], end[rows], counts.harm[rows] * settings.harm
     if tables.family not in OF_THE_LOG:
@@ -231,7 +230,7 @@ def _complement(counts: Counts, rows: Ints, start: Ints, end: Ints, spread: Floa
     hits = counts.base[rows, start], counts.hits[rows, end] - counts.hits[rows, start]
     others = (sizes - hits).clip(0)
     nats = rel_entr(others, sizes * others.sum(0) / sizes.sum(0)).sum(0)
-    return np.nan_to_num(nats / np.fmax(spread, counts.cluster_sizes[table]))
+    return np.asarray(np.nan_to_num(nats / np.fmax(spread, counts.cluster_sizes[table])))
 
 
 def _magnitude(counts: Counts, rows: Ints, start: Ints, margin: int) -> Floats:
@@ -308,14 +307,16 @@ def _typical_growth(log: Timeline, counts: Counts, start: Ints, end: Ints, whole
     return np.where(growth.reshape(start.shape) > 0, growth.reshape(start.shape), whole)
 
 
-def _dispersion(counts: Counts, own: Bools, start: int, pooled: bool) -> Floats:
+def _dispersion(
+    counts: Counts, own: Bools, start: int, pooled: bool, parts: Sequence[int]
+) -> Floats:
     """Pearson's χ² for each degree of freedom among parts of the slices before `start`.
 
     With `pooled` it is at least that of the row's table, which also speaks for an unseen outcome.
     """
     rows = np.flatnonzero(np.isin(counts.table, counts.table[own]) if pooled else own)
     table, found = counts.table[rows], np.ones(len(rows))
-    for groups in _GROUPS:
+    for groups in parts:
         edges = np.unique(np.linspace(0, start, groups + 1).round().astype(int))
         hits = np.diff(counts.base[rows[:, None], edges])
         totals = np.diff(counts.totals[table[:, None], edges])

@@ -19,9 +19,6 @@ from negent.patterns._logs.stream import Column, RecordBlock
 from negent.patterns.incidents.keys import largest, mixed, neighbours, numbered
 from negent.patterns.incidents.settings import BindingSettings
 
-CHOSEN_FROM = 20_000
-"""Records from which the id is chosen."""
-_MOST_CLASSES = 16
 _REMEMBERED = 1 << 21
 
 
@@ -100,7 +97,7 @@ def _classes(
     recurs = (lives > 0)[values[distinct]] * (1 - lives[values[distinct]] / records)
     promise = np.bincount(cells.column[distinct], recurs, width)
     totals, is_long = np.bincount(cells.column, minlength=width), _is_long(cells, settings)
-    for _ in range(_MOST_CLASSES):
+    for _ in range(settings.most_classes):
         if not promise.any():
             return
         seed = columns[index := int(promise.argmax())]

@@ -105,13 +105,13 @@ class Description:
     def _rates(self, kind: str) -> tuple[str, int, int]:
         before, after, ratio = round(self.shift.before), round(self.shift.after), self.shift.ratio
         if kind == "new":
+            after = round(self.log.weight[self.shown].sum())  # in its episode, not in the window
             return f"new, in {counted(after, 'record')}", before, after
         subject = {"rate": "", "place": "all its records ", "volume": "all records "}[self.family]
         if kind == "gone":
             return f"{subject}gone, after {counted(before, 'record')}", before, after
-        how = (
-            f"{_rounded(ratio):g} times as frequent" if ratio > 1 else f"down to {_percent(ratio)}"
-        )
+        times = f"{_rounded(ratio):g}" if ratio < 1000 else "over 1,000"
+        how = f"{times} times as frequent" if ratio > 1 else f"down to {_percent(ratio)}"
         return f"{subject}{how}", before, after
 
     def _shares(self) -> tuple[str, dict[str, float], dict[str, float]]:

@@ -20,7 +20,7 @@ import pyarrow as pa
 from negent.core.arrays import Array, Bools, Bytes, Floats, Ints
 from negent.core.progress import Progress
 from negent.patterns._logs.stream import Column, RecordBlock, RecordStream
-from negent.patterns.incidents.binding import CHOSEN_FROM, Binder, Cells, choose_id
+from negent.patterns.incidents.binding import Binder, Cells, choose_id
 from negent.patterns.incidents.keys import largest, mixed, numbered, places_in
 from negent.patterns.incidents.routes import is_path, route_of, with_routes
 from negent.patterns.incidents.settings import Settings
@@ -192,7 +192,8 @@ class Sampler:
 
     def _bound(self, parts: Iterator[Events]) -> Iterator[Events]:
         first: list[Events] = []
-        while sum(part.size for part in first) < CHOSEN_FROM and (part := next(parts, None)):
+        enough = self.settings.chosen_from
+        while sum(part.size for part in first) < enough and (part := next(parts, None)):
             first.append(part)
         if first:
             self.choose_id(joined(first))

@@ -47,7 +47,7 @@ def _best(
     )
     ranks, settings = log.rank(cells) * np.isin(cells, log.places), log.settings
     is_sure = (nats > np.log(len(firsts) or 1) + settings.least_surprise) & (
-        inside > 1.5 * share * total
+        inside > settings.least_lift * share * total
     )
     is_sure |= is_direct & (ranks > 0) & (inside >= settings.nearly_all * total)
     return int(cells[np.lexsort((nats, ranks, is_sure))[-1]]) if is_sure.any() else None

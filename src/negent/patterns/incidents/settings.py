@@ -11,6 +11,10 @@ class BindingSettings(LogSettings):
 
     bind: bool = True
     """Whether an id is sought. Without one, no order or delay is compared."""
+    chosen_from: int = 20_000
+    """The first records, from which the id is chosen. They hold hundreds of sessions."""
+    most_classes: int = 16
+    """Classes of fields that are tried as the id, those with most recurring values first."""
     shared_ids: float = 0.8
     """Share of a field's values that must be known ids for it to hold ids. Some begin earlier."""
     long_id: int = 5
@@ -31,8 +35,12 @@ class Settings(BindingSettings):
     """Log odds of a change, after paying for all tables, at which it is a finding: 20 to 1."""
     repeated_looks: float = 3.0
     """Added to that for a live log, which is looked at again and again."""
+    live_window: int = 50_000
+    """The latest records of a live log, among which changes are sought."""
     least_ratio: float = 2.0
     """The least factor of a change in share. In a long log, trifles are significant too."""
+    least_fall: float = 0.25
+    """The share that a value or a next step must have had for its fall to be a change."""
     drift: float = 1.4
     """The factor by which a harmless share may move in any case, as the mix of requests does."""
     least_volume_ratio: float = 10.0
@@ -47,8 +55,8 @@ class Settings(BindingSettings):
     """A number that rises in this share of its moves is a counter, and is not compared."""
     clusters: bool = True
     """Whether a session's repeats, or a second's, count as one event."""
-    dispersion: bool = True
-    """Whether counts are discounted by how much they vary within the good side."""
+    dispersion: tuple[int, ...] = (4, 16)
+    """Parts of the good side whose variation discounts counts: a few show drift, more bursts."""
     complement: bool = True
     """Whether the fall of a table's other outcomes is evidence too. It tells in small tables."""
     magnitude: bool = True
@@ -69,6 +77,8 @@ class Settings(BindingSettings):
     """Records on each side for a template's growth to be exact enough to enter the median."""
     typical_templates: int = 3
     """Such templates for a median that one flood cannot move. With fewer, time serves."""
+    least_lift: float = 1.5
+    """The factor by which a value must exceed its share of the changed records to be `where`."""
     nearly_all: float = 0.9
     """A host with this share of the changed records is named, however few they are."""
     least_baseline: float = 0.125
@@ -89,6 +99,8 @@ class Settings(BindingSettings):
     """The share of sessions that are slow on any hop, and how many sessions that prior is worth."""
     slow_shares: tuple[float, ...] = (0.5, 0.95)
     """The shares of sessions that a fault may slow. Fewer are an ordinary tail."""
+    charged_shifts: int = 60
+    """The strongest shifts, which count towards suspects. Weaker ones only cost time."""
     lesser_blame: float = 0.5
     """The share of the evidence that falls on a second party, or comes from a harmless change."""
     least_suspicion: float = 1.0

@@ -22,7 +22,6 @@ from negent.patterns.incidents.tables import END, FAILURE
 from negent.patterns.incidents.timeline import Timeline
 
 MAX_SUSPECTS = 20
-_MOST_SHIFTS = 60
 
 
 class Suspect(NamedTuple):
@@ -44,7 +43,8 @@ def suspects(log: Timeline, shifts: Sequence[Shift], told: Mapping[int, Finding]
         side = np.where(log.slice < first.start, 0, np.where(_inside(log, first), 1, -1))
     else:
         return []
-    charges = {at: [*_charges(log, shifts[at])] for at in ranked[:_MOST_SHIFTS] if len(log.places)}
+    ranked = ranked[: log.settings.charged_shifts if len(log.places) else 0]
+    charges = {at: [*_charges(log, shifts[at])] for at in ranked}
     found = []
     for field in np.unique(log.field[log.places]).tolist():
         cells = log.places[log.field[log.places] == field]
@@ -115,7 +115,7 @@ def _delays(log: Timeline, place: Ints, size: int, side: Ints) -> Floats:
     """
     (earlier, later), template = log.steps, log.records.template
     earlier, later = earlier[later >= 0], later[later >= 0]
-    delays = np.log(log.clock[later] - log.clock[earlier] + log.settings.shortest_delay)
+    delays = np.log(log.clock[later] - log.clock[earlier] + log.tick)
     hop = place[earlier] * size + place[later]
     step = numbered(mixed(hop, template[earlier], template[later]))[0]
     is_before = side[later] == 0

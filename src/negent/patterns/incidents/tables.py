@@ -139,7 +139,9 @@ def _values(log: Timeline) -> Iterator[Tables]:
     texts = map(log.text, at[firsts].tolist())
     kept &= np.array([MASK not in text and "\n" not in text for text in texts], bool)[values]
     at, harm = at[kept], harm[kept]
-    yield Tables("value", cells.record[at], context[at], cells.code[at], harm, at, falls=0.25)
+    yield Tables(
+        "value", cells.record[at], context[at], cells.code[at], harm, at, falls=settings.least_fall
+    )
 
     is_amount[at] = False
     is_share = np.array([c.unit == "%" or bool(_SHARE.search(c.name)) for c in columns])
@@ -182,13 +184,14 @@ def _steps(log: Timeline, harm: Array) -> Iterator[Tables]:
     (record, follows), template = log.steps, log.records.template
     outcome = np.where(follows < 0, END, template[follows])
     harm = np.where(follows < 0, ODD, harm[follows].clip(ODD, FAILURE))
-    yield Tables("order", record, template[record], outcome, harm, falls=0.25)
+    yield Tables("order", record, template[record], outcome, harm, falls=log.settings.least_fall)
     if log.is_timed:
         earlier, later = record[follows >= 0], follows[follows >= 0]
-        delays = log.clock[later] - log.clock[earlier] + log.settings.shortest_delay
+        delays = log.clock[later] - log.clock[earlier]
         yield Tables(
-            "delay", later, mixed(template[earlier], template[later]), half_octaves(delays),
-            0 * later + ODD, earlier, log.settings.number_margin, numbers=delays,
+            "delay", later, mixed(template[earlier], template[later]),
+            half_octaves(delays + log.tick), 0 * later + ODD, earlier, log.settings.number_margin,
+            numbers=delays,
         )  # fmt: skip
         if log.settings.waits:
             yield _waits(log, earlier, later, delays)
@@ -205,6 +208,6 @@ def _waits(log: Timeline, earlier: Ints, later: Ints, delays: Floats) -> Tables:
     longest = numbered(mixed(place, log.session[later[hops[at]]]))[1]
     hops, cells = hops[at[longest]], cells[at[longest]]
     return Tables(
-        "wait", later[hops], place[longest], half_octaves(delays[hops]), 0 * hops + ODD, cells,
-        log.settings.number_margin, numbers=delays[hops],
+        "wait", later[hops], place[longest], half_octaves(delays[hops] + log.tick), 0 * hops + ODD,
+        cells, log.settings.number_margin, numbers=delays[hops],
     )  # fmt: skip

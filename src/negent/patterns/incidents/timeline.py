@@ -65,7 +65,7 @@ class Timeline:
     def text(self, cell: int) -> str:
         column, code = self.cells.column[cell], self.cells.code[cell]
         if self.columns[column] is _SOURCE:
-            return self._services[code]
+            return self._services[int(code)]
         return self.sampler.text(column, code) or self._text_in_example(cell)
 
     def _text_in_example(self, cell: int) -> str:
@@ -122,6 +122,11 @@ class Timeline:
         least = np.minimum(np.bincount(self.slice, None, SLICES).clip(max=1), seconds.mean())
         passed = np.cumsum(np.r_[0, np.maximum(seconds, least)])
         return np.asarray(passed * 1000 * self.weight.sum() / passed[-1])
+
+    @cached_property
+    def tick(self) -> float:
+        """What is added to each delay to judge its size: a second on a coarse clock."""
+        return self.settings.shortest_delay if (self.clock % 1).any() else 1.0
 
     @cached_property
     def steps(self) -> tuple[Ints, Ints]:

@@ -23,7 +23,7 @@ LEVEL_OF = {
 SYSLOG_LEVELS = (7, 7, 7, 6, 5, 4, 3, 2)
 """The level of each severity of syslog, from emergency to debug."""
 
-TIME, WORDY_TIME, LEVEL, GROUP, NAME, DASH, BAR, KEYED, MARK = FIELD_KINDS = (
+TIME, WORDY_TIME, LEVEL, GROUP, NAME, DASH, BAR, KEYED, MARK = (
     "time", "words time", "level", "[group]", "name:", "-", "|", "key=value", "[number][group]",
 )  # fmt: skip
 

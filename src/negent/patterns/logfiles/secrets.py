@@ -71,7 +71,8 @@ def replace_secrets(masked: str, replacement: Callable[[str], str]) -> str:
 def secrets_by_line(lines: Any) -> dict[int, list[Span]]:
     """`secret_spans` for an Arrow array of raw lines, by index, for the lines that have any.
 
-    RE2 first tells which finders each line needs, which is mostly none.
+    RE2 first tells which finders each line needs, which is mostly none. Lines that differ only in
+    their numbers are searched once, unless a card, a token or an escape makes the digits matter.
     """
     import numpy as np
     import pyarrow.compute as pc
@@ -79,16 +80,40 @@ def secrets_by_line(lines: Any) -> dict[int, list[Span]]:
     def has(pattern: str) -> Any:
         return pc.match_substring_regex(lines, pattern).to_numpy(zero_copy_only=False)
 
-    random = np.logical_and(*map(has, forms.RANDOM_HINTS))
-    hinted = [*map(has, (cues.NAME_HINT, cues.PLACE_HINT, forms.issued_hint())), random]
-    needs = np.column_stack([*hinted, has(forms.CARD_HINT)]) | has(_CODES)[:, None]
-    rows = np.flatnonzero(needs.any(axis=1))
-    work = zip(rows.tolist(), lines.take(rows).to_pylist(), needs[rows].tolist(), strict=True)
-    return {
+    twins = pc.dictionary_encode(_without_numbers(lines))
+    number = twins.indices.to_numpy()
+    issued, card, coded = map(has, (forms.issued_hint(), forms.CARD_HINT, _CODES))
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(number), prepend=-1))
+    named, placed, long, jumbled = (
+        pc.match_substring_regex(twins.dictionary, hint).to_numpy(zero_copy_only=False)[number]
+        for hint in (cues.NAME_HINT, cues.PLACE_HINT, *forms.RANDOM_HINTS)
+    )
+    needs = np.column_stack([named, placed, issued, long & jumbled, card]) | coded[:, None]
+    rows, is_own = np.flatnonzero(needs.any(axis=1)), issued | card | coded
+    like = np.where(is_own[rows] | is_own[firsts[number[rows]]], rows, firsts[number[rows]])
+    read = np.unique(like)
+    work = zip(read.tolist(), lines.take(read).to_pylist(), needs[read].tolist(), strict=True)
+    found = {
         row: spans
         for row, line, needed in work
         if (spans := _merged(_in_every_layer(line, [*compress(_FINDERS, needed)])))
     }
+    hit = np.isin(like, [*found])
+    return dict(zip(rows[hit].tolist(), map(found.__getitem__, like[hit].tolist()), strict=True))
+
+
+def _without_numbers(lines: Any) -> Any:
+    """The lines with 0 for each digit, but for those beside a letter, as in `2fa` and `0x`."""
+    import numpy as np
+    import pyarrow as pa
+
+    validity, offsets, buffer = lines.buffers()
+    text = np.frombuffer(buffer, np.uint8)
+    is_letter = np.pad((text | 32) - np.uint8(ord("a")) < 26, 1)
+    digits = text - np.uint8(ord("0"))
+    plain = text - digits * ((digits < 10) & ~is_letter[:-2] & ~is_letter[2:])
+    buffers = [validity, offsets, pa.py_buffer(plain)]
+    return pa.Array.from_buffers(lines.type, len(lines), buffers, offset=lines.offset)
 
 
 def _in_every_layer(text: str, finders: Sequence[Finder], layers: int = _LAYERS) -> Iterator[Span]:
