@@ -84,3 +84,47 @@ def _run_lif(rng, drive, rests, weights, delays):
                 for target in range(units):
                     arriving[(step + delays[unit, target]) % 64, target] += weights[unit, target]
     return fired
+
+
+def _in_bursts(rng, times, chance, shortest, longest):
+    spikes = [times]
+    for _ in range(3):
+        leaders = spikes[-1][rng.random(len(spikes[-1])) < chance]
+        spikes.append(leaders + rng.uniform(shortest, longest, len(leaders)))
+    return np.sort(np.concatenate(spikes))
+
+
+def synapse_pairs(source_bursts=0.0, target_bursts=0.0, tiring=1.0, shared=0.0, seed=0):
+    """Twenty pairs in which unit 2i drives 2i + 1, with the spikes that it truly added per spike.
+
+    A burst's later spikes are `tiring` times as strong as its first, and a share of the other
+    spikes lies in network bursts.
+    """
+    rng, seconds = np.random.default_rng(seed), 1800
+    onsets, trains, weights = rng.uniform(0, seconds, seconds), [], np.zeros((40, 40))
+
+    def spontaneous(rate):
+        times = rng.uniform(0, seconds, int(rate * seconds))
+        joins = rng.random(len(times)) < shared
+        return np.where(joins, rng.normal(rng.choice(onsets, len(times)), 0.02), times)
+
+    for pair in range(0, 40, 2):
+        source = _in_bursts(rng, spontaneous(rng.uniform(1, 4)), source_bursts, 0.003, 0.008)
+        chance = 0.02 * 10 ** rng.random() * np.where(np.diff(source, prepend=-1) > 0.01, 1, tiring)
+        evoked = source[rng.random(len(source)) < chance] + rng.uniform(0.001, 0.003)
+        shape = rng.choice([1, 2, 4])
+        evoked += rng.gamma(shape, rng.uniform(0.001, 0.002) / shape, len(evoked))
+        target = np.append(spontaneous(rng.uniform(3, 10)), evoked)
+        trains += [source, _in_bursts(rng, target, target_bursts, 0.003, 0.008)]
+        weights[pair, pair + 1] = len(evoked) / len(source)
+    return WiredNetwork(read(trains), weights, np.zeros_like(weights))
+
+
+def split_neurons(seed=0):
+    """Five bursting neurons, each cut in two at random, with other spikes mixed in."""
+    rng, trains = np.random.default_rng(seed), []
+    for interval in (0.003, 0.004, 0.006, 0.008, 0.012):
+        neuron = _in_bursts(rng, rng.uniform(0, 900, 2700), 0.6, interval, 1.2 * interval)
+        mine = rng.random(len(neuron)) < rng.uniform(0.2, 0.5)
+        trains += [np.append(neuron[own], rng.uniform(0, 900, 500)) for own in (mine, ~mine)]
+    return read(trains)

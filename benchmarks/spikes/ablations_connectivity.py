@@ -1,11 +1,20 @@
 """`connectivity` with each of its stages switched off."""
 
 import numpy as np
-from scipy.io import loadmat
 
 from benchmarks.harness import Section, case
+from benchmarks.spikes._networks import split_neurons
 from benchmarks.spikes._recordings import rhythm
-from benchmarks.spikes.connectivity import BURSTING, BY_WIRING, OTHERS, quality
+from benchmarks.spikes.connectivity import (
+    BURSTING,
+    BY_WIRING,
+    OTHERS,
+    PAIRS,
+    ca1,
+    network20,
+    quality,
+    strength_errors,
+)
 from negent.core.parallel import workers
 from negent.spikes import read
 from negent.spikes._connectivity.api import infer
@@ -25,9 +34,12 @@ WITHOUT = {
     "dips": {"dips": False},
     "duplicates": {"duplicates": False},
     "splits": {"splits": False},
+    "combs": {"combs": False},
+    "deconvolution": {"deconvolution": False},
+    "the source's sign": {"dale": False},
+    "the overlap of responses": {"overlaps": 0},
     "synchrony": {"synchrony": False},
     "the conditional test": {"conditioning": False},
-    "the target's own history": {"own_history": False},
     "marks of bursts": {"burst_marks": False},
     "hidden units": {"hidden_units": False},
 }
@@ -50,15 +62,11 @@ def _echoing(seed):
 
 
 def ablate(data, variants, seed=SEED):
-    folder, weights = data / "spikes", np.zeros((20, 20))
-    known = np.loadtxt(folder / "known_wiring/network20_edges.csv", delimiter=",", skiprows=1)
-    weights[tuple(known[:, :2].astype(int).T)] = 1
-    network20 = read(folder / "known_wiring/network20.csv.xz")
-    cells = loadmat(folder / "ca1/CA1_Data.mat", simplify_cells=True)["CA1_Data"]
-    ca1 = read({unit: cells["T"][cells["label"] == unit] / 20_000 for unit in range(1, 7)})
+    folder, known, cells = data / "spikes", network20(data), ca1(data)
+    pairs = PAIRS["both burst"](seed=seed)
     real = [read(folder / name) for name in ("w_maze/spikes.csv.xz", "linear_track/spikes.csv")]
     networks = [simulate(seed=seed) for simulate in (BURSTING | OTHERS | BY_WIRING).values()]
-    unconnected, echoing = _unconnected(seed), _echoing(seed)
+    unconnected, echoing = [*_unconnected(seed), split_neurons(seed)], _echoing(seed)
     for name, changes in variants.items():
         with workers(1) as pool:
 
@@ -72,12 +80,14 @@ def ablate(data, variants, seed=SEED):
             scores = [mcc(each.recording, each.weights) for each in networks]
             false = sum(len(run(each).edges) for each in unconnected)
             false += sum(edge.source == 1 for edge in run(echoing).edges)
-            echoes = sum(edge.sign > 0 and edge.source > 4 for edge in run(ca1).edges)
+            echoes = sum(edge.sign > 0 and edge.source > 4 for edge in run(cells).edges)
+            ratios = np.array(strength_errors(run(pairs.recording), pairs.weights))[:, 0]
             simulated = float(np.mean(scores)), min(scores), false
             yield [
                 name,
                 *simulated,
-                mcc(network20, weights),
+                float(np.mean(abs(ratios - 1))),
+                mcc(*known),
                 echoes,
                 *(len(run(r).edges) for r in real),
             ]
@@ -85,12 +95,13 @@ def ablate(data, variants, seed=SEED):
 
 @case
 def stages(data):
-    method = """Each row leaves out one stage. MCC is over the 17 simulated networks below, with a
-    seed on which nothing was chosen. False edges are counted in 8 networks without synapses, with
-    bursts or rhythms, and back to a bursting source. network20 is a simulation by Ren et al.
+    method = """Each row leaves out one stage. MCC is over the 17 simulated networks, with a seed on
+    which nothing was chosen. False edges are counted in 8 networks without synapses, with bursts
+    or rhythms, between the halves of split neurons, and back to a bursting source. The error of
+    strength is the mean relative one, in 20 bursting pairs. network20 is a simulation by Ren et al.
     (2020). In CA1 (Spivak et al. 2022), excitatory edges from the two putative interneurons are
     most likely false. These two files showed which stages could go. The W-maze and the track have
-    no known wiring; on the track's tetrodes, edges are most likely marks of sorting."""
-    columns = ["without", "mean MCC", "worst MCC", "false edges", "network20 MCC", "CA1, false"]
-    columns += ["W-maze edges", "track edges"]
+    no known wiring; on their tetrodes, edges are most likely marks of sorting."""
+    columns = ["without", "mean MCC", "worst MCC", "false edges", "error of strength"]
+    columns += ["network20 MCC", "CA1, false", "W-maze edges", "track edges"]
     return Section("Connectivity: ablations", method, columns, list(ablate(data, WITHOUT)))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import NEGENT, Section, case, run_process, timed
-from benchmarks.spikes._networks import glm_network, lif_network
+from benchmarks.spikes._networks import glm_network, lif_network, synapse_pairs
 from negent.spikes import connectivity, read
 from negent.spikes.datasets import wired_network
 from negent.spikes.fdr import discovery_threshold
@@ -43,6 +43,19 @@ BY_WIRING = {
     "half unseen, widely spread weights": partial(_network, hidden=30, strength_spread=0.9),
     "80% unseen": partial(_network, hidden=120, strength=0.08, density=0.03),
     "integrate-and-fire, 60% unseen": partial(lif_network, units=75, push=0.2),
+}
+PAIRS = {
+    "no bursts": synapse_pairs,
+    "the source bursts": partial(synapse_pairs, source_bursts=0.5),
+    "both burst": partial(synapse_pairs, source_bursts=0.5, target_bursts=0.4),
+    "the synapse tires in a burst": partial(synapse_pairs, source_bursts=0.5, tiring=0.35),
+    "network bursts": partial(synapse_pairs, shared=0.3),
+}
+PUBLISHED_PAIRS = {
+    "excitatory_strong_bursts": 0.0398,
+    "excitatory_weak": 0.0053,
+    "inhibitory_strong": -0.0046,
+    "inhibitory_weak_bursts": -0.0018,
 }
 # No setting was chosen on these.
 FIRST_SEED = 100
@@ -122,7 +135,7 @@ def known_wiring(data):
     wiring = ours.value
 
     def cost(call, process):
-        return call.seconds, process.seconds, process.peak_mb
+        return call.cpu_seconds, process.cpu_seconds, process.peak_mb
 
     return Section(
         "Connectivity on the file with known wiring",
@@ -130,12 +143,84 @@ def known_wiring(data):
         thread; a call is the median of 3. TSPE is ranked by its signed score, as all true edges
         excite; it has no threshold, so it is cut at its mean plus one standard deviation.
         This file was in view while our defaults were chosen.""",
-        ["method", "AP", "MCC", "call, s", "command, s", "peak MB"],
+        ["method", "AP", "MCC", "call, CPU s", "command, CPU s", "peak MB"],
         [
             ["negent", *quality(wiring.score, wiring.significant, weights), *cost(ours, command)],
             ["Elephant TSPE", *quality(*peer.value, weights), *cost(peer, program)],
             ["neighbouring lags", *quality(*neighbouring_lags(wiring), weights), None, None, None],
         ],
+    )
+
+
+def network20(data):
+    folder, weights = data / "spikes/known_wiring", np.zeros((20, 20))
+    known = np.loadtxt(folder / "network20_edges.csv", delimiter=",", skiprows=1)
+    weights[tuple(known[:, :2].astype(int).T)] = known[:, 2]
+    return read(folder / "network20.csv.xz"), weights
+
+
+def ca1(data):
+    return read(data / "spikes/ca1/CA1_Data.mat", rate=20_000)
+
+
+def strength_errors(wiring, weights):
+    """For each true edge found: its strength over the truth, and whether its interval has that."""
+    true = [(edge, weights[edge[:2]]) for edge in wiring.edges if weights[edge[:2]]]
+    return [(e.strength / size, e.strength_low <= size <= e.strength_high) for e, size in true]
+
+
+@case
+def published(data):
+    def interval(edge):
+        return f"{edge.strength:.4f} ({edge.strength_low:.4f} to {edge.strength_high:.4f})"
+
+    recording, weights = network20(data)
+    wiring = connectivity(recording)
+    ours = quality(wiring.score, wiring.significant, weights)[1]
+    peer = quality(*tspe(recording, signed=False), weights)[1]
+    rows = [["network20: MCC", ours, f"Elephant's TSPE: {peer:.3f}"]]
+    for name, truth in PUBLISHED_PAIRS.items():
+        (edge,) = connectivity(data / f"spikes/known_wiring/pair_{name}.csv.xz").edges
+        rows.append([f"pair, {name.replace('_', ' ')}", interval(edge), f"true: {truth}"])
+    edges = {edge[:2]: edge for edge in connectivity(ca1(data)).edges}
+    for (source, target), theirs in {(4, 6): 0.061, (3, 5): 0.021}.items():
+        found = interval(edges[source, target])
+        rows.append([f"CA1: {source} to {target}", found, f"the authors': {theirs}"])
+    echoes = sum(edge.sign > 0 and edge.source > 4 for edge in edges.values())
+    rows.append(["CA1: excitatory edges from interneurons", echoes, "expected: 0"])
+    return Section(
+        "Connectivity on others' data",
+        """network20 is a simulation with 38 edges of both signs (Ren et al. 2020). The four
+        simulated pairs and the six units of mouse CA1 are those of Spivak et al. (2022); strengths
+        are in spikes per spike, with 95% intervals. All were in view while our defaults were
+        chosen.""",
+        ["what", "negent", "against"],
+        rows,
+    )
+
+
+@case
+def strengths(data):
+    rows, halves = [], {"epochs": [(0, 900), (900, 1800)], "compare": ["first", "second"]}
+    for name, simulate in PAIRS.items():
+        errors, false, changes = [], 0, []
+        for seed in range(2 * FIRST_SEED, 2 * FIRST_SEED + 5):
+            network = simulate(seed=seed)
+            wiring = connectivity(network.recording, **halves)
+            errors += strength_errors(wiring, network.weights)
+            false += sum(network.weights[edge[1::-1]] > 0 for edge in wiring.edges)
+            changes += [each.p < 0.05 for each in wiring.comparisons]
+        ratios, covered = np.transpose(errors)
+        measured = np.median(ratios), np.mean(abs(ratios - 1)), covered.mean(), np.mean(changes)
+        rows.append([name, len(errors), false, *map(float, measured)])
+    columns = ["pairs", "found of 100", "echoes", "median strength / true", "mean error"]
+    return Section(
+        "Connectivity: strengths and their intervals",
+        """Pairs with one synapse of 0.02 to 0.2 spikes per spike, for 30 minutes, on seeds on which
+        no setting was chosen. An echo is an edge back. No synapse changes between the two halves,
+        which are compared.""",
+        [*columns, "in the 95% interval", "halves with p < 0.05"],
+        rows,
     )
 
 

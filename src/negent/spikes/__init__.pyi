@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from ._connectivity.api import connectivity as connectivity
+from ._connectivity.result import Change as Change
 from ._connectivity.result import Connectivity as Connectivity
 from ._connectivity.result import Edge as Edge
 from ._entropy.api import entropy as entropy

@@ -14,30 +14,7 @@ from negent.spikes._connectivity.likelihood_ratio import best_responses, surpris
 from negent.spikes._connectivity.settings import Settings
 from negent.spikes.datasets import wired_network
 from negent.spikes.fdr import discovery_threshold
-
-SECONDS = 900
-
-
-def poisson(rng, rate=6):
-    return np.sort(rng.uniform(0, SECONDS, rng.poisson(rate * SECONDS)))
-
-
-def driven(rng, source, chance, delay, rate=4, spread=0.0004):
-    caused = source[rng.random(len(source)) < chance]
-    return np.sort(np.append(poisson(rng, rate), caused + rng.normal(delay, spread, len(caused))))
-
-
-def without(train, others, first, last):
-    """The spikes that do not come from `first` to `last` seconds after one of `others`."""
-    return train[np.searchsorted(others, train - first) == np.searchsorted(others, train - last)]
-
-
-def pairs(wiring):
-    return {edge[:2] for edge in wiring.edges}
-
-
-def reasons(wiring):
-    return {(row["source"], row["target"]): row["reason"] for row in wiring.to_dict()["dropped"]}
+from tests.spikes.connectivity.trains import driven, pairs, poisson, reasons, without
 
 
 def quality(wiring, weights):
@@ -47,11 +24,6 @@ def quality(wiring, weights):
     ranked = truth[np.argsort(-wiring.score[others], kind="stable")]
     precision = np.cumsum(ranked) / np.arange(1, len(ranked) + 1)
     return precision[ranked].mean(), np.corrcoef(wiring.significant[others], truth)[0, 1]
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
 
 
 @pytest.fixture(scope="module")
@@ -317,7 +289,7 @@ def test_command_writes_table_graph_and_report(cli, small, tmp_path):
     assert len(rows) == 8 * 7
     assert sum(row["significant"] == "true" for row in rows) == len(wiring.edges)
     assert set(nx.read_graphml(graph, node_type=int).edges) == network.edges
-    assert page.read_text().count("<img") == 2
+    assert page.read_text().count("<img") == 3
 
 
 def test_the_graph_carries_attributes_and_odd_names(rng, tmp_path):

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from negent.cli.flags import Cluster, Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
-from negent.cli.spikes._reading import DEFAULT_READING, Reading
+from negent.cli.spikes._reading import DEFAULT_READING, By, Reading
 
 
 def command(
@@ -17,6 +17,8 @@ def command(
     bin_width: Annotated[float | None, Parameter(name="--bin")] = None,
     max_delay: float | None = None,
     fdr: float = 0.02,
+    by: By = None,
+    compare: str | None = None,
     keep_indirect: bool = False,
     keep_artefacts: bool = False,
     graphml: Path | None = None,
@@ -38,6 +40,8 @@ def command(
         The latest start of a response, in seconds: 0.02, and at least 5 bins.
     fdr
         The share of false edges that is accepted.
+    compare
+        A column of the --epochs table: test which edges differ between its conditions.
     keep_indirect
         Keep the edges that a chain or a common driver explains.
     keep_artefacts
@@ -57,6 +61,8 @@ def command(
             fdr=fdr,
             prune=not keep_indirect,
             artefacts=not keep_artefacts,
+            by=by,
+            compare=compare,
             threads=threads,
             cluster=cluster,
             progress=progress,

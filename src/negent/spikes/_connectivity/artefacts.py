@@ -3,12 +3,17 @@
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints
-from negent.spikes._connectivity.correlograms import Correlograms
+from negent.spikes._connectivity.correlograms import Correlograms, Pair
 from negent.spikes._connectivity.lags import Lags
+from negent.spikes._connectivity.stats import anscombe
 
 
 def have_dips(counts: Floats, lags: Lags) -> Bools:
-    """Whether coincidences are lacking on both sides of lag 0, against the lags just beyond."""
+    """Whether coincidences are lacking on both sides of lag 0, against the lags just beyond.
+
+    A detector may also put off the spikes that it misses, and so fill one side. Lag 0, where no
+    synapse acts, is then still low, and the dead time as a whole holds no more than usual.
+    """
     dead, (depth, least_z, balance) = lags.dead, lags.settings.dip
     found = np.zeros(len(counts), dtype=bool)
     for inner in {(dead + 1) // 2, dead} if dead and lags.settings.dips else ():
@@ -21,6 +26,12 @@ def have_dips(counts: Floats, lags: Lags) -> Bools:
             lacks.append(np.where(seen < depth * usual, lack, 0))
         weaker, stronger = np.sort(lacks, axis=0)
         found |= (weaker > balance * stronger) & (weaker + stronger > least_z)
+    if dead and lags.settings.dips:
+        apart = np.abs(lags.axis)
+        level = np.median(counts[:, (apart > dead) & (apart <= 4 * dead)], axis=1)
+        centre, whole = counts[:, lags.reach], counts[:, apart <= dead].mean(axis=1)
+        is_low = (centre < depth * level) & (anscombe(level) - anscombe(centre) > least_z)
+        found |= is_low & (whole < level)
     return found
 
 
@@ -56,6 +67,21 @@ def is_split(counts: Floats, autocorrelogram: Floats, lags: Lags, start: int, en
     level = min(counts[flanks].mean(), 2 * counts[flanks & ~lags.within(start, end)].mean())
     rests = level * near.sum() >= 2 and counts[near].mean() <= depth * level
     return bool(rests and end - start >= 2 * dead and autocorrelogram[flanks].sum() > bursty)
+
+
+def is_comb(correlograms: Correlograms, pair: Pair, contrast: Floats, lags: Lags) -> bool:
+    """Whether a response is a tooth of one neuron's autocorrelogram, whose spikes two units share.
+
+    Their own autocorrelograms then have that tooth too. And their correlogram has the neuron's
+    refractory period or, if other spikes fill that, the same tooth on its other side.
+    """
+    counts, apart, (depth, share) = correlograms.between(*pair), abs(lags.axis), lags.settings.comb
+    first, second = correlograms.spikes[pair], correlograms.spikes[pair[::-1]]
+    own = correlograms.autocorrelograms[list(pair)].sum(axis=0) * first * second / (first + second)
+    predicted, mirrored = np.array([own, counts[::-1]]) @ contrast / (counts @ contrast + 1e-12)
+    beyond = counts[(apart > lags.dead) & (apart <= 5 * lags.dead)].mean()
+    rests = max(counts[apart <= lags.dead].mean(), counts[lags.reach]) < depth * beyond
+    return bool(predicted > share and (rests or (counts @ contrast > 0 and mirrored > share)))
 
 
 def is_synchrony(counts: Floats, baseline: Floats, lags: Lags, start: int, end: int) -> bool:

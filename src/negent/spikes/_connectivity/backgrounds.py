@@ -84,11 +84,11 @@ class Backgrounds:
         """Log likelihood of each kind against the flat one, as [pair, kind]."""
         depths = np.array(self.lags.settings.depths)
         used, at = np.unique(levels(means[:, None], depths), return_inverse=True)
-        columns = [np.zeros((len(curves), 1))]
+        columns, rows = [np.zeros((len(curves), 1))], np.arange(len(curves))[:, None]
         for modes in self.modes:
             shares = modes.shares[used]
             table = (curves @ modes.vectors) ** 2 @ shares.T + np.log1p(-shares).sum(axis=1)
-            columns.append(np.take_along_axis(table, at, axis=1) / 2)
+            columns.append(table[rows, at] / 2)
         return np.hstack(columns)
 
     def whiten(self, curves: Floats, means: Floats, kinds: Ints) -> Floats:
@@ -102,11 +102,15 @@ class Backgrounds:
             ) @ modes.vectors.T
         return rest
 
+    def covariance(self, mean: float, kind: int) -> Floats:
+        """That of one kind, for stabilised correlograms with this mean count."""
+        index, depth = self.kinds[kind]
+        return np.asarray(_LEVELS[levels(np.asarray(mean), depth)] * self.covariances[index])
+
     def baseline(self, counts: Floats, kind: int, hidden: Bools) -> Floats:
         """The background of one correlogram in counts, predicted from the lags not hidden."""
-        index, depth = self.kinds[kind]
         seen = self.seen & ~hidden
-        covariance = _LEVELS[levels(counts.mean(), depth)] * self.covariances[index][:, seen] + 1e3
+        covariance = self.covariance(counts.mean(), kind)[:, seen] + 1e3
         roots = anscombe(counts[seen])
         weights = np.linalg.solve(covariance[seen] + np.eye(seen.sum()), roots - roots.mean())
         fitted = (roots.mean() + covariance @ weights) ** 2 / 4

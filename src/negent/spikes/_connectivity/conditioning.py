@@ -4,16 +4,15 @@ Chains and common drivers leave a peak too, but none in the bins where the unit 
 lately fired. So the edge is measured again in just those bins.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from negent.core.arrays import Bools, Floats, Ints
-from negent.spikes._connectivity.artefacts import is_split, is_synchrony
-from negent.spikes._connectivity.correlograms import UNITS_PER_TASK, Correlograms, Trains
-from negent.spikes._connectivity.likelihood_ratio import Fit, NullModel
-from negent.spikes._connectivity.pair_tests import PairTests
+from negent.core.arrays import Floats, Ints
+from negent.spikes._connectivity.artefacts import is_comb, is_split, is_synchrony
+from negent.spikes._connectivity.correlograms import UNITS_PER_TASK, Pair, Trains
+from negent.spikes._connectivity.deconvolution import Deconvolution
+from negent.spikes._connectivity.likelihood_ratio import Fit
 from negent.spikes.recording.epochs import inside
 from negent.spikes.recording.timeline import Timeline
 
@@ -27,20 +26,18 @@ class Verdict(IntEnum):
     SPLIT = 5
     BURSTS = 6
     TWO_STEP = 7
+    ECHO = 8
 
 
-@dataclass(frozen=True, repr=False)
 class Pruner:
     """Takes each target's candidate sources from the strongest down."""
 
-    trains: Trains
-    correlograms: Correlograms
-    model: NullModel
-    tests: PairTests
-    candidates: Bools
-    originals: Ints
+    def __init__(self, trains: Trains, evidence: Deconvolution, originals: Ints) -> None:
+        self.trains, self.evidence, self.originals = trains, evidence, originals
+        self.correlograms, self.model = evidence.correlograms, evidence.model
+        self.tests, self.candidates = evidence.tests, evidence.responding
 
-    def judge(self, first: int) -> list[tuple[tuple[int, int], Verdict, float]]:
+    def judge(self, first: int) -> list[tuple[Pair, Verdict, float]]:
         """The candidates of a task's targets, each with its verdict and the size of z left."""
         judged = []
         for target in range(len(self.originals))[first:][:UNITS_PER_TASK]:
@@ -51,16 +48,30 @@ class Pruner:
             parents: list[int] = []
             for source in sources[order].tolist():
                 pair = source, target
-                verdict, left = self._artefact(pair) or self._conditional_test(pair, parents)
+                contrast = self._contrast(pair, self.correlograms.between(*pair))
+                verdict, left = (
+                    self._artefact(pair, contrast)
+                    or self._echo(pair, contrast)
+                    or self._conditional_test(pair, parents, contrast)
+                )
                 parents += [source] * (verdict == Verdict.EDGE)
                 judged.append((pair, verdict, min(left, abs(self.tests.z[pair]))))
         return judged
 
-    def _artefact(self, pair: tuple[int, int]) -> tuple[Verdict, float] | None:
+    def _contrast(self, pair: Pair, counts: Floats) -> Floats:
+        """The weights over lags by which the first test measures the pair's response."""
+        tests, rows = self.tests, (np.array(pair[:1]), np.array(pair[1:]))
+        fit = Fit(tests.z[rows], tests.response[rows], tests.kind[rows])
+        family = self.model.masked(tests.mask(pair))
+        return np.asarray(self.model.contrasts(family, counts.mean(keepdims=True), fit)[0])
+
+    def _artefact(self, pair: Pair, contrast: Floats) -> tuple[Verdict, float] | None:
         lags, settings = self.model.lags, self.model.lags.settings
         originals = tuple(self.originals[list(pair)])
         if originals[0] == originals[1] or (originals != pair and self.candidates[originals]):
             return Verdict.DUPLICATE, 0.0
+        if lags.dead and settings.combs and is_comb(self.correlograms, pair, contrast, lags):
+            return Verdict.SPLIT, settings.doubtful
         if not lags.dead or self.tests.z[pair] < 0:
             return None
         start, end = self.tests.window(pair, lags)
@@ -74,25 +85,34 @@ class Pruner:
                 return Verdict.SYNCHRONY, settings.doubtful
         return None
 
-    def _conditional_test(self, pair: tuple[int, int], parents: list[int]) -> tuple[Verdict, float]:
+    def _echo(self, pair: Pair, contrast: Floats) -> tuple[Verdict, float] | None:
+        """Whether the response is a side lobe of a clearer one in the other direction."""
+        z, settings = np.abs(self.tests.z[pair]), self.model.lags.settings
+        if not (self.candidates[pair[::-1]] and abs(self.tests.z[pair[::-1]]) > z):
+            return None
+        echo = self.evidence.echo(pair)
+        share = contrast @ echo / (contrast @ self.correlograms.between(*pair) + 1e-12)
+        left = z * (1 - settings.facilitation * share)
+        if share > settings.suspects[1] and left < settings.remains[0]:
+            return Verdict.ECHO, max(float(left), 0.0)
+        return None
+
+    def _conditional_test(
+        self, pair: Pair, parents: list[int], contrast: Floats
+    ) -> tuple[Verdict, float]:
         """Compare the z left where the suspects are silent with a direct edge's in those bins."""
         tests, model, lags = self.tests, self.model, self.model.lags
-        echoes = lags.settings.own_history and tests.z[pair[::-1]] > abs(tests.z[pair])
-        if not (lags.settings.conditioning and (parents or echoes)):
+        if not (lags.settings.conditioning and parents):
             return Verdict.EDGE, np.inf
         rows = np.array(pair[:1]), np.array(pair[1:])
         counts, family = self.correlograms.between(*pair), model.masked(tests.mask(pair))
-        fit = Fit(tests.z[rows], tests.response[rows], tests.kind[rows])
-        contrast = model.contrasts(family, counts.mean(keepdims=True), fit)[0]
         held = self._suspects(pair, np.array(parents, np.int64), contrast, counts)
-        if echoes:  # the target tends to fire first, so its own bursts could look like a response
-            held[pair[1]] = 1, tests.window(pair, lags)[1] + lags.longest
         if not held:
             return Verdict.EDGE, np.inf
         quiet, exposure = self._while_silent(pair, held)
         # Scaled up to full exposure, with the noise that this adds taken into account.
         exposure = np.maximum(exposure / max(float(exposure.mean()), 1e-9), 1e-3)
-        contrast = model.contrasts(family, quiet.mean(keepdims=True), fit)
+        contrast = self._contrast(pair, quiet)[None]
         variance = 1 + max(np.sum(contrast**2 * (1 / exposure - 1)), 0)
         left = np.sign(tests.z[pair]) * np.vdot(
             contrast, model.curves(quiet[None] / exposure, *rows)
@@ -107,7 +127,7 @@ class Pruner:
         return Verdict.INDIRECT, max(float(left), 0.0)
 
     def _suspects(
-        self, pair: tuple[int, int], parents: Ints, contrast: Floats, counts: Floats
+        self, pair: Pair, parents: Ints, contrast: Floats, counts: Floats
     ) -> dict[int, tuple[int, int]]:
         """The parents that could make this response, with the lags at which they act."""
         (source, target), lags = pair, self.model.lags
@@ -127,9 +147,7 @@ class Pruner:
             held[parent] = max(start - before, 0), 2 * end - start + after
         return held
 
-    def _while_silent(
-        self, pair: tuple[int, int], held: dict[int, tuple[int, int]]
-    ) -> tuple[Floats, Floats]:
+    def _while_silent(self, pair: Pair, held: dict[int, tuple[int, int]]) -> tuple[Floats, Floats]:
         """The correlogram over the bins in which the held units were seen and do not act, and the
         number of such bins at each lag.
         """

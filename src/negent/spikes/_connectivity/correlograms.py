@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from negent.core.arrays import Array, Floats, Ints, Ints32
+from negent.core.arrays import Array, Bools, Floats, Ints, Ints32
 from negent.core.parallel import Pool
 from negent.core.progress import Progress
 from negent.spikes._connectivity.lags import Lags
@@ -14,6 +14,9 @@ from negent.spikes.recording.recording import Recording
 from negent.spikes.recording.timeline import Timeline
 
 UNITS_PER_TASK = 8
+
+Pair = tuple[int, int]
+"""The rows of a source and a target."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +34,12 @@ class Correlograms:
         """Both sides of the correlograms of these pairs, as [pair, lag]."""
         before, after = self.later[targets, sources][..., :0:-1], self.later[sources, targets]
         return np.concatenate([before, after], axis=-1, dtype=np.float64)
+
+    @property
+    def tested(self) -> Bools:
+        """The ordered pairs of which each unit fired while the other was seen."""
+        fired = np.minimum(self.spikes, self.spikes.T) > 0
+        return np.asarray(fired & ~np.eye(len(fired), dtype=bool))
 
     @cached_property
     def autocorrelograms(self) -> Floats:

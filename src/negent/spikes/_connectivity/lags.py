@@ -29,6 +29,7 @@ class Responses(NamedTuple):
     starts: Ints
     ends: Ints
     weights: Floats
+    norms: Floats
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ class Lags:
         shapes, starts, ends = map(np.array, zip(*rows, strict=True))
         delay, length = np.multiply(settings.usual_response, self.step)
         weights = 1 / (1 + (starts / delay) ** 2) / (1 + (ends - starts) / length)
-        return Responses(shapes.T, starts, ends, np.tile(weights / weights.sum() / 2, (2, 1)))
+        weights = np.tile(weights / weights.sum() / 2, (2, 1))
+        return Responses(shapes.T, starts, ends, weights, np.linalg.norm(shapes, axis=1))
 
 
 def choose_lags(
@@ -111,14 +113,17 @@ def choose_lags(
             f"the longest delay must be from {step:g} to {longest:g} s "
             f"with these epochs and bins of {width:g} s, not {max_delay:g}"
         )
-    lags = Lags(width, int(max_delay / width + 1e-6), settings)
-    if len(recording.units) > (most := int((MAX_COUNTS / (lags.reach + 1)) ** 0.5)):
+    return Lags(width, int(max_delay / width + 1e-6), settings)
+
+
+def check_units(sizes: list[int], lags: Lags, file: str | None) -> None:
+    """Refuse groups of these sizes if their correlograms would not fit."""
+    if sum(size**2 for size in sizes) > (most := int((MAX_COUNTS / (lags.reach + 1)) ** 0.5)) ** 2:
         raise InputError(
-            f"{len(recording.units):,} units are past the limit of {most:,} for these delays; "
-            "choose some with --units or --labels",
-            recording.file,
+            f"{sum(sizes):,} units are past the limit of {most:,} for these delays; "
+            "choose some with --units or --labels, or split them with --by",
+            file,
         )
-    return lags
 
 
 def _room_for_delays(recording: Recording, step: float) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, ndtr, ndtri
 
 from negent.core.arrays import Array, Bools, Floats, Ints
 from negent.spikes._connectivity._kernels import improve_fits
@@ -77,10 +77,11 @@ class NullModel:
         rows = np.flatnonzero(np.abs(fit.z) > settings.first_look[1])
         posterior, prior = settings.second_look
         again(rows, odds[rows], (odds[rows] > -posterior) | (rarity < prior))
-        rows, removed, _ = find_strong_peaks(counts, abs(fit.z), self.lags, family.seen)
-        odds = family.evidence(self.curves(removed, sources[rows], targets[rows]), means[rows])
-        odds += self.prior
-        again(rows, 0 * odds, odds == odds.max(axis=1, keepdims=True))
+        for sign in (-1, 1):  # beside a trough, the first look may have found a peak
+            rows, removed, _ = find_strong_peaks(counts, sign * abs(fit.z), self.lags, family.seen)
+            odds = family.evidence(self.curves(removed, sources[rows], targets[rows]), means[rows])
+            odds += self.prior
+            again(rows, 0 * odds, odds == odds.max(axis=1, keepdims=True))
         spread = self.dispersion(sources, targets, self.contrasts(family, means, fit))
         return fit._replace(z=fit.z / spread)
 
@@ -122,15 +123,35 @@ def learn_null_model(correlograms: Correlograms, lags: Lags) -> NullModel:
         family = Backgrounds(lags, fixed.covariances + learned) if learned else fixed
         weights = _adapted_weights(z, responses, lags) if settings.adapt_responses else default
         model = replace(model, backgrounds=family, prior=prior(family, clean), weights=weights)
+    if count and settings.overlaps:
+        model = replace(model, weights=model.weights / _distinct_share(model, np.median(means)))
     return model
+
+
+def _distinct_share(model: NullModel, mean: float) -> float:
+    """Similar responses are fooled by the same noise, so a sum of their p-values counts it twice.
+
+    This is the share that is left once each has lost its overlap with one of more weight (Hunter
+    1976), under the commonest background.
+    """
+    shapes = model.lags.responses.shapes.T
+    kinds = np.full(len(shapes), model.prior.argmax())
+    products = model.backgrounds.whiten(shapes, np.full(len(shapes), mean), kinds) @ shapes.T
+    correlations = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()))
+    spreads, share = np.sqrt(np.maximum(1 - correlations**2, 1e-9)), 0.0
+    for weights in model.weights:
+        ranks, limits = weights.argsort().argsort(), -ndtri(weights * model.lags.settings.overlaps)
+        overlaps = ndtr((correlations * (limits + 1 / limits)[:, None] - limits) / spreads)
+        share += weights @ (1 - np.max(overlaps * (ranks > ranks[:, None]), axis=1))
+    return float(share)
 
 
 def _adapted_weights(z: Floats, responses: Ints, lags: Lags) -> Floats:
     """Clear edges are judged by the default weights, which cannot talk themselves into one."""
-    shapes, _, _, default = lags.responses
+    shapes, _, _, default, norms = lags.responses
     p = np.exp(-surprises(z, responses, default))
     found = (p <= discovery_threshold(p, 0.01)) & (abs(z) >= np.roll(abs(z), len(z) // 2))
-    units = shapes / np.linalg.norm(shapes, axis=0)
+    units = shapes / norms
     alike = np.exp((units.T[responses[found]] @ units - 1) / lags.settings.likeness)
     votes = np.array([z[found] > 0, z[found] < 0]) @ (alike / alike.sum(axis=1, keepdims=True))
     weights = votes + np.dot(lags.settings.default_votes, (1, found.sum())) * default

@@ -24,6 +24,8 @@ class Settings:
     """A clear edge votes for the responses whose cosine with its own is about this near to 1."""
     default_votes: tuple[float, float] = (4, 0.1)
     """Votes that the default shares keep, in all and per clear edge, so that none is ruled out."""
+    overlaps: float = 0.001
+    """The p-value at which the overlap of similar responses is allowed for; 0 for not at all."""
 
     # Backgrounds
     scales: tuple[float, ...] = (2.5, 4.0, 6.5, 10.0, 16.0, 40.0)
@@ -104,16 +106,37 @@ class Settings:
     split: tuple[float, float] = (0.25, 0.1)
     """The most counts in their shared refractory time, over the usual, and the least extra spikes
     around each of the source's."""
+    combs: bool = True
+    """Drop a peak or trough that the two units' autocorrelograms share: one neuron, cut in two."""
+    comb: tuple[float, float] = (0.5, 0.4)
+    """The most counts in their shared refractory time, over those just beyond, and the least share
+    of the response that the autocorrelograms, and the other side, must show."""
     synchrony: bool = True
     """Drop a peak that is already under way at lag 0."""
     zero_lag: tuple[int, float, float, float] = (4, 0.7, 0.3, 3)
     """Its latest start in steps, least shares of its height at and after lag 0, and z at lag 0."""
 
+    # Signs
+    dale: bool = True
+    """Give a pair's error rate to the sign of its source's other edges."""
+    exceptions: float = 0.05
+    """The share of edges against their source's sign, as mixed units and relays leave them."""
+    density: float = 0.1
+    """The prior odds of a synapse, by which a doubtful pair has a say in its source's sign."""
+
+    # Strengths
+    deconvolution: bool = True
+    """Take out the side lobes that bursts add to a response, and drop edges that are such lobes."""
+    tail: float = 1.5
+    """The z by which a lag next to a response must stand out to belong to it."""
+    unsure_lobes: float = 0.5
+    """The share by which a side lobe may be off, as a burst's spikes are not all as strong."""
+    facilitation: float = 2.0
+    """Times the mean response that a burst's first spike may evoke, and so enlarge the echo by."""
+
     # Indirect edges
     conditioning: bool = True
     """Test an edge again where the target's other parents are silent."""
-    own_history: bool = True
-    """And where the target itself is, if it drives the source."""
     suspects: tuple[int, float] = (8, 0.15)
     """The most parents held silent, and the share of the edge that they must be able to explain."""
     margins: tuple[int, int] = (2, 3)

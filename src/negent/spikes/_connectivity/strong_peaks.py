@@ -20,13 +20,17 @@ class Peaks(NamedTuple):
 def find_strong_peaks(counts: Floats, z: Floats, lags: Lags, seen: Bools) -> Peaks:
     """Narrow peaks at causal lags that are `seen`, and clear of lag 0; troughs where z < 0."""
     least_z, least_rise = lags.settings.strong_peak
-    rows = np.flatnonzero((np.abs(z) > least_z) & lags.settings.strong_peaks)
+    # A background may have taken all of a deep trough, and left no z.
+    lowest = counts[:, lags.reach + 1 : lags.reach + lags.longest + 1].min(axis=1)
+    usual = np.minimum(counts[:, lags.reach], counts.mean(axis=1))
+    is_deep = anscombe(usual) - anscombe(lowest) > least_rise
+    rows = np.flatnonzero(((np.abs(z) > least_z) | is_deep) & lags.settings.strong_peaks)
     counts, half = counts[rows], lags.settings.neighbourhood * lags.step
-    padded = np.pad(counts, [(0, 0), (half, half)], "edge")
-    level = np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * half + 1, 1), axis=2)
-    rises = (anscombe(counts) - anscombe(level)) * np.sign(z[rows, None])
+    around = np.add.outer(lags.axis + lags.reach, np.arange(-half, half + 1))
+    level = np.sort(counts.take(around, axis=1, mode="clip"))[..., half]  # the running median
+    rises = (anscombe(counts) - anscombe(level)) * np.copysign(1, z[rows, None])
     causal = rises * (seen & lags.within(1, lags.longest))
-    is_top = causal > np.maximum(2 * rises[:, lags.reach, None], least_rise)
+    is_top = causal > np.maximum(2 * abs(rises[:, lags.reach, None]), least_rise)
     is_raised = (rises > 1) & (lags.axis > 0)
     runs = np.cumsum(~is_raised).reshape(counts.shape)
     is_peak = is_raised & np.isin(runs, runs[is_top])
