@@ -72,3 +72,12 @@ def test_json_with_no_message_has_its_time_level_and_each_field_once():
     (template,) = result.templates
     assert (template.level, template.first, template.last) == ("WARN", 1.7e9, 1.7e9 + 4)
     assert result.to_frame().fields[1] == {"uri": "/a/1", "http.status": 200}
+
+
+def test_values_in_a_text_of_unknown_key_are_fields_and_a_nan_spoils_no_type():
+    lines = [
+        json.dumps({"ts": 1.7e9 + n, "note": f"query took {n} ms", "loss": n or float("nan")})
+        for n in range(5)
+    ]
+    fields = patterns.logs(lines).to_frame().fields[2]
+    assert fields == {"note": "query took 2 ms", "took": 2, "loss": 2}

@@ -42,6 +42,7 @@ _SAMPLES = 12
 _SAMPLE_BYTES = 200
 _MAX_INNER = 16
 _VALUE = re.compile("\x01")
+_JSON_VALUE = re.compile(r'":\s*+(?:"((?:[^"\\]|\\.)*+)"|([^\s,{}\[]++))')
 _NO_FIELD = -1
 
 
@@ -205,8 +206,6 @@ class FieldReader:
     ) -> _Plan:
         table = self._table
         line, learned = table.masked_lines[masked], table.model.templates[placement.template]
-        if reserved and line.startswith(b'{"'):  # it has no message, and its keys are its fields
-            return _NO_PLAN
         template = table.text_of(placement.template)
         if (known := self._plans.get(line)) and known[0] == template:
             return known[1]
@@ -223,6 +222,9 @@ class FieldReader:
         # Secrets are blotted out, so that none becomes a name.
         safe = _blotted(text[:start]) + message
         places = places_in(safe, start, (first, last), slots, declared, reserved)
+        if reserved and text.startswith('{"'):  # with no message, its values are fields already
+            whole = {found.span(found.lastindex or 0) for found in _JSON_VALUE.finditer(text)}
+            places = [place for place in places if (place.start, place.end) not in whole]
         if self._inner:
             places += _inner_values(text, places)
         cuts = sorted({at for place in places for at in (place.start, place.end)})

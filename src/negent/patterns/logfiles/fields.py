@@ -49,6 +49,7 @@ _NUMBER_NAMES = {
     ),
 }
 _HTTP_STATUS = re.compile(r"101|20[0-6]|30[1-8]|4[0-2]\d|499|50[0-4]")
+_MISSING = re.compile(r"(?i)-|n/?an?|null|none|nil|unknown|[-+]?inf(?:inity)?")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -192,7 +193,8 @@ def type_of(
     name: str, unit: str | None, texts: Sequence[str], dimensions: Sequence[int | None]
 ) -> tuple[str, str | None]:
     """The type and unit of a field with these values. What is no number has no dimension."""
-    votes = Counter(d for d, text in zip(dimensions, texts, strict=True) if text != "-")
+    pairs = zip(dimensions, texts, strict=True)
+    votes = Counter(dimension for dimension, text in pairs if not _MISSING.fullmatch(text))
     if not votes or 3 * votes[None] > votes.total():
         if 2 * sum(bool(_ADDRESS.fullmatch(text)) for text in texts) > len(texts):
             return "address", None
