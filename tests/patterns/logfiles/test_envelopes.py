@@ -116,3 +116,8 @@ def test_the_journals_priorities_and_repeated_fields():
 def test_json_may_follow_a_long_banner():
     lines = ["starting"] * 300 + ['{"msg": "took 3 ms"}'] * 300
     assert texts(patterns.logs(lines)) == ["starting", "took <*> ms"]
+
+
+def test_a_day_of_many_digits_gives_no_time():
+    line = json.dumps({"msg": "up", "time": f"2024-03-{'9' * 30}T09:00:02Z"})
+    assert patterns.logs([line]).to_frame().time.isna().all()

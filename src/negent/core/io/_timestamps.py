@@ -200,7 +200,7 @@ def _day_start(year: int, month: int, day: int) -> tuple[float, int]:
     seconds = midnight_of(year, month, day)
     if not (
         1 <= month <= 12
-        and day >= 1
+        and 1 <= day <= 31
         and seconds < midnight_of(year + month // 12, month % 12 + 1, 1)
     ):
         return np.nan, MISFIT
