@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from negent.core.arrays import Floats, Ints
 from negent.core.figures import new_figure
-from negent.spikes._connectivity.plots import _draw_graph
+from negent.spikes.plots.graph import draw_graph
 from negent.spikes.plots.recording import draw_pairs
 
 _MOST_NUMBERED = 25
@@ -27,5 +27,5 @@ def matrix_and_graph(
         for at in map(tuple, np.argwhere(~np.isnan(bits))):
             colour = "white" if bits[at] > top / 2 else "black"
             matrix.text(at[1], at[0], delays[at], ha="center", va="center", size=7, color=colour)
-    _draw_graph(graph, signals, [(*arrow, 1) for arrow in arrows])
+    draw_graph(graph, dict.fromkeys(signals, 0), [(*arrow, 1) for arrow in arrows])
     return figure
