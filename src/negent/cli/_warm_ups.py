@@ -39,7 +39,8 @@ def _logs() -> None:
     patterns.datasets.service_log(incident_at=0.7).write("app.log")
     patterns.datasets.incident_log(fault="slow").write("bad.log")
     lines = patterns.datasets.service_log().lines
-    _write("app.jsonl", [json.dumps({"msg": line, "pod": "a"}) for line in lines])
+    objects = (json.dumps({"msg": line, "pod": "a"}) for line in lines)
+    _write("app.jsonl", [f"2024-03-01T09:00:00Z stdout F {each}" for each in objects])
     _negent(
         "patterns logs app.log --surprising 3 --out rows.csv --save app.negent",
         "patterns logs app.jsonl --model app.negent --out rows.parquet",

@@ -202,9 +202,11 @@ def test_cases(data, name, expected):
 
 def test_injected_faults(data):
     for row, good, bad, calm in faults(data):
-        if row["case"] in ("01", "19", "21"):
-            assert rank_of(row["pod"], patterns.diff(good, bad).suspects) == 1
-        if row["case"] in ("01", "19"):
+        if row["case"] in ("01", "15", "19", "21"):
+            result = patterns.diff(good, bad)
+            assert rank_of(row["pod"], result.suspects) == 1
+            assert result.findings or row["case"] == "01"
+        if row["case"] in ("01", "12", "15", "19"):
             assert patterns.diff(good, calm).findings == ()
 
 

@@ -45,7 +45,7 @@ _NUMBER_NAMES = {
     "id": re.compile(r"(?:^|[_.-])(?:[ptug]?id|port|thread|header_\d+)(?:_\d+)?$"),
     "duration": re.compile(
         r"duration|latency|elapsed|took|taken|^u?rt$"
-        r"|(?:re[qs]\w*|query|exec\w*|process\w*|service|wait|connect)[_.-]?time$"
+        r"|(?:re[qs]\w*|query|exec\w*|process\w*|wait|connect)[_.-]?time$"
     ),
 }
 _HTTP_STATUS = re.compile(r"101|20[0-6]|30[1-8]|4[0-2]\d|499|50[0-4]")
