@@ -42,7 +42,7 @@ _SAMPLES = 12
 _SAMPLE_BYTES = 200
 _MAX_INNER = 16
 _VALUE = re.compile("\x01")
-_JSON_VALUE = re.compile(r'":\s*+(?:"((?:[^"\\]|\\.)*+)"|([^\s,{}\[]++))')
+_JSON_VALUE = re.compile(r'":\s*+(?:"((?>(?:[^"\\]+|\\.)*))"|([^\s,{}\[]++))')
 _NO_FIELD = -1
 
 
