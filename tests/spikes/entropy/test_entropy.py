@@ -230,3 +230,11 @@ def test_raw_signals_are_refused_and_sent_to_flow():
             call()
     classes = np.digitize(raw, [470, 500, 530])
     assert transfer_entropy(*classes) > 20 * transfer_entropy(*classes[::-1])
+
+
+def test_pieces_of_time_count_as_the_whole_does(monkeypatch):
+    rows = np.random.default_rng(0).poisson(0.1, (4, 3000))
+    options = {"delays": 7, "source_history": 2}
+    expected = entropy(rows, method="sorted", **options).bits
+    monkeypatch.setattr("negent.spikes._entropy.counting._PIECE_ENTRIES", 50)
+    np.testing.assert_allclose(entropy(rows, method="sparse", **options).bits, expected, atol=1e-12)

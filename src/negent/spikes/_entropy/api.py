@@ -25,6 +25,7 @@ from negent.spikes.recording.recording import Recording, Unit
 MAX_DELAYS = 10_000
 MAX_RESULT_VALUES = 2**27
 _TARGETS_PER_TASK = 8
+_TASKS_PER_WORKER = 16  # units differ in rate a hundredfold, so few tasks would end unevenly
 
 
 def entropy(
@@ -122,8 +123,9 @@ def entropy(
     if clipped > settings.clipped_share * len(binned.counts):
         note(f"{clipped:,} spikes shared a bin and count as one; --counts keeps them apart.")
 
+    with workers(threads) as here:
+        counter = choose_counter(question, target_rows, method, settings, here.map)
     with workers(threads, cluster) as pool:
-        counter = choose_counter(question, target_rows, method, settings)
         bits = _all_pairs(pool, counter, target_rows, progress)
         course = None
         if window is not None:
@@ -177,11 +179,12 @@ def _check_levels(question: Question, targets: list[int], settings: Settings) ->
 
 def _all_pairs(pool: Pool, counter: Counter, targets: list[int], progress: Progress) -> Floats:
     bits = np.empty((len(counter.question.sources), len(targets), counter.question.delays))
-    firsts = range(0, len(targets), _TARGETS_PER_TASK)
-    tasks = [targets[at : at + _TARGETS_PER_TASK] for at in firsts]
+    size = min(len(targets) // (_TASKS_PER_WORKER * pool.size) + 1, _TARGETS_PER_TASK)
+    firsts = range(0, len(targets), size)
+    tasks = [targets[at : at + size] for at in firsts]
     parts = pool.each("transfer entropy", _measure, counter, tasks, progress)
     for at, part in zip(firsts, parts, strict=True):
-        bits[:, at : at + _TARGETS_PER_TASK] = part
+        bits[:, at : at + size] = part
     return bits
 
 

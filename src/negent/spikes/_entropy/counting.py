@@ -1,6 +1,10 @@
 """Three ways to the same transfer entropy, and the choice among them."""
 
-from typing import Literal, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
+from itertools import pairwise
+from operator import getitem, iadd
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -15,9 +19,13 @@ from negent.spikes.recording.epochs import inside
 from negent.spikes.recording.timeline import Timeline
 
 Method = Literal["sparse", "popcount", "sorted"]
+Map = Callable[[Any, Any], Iterable[Any]]
+Trains = Sequence[Ints]
 
 MAX_TABLE_CELLS = 2**25
 MAX_SORTED_BINS = 2**25
+# Sources are merged in pieces of time, which threads can share and a cache can hold.
+_PIECE_ENTRIES, _MOST_PIECES = 1 << 18, 16
 
 
 class Counter(Protocol):
@@ -29,8 +37,13 @@ class Counter(Protocol):
 
 
 def choose_counter(
-    question: Question, targets: list[int], method: Method | None, settings: Settings
+    question: Question,
+    targets: list[int],
+    method: Method | None,
+    settings: Settings,
+    each: Map = map,
 ) -> Counter:
+    """`each` may share out the preparing of the sources among threads."""
     largest = max((int(values.max(initial=1)) for values in question.values or ()), default=1)
     value_bits = largest.bit_length()
     target_parts = len(question.target_parts(0))
@@ -58,33 +71,47 @@ def choose_counter(
         words = (rows - 1) * slots * question.length / 64
         is_quick = shared * question.delays * len(targets) < settings.quick
         method = "sparse" if is_quick or shared < settings.word_cost * words else "popcount"
-    return (_Tabled if question.observed is None else _PartlySeen)(question, value_bits, method)
+    return (_Tabled if question.observed is None else _PartlySeen)(
+        question, value_bits, method, each
+    )
 
 
 class _Tabled:
     """Counts only where the words of both target and source are not zero."""
 
-    def __init__(self, question: Question, value_bits: int, method: Method) -> None:
+    def __init__(self, question: Question, value_bits: int, method: Method, each: Map) -> None:
         self.question, self.value_bits, self.method = question, value_bits, method
-        trains, slots, owners = [], [], [0]
-        for source in question.sources:
-            bins, words = question.words(question.source_parts(source), value_bits)
-            distinct, numbers = _numbered(words)
-            trains.append(bins)
-            slots.append(numbers + (owners[-1] - 1))
-            owners.append(owners[-1] + len(distinct) - 1)
-        self.owners = np.array(owners)
+        trains, slots, entries = zip(*each(self._words_of, question.sources), strict=True)
+        self.owners = np.cumsum([0, *map(len, entries)])
+        for numbers, first in zip(slots, self.owners, strict=False):
+            numbers += first - 1
         if method == "sparse":
-            self.timeline = Timeline(trains, -question.delays, -1, slots, owners[-1])
+            pieces = min(sum(map(len, trains)) // _PIECE_ENTRIES + 1, _MOST_PIECES)
+            end = question.length + question.lead + 1
+            self.cuts = np.linspace(0, end, pieces + 1).astype(np.int64)
+            self.timelines = list(each(partial(self._timeline, trains, slots), pairwise(self.cuts)))
         else:
-            self.masks = np.zeros((owners[-1], (question.length + question.lead) // 64 + 1), "u8")
+            shape = self.owners[-1], (question.length + question.lead) // 64 + 1
+            self.masks = np.zeros(shape, "u8")
             for bins, rows in zip(trains, slots, strict=True):
                 set_bits(bins, rows, self.masks)
-        self._total_sources(trains, slots)
+        self._total_sources(trains, slots, np.concatenate(entries))
 
-    def _total_sources(self, trains: list[Ints], slots: list[Ints]) -> None:
+    def _words_of(self, source: tuple[int, ...]) -> tuple[Ints, Ints, Ints]:
+        """The bins of a source's words, their numbers from 1, and how often each occurs."""
+        bins, words = self.question.words(self.question.source_parts(source), self.value_bits)
+        numbers = _numbered(words)[1]
+        return bins, numbers, np.bincount(numbers, minlength=1)[1:]
+
+    def _timeline(self, trains: Trains, slots: Trains, span: tuple[int, int]) -> Timeline:
+        """The sources' words that the targets' bins in this span can reach."""
+        delays = self.question.delays
+        cuts = [slice(*train.searchsorted([span[0] - delays, span[1]])) for train in trains]
+        bins, own = (list(map(getitem, arrays, cuts)) for arrays in (trains, slots))
+        return Timeline(bins, -delays, -1, own, int(self.owners[-1]))
+
+    def _total_sources(self, trains: Trains, slots: Trains, entries: Ints) -> None:
         # A source's word counts at a delay unless it then points at a bin that is no sample.
-        entries = np.bincount(np.concatenate(slots), minlength=self.owners[-1])
         spare = self.question.non_samples()
         self.source_totals = entries[:, None] - self._count(spare, np.ones_like(spare), 2)[1]
 
@@ -112,7 +139,10 @@ class _Tabled:
     def _count(self, bins: Ints, rows: Ints, row_count: int) -> Ints32:
         """[row, slot, delay], the longest delay first."""
         if self.method == "sparse":
-            return self.timeline.count(bins, rows, row_count)
+            parts = zip(self.timelines, pairwise(bins.searchsorted(self.cuts)), strict=True)
+            return reduce(
+                iadd, (one.count(bins[a:b], rows[a:b], row_count) for one, (a, b) in parts)
+            )
         delays = self.question.delays
         masks = np.zeros((row_count, self.masks.shape[1] + delays // 64 + 2), dtype=np.uint64)
         set_bits(bins, rows, masks)
@@ -124,7 +154,7 @@ class _Tabled:
 class _PartlySeen(_Tabled):
     """For units with spans of their own: each pair counts the samples in which both were seen."""
 
-    def _total_sources(self, trains: list[Ints], slots: list[Ints]) -> None:
+    def _total_sources(self, trains: Trains, slots: Trains, entries: Ints) -> None:
         question = self.question
         spans = [question.sample_spans(source) for source in question.sources]
         self.spans = np.concatenate(spans)
