@@ -54,8 +54,10 @@ def stages(data):
 
 @case
 def ksg(data):
-    tables = [unrelated(seed, 1000, 4)["shared noise, 5% missing"] for seed in SEEDS]
-    values, truth = networks(SEEDS[0], 1000, 6)["half nonlinear"]
+    tables = [
+        unrelated(seed, 800, 3)[kind] for seed in SEEDS for kind in ("on or off", "mostly zero")
+    ]
+    values, truth = networks(SEEDS[0], 1000, 6)["linear"]
     rows = [
         [
             name,
@@ -64,10 +66,10 @@ def ksg(data):
         ]
         for name, changes in {
             "none": {},
-            "whole source shifted": {"keep_likeness": False},
+            "switches detrended": {"tied_share": 1},
             "4 neighbours": {"neighbours": 4},
         }.items()
     ]
-    method = """False edges in six tables of 4 slow signals that share noise, and F1 on one table
-    of 6 signals with half of its edges nonlinear; 1,000 rows each, not tuned on."""
+    method = """False edges in 12 tables of 3 unrelated signals with many ties, and F1 on one table
+    of 6 signals with linear edges; neither was tuned on."""
     return Section("Flow: ablations of KSG", method, ["change", "false edges", "F1"], rows)

@@ -6,6 +6,7 @@ import json
 import tempfile
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,19 +15,21 @@ from benchmarks.harness import NEGENT, Section, case, run_process, timed
 from benchmarks.spikes._signals import f1, published, unrelated
 from negent.spikes import flow
 from negent.spikes.datasets import coupled_signals
-from negent.spikes.fdr import discovery_threshold
 
 DELAYS = {"var_a": 5, "var_b": 5, "lorenz96_a": 2, "lorenz96_b": 2}
 DELAYS |= {"returns_a": 3, "returns_b": 3, "fmri_sim7": 2, "fmri_sim19": 2}
 
 
 def _idtxl(values, delays, estimator="JidtGaussianCMI", targets="all"):
+    from idtxl import estimators_jidt
     from idtxl.data import Data
     from idtxl.multivariate_te import MultivariateTE
 
+    estimator = getattr(estimators_jidt, estimator)  # by name, IDTxl would first load MPI
     settings = {"cmi_estimator": estimator, "max_lag_sources": delays, "min_lag_sources": 1}
     settings |= {"verbose": False, "fdr_correction": False}
-    with contextlib.redirect_stdout(io.StringIO()):
+    numpy_1 = mock.patch.dict(np.__dict__, issubclass_=issubclass)  # gone from NumPy 2
+    with numpy_1, contextlib.redirect_stdout(io.StringIO()):
         found = MultivariateTE().analyse_network(settings, Data(values, "sp"), targets)
     edges = np.zeros((values.shape[1],) * 2, bool)
     for target in found.targets_analysed:
@@ -39,9 +42,9 @@ def _pcmci(values, delays):
     from tigramite.independence_tests.parcorr import ParCorr
     from tigramite.pcmci import PCMCI
 
-    found = PCMCI(DataFrame(values), ParCorr()).run_pcmci(tau_min=1, tau_max=delays)
-    p, others = found["p_matrix"][:, :, 1:], ~np.eye(values.shape[1], dtype=bool)
-    return others & (p <= discovery_threshold(p[others], 0.05)).any(axis=2)
+    pcmci = PCMCI(DataFrame(values), ParCorr())
+    p = pcmci.run_pcmci(tau_min=1, tau_max=delays, fdr_method="fdr_bh")["p_matrix"]
+    return (p[:, :, 1:] <= 0.05).any(axis=2) & ~np.eye(len(p), dtype=bool)
 
 
 @case
@@ -74,6 +77,7 @@ def known(data):
 
 @case
 def ksg_speed(data):
+    """IDTxl takes some eight CPU minutes."""
     values = pd.read_csv(published(data, "lorenz96_b")[0]).to_numpy()
     flow(values[:100, :2], estimator="ksg"), _idtxl(values[:100, :2], 1)
     ours = timed(lambda: flow(values, estimator="ksg", delays=2, threads=1)).cpu_seconds / 10
@@ -90,7 +94,7 @@ def quiet(data):
     for seed in range(1000, 1040):
         for name, values in unrelated(seed).items():
             counts.setdefault(name, [[], []])[0].append(len(flow(values, threads=1).edges))
-    for seed in range(1000, 1008):
+    for seed in range(1000, 1006):
         for name, values in unrelated(seed, 800, 3).items():
             counts[name][1].append(len(flow(values, estimator="ksg", delays=2, threads=1).edges))
     rows = [

@@ -37,6 +37,12 @@ def test_only_ksg_sees_a_square():
     assert (found(table), found(table, estimator="ksg")) == ([], [("x", "y", 3)])
 
 
+def test_ksg_does_not_rank_ties_by_time():
+    tables = [unrelated(seed, 600, 2)["mostly zero"] for seed in range(8)]
+    p = np.array([flow(table, estimator="ksg", delays=1).p[[0, 1], [1, 0]] for table in tables])
+    assert np.sum(p < 0.05) <= 2
+
+
 def test_unrelated_signals_are_quiet():
     edges = {}
     for seed in range(100, 104):

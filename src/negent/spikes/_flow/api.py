@@ -123,7 +123,7 @@ def infer(
     if count * question.delays > MAX_CANDIDATES:
         cause = f"{count:,} signals at {question.delays} delays are past the limit"
         raise InputError(f"{cause} of {MAX_CANDIDATES:,} in all", columns.file)
-    signals = prepare(columns, settings)
+    signals = prepare(columns, settings, for_ranks=question.estimator == "ksg")
     if len(signals.names) < 2:
         reasons = "".join(f"; {name} {why}" for name, why in list(signals.left_out.items())[:5])
         cause = f"needs two or more signals, each in a column, but has {len(signals.names)}"

@@ -70,18 +70,12 @@ class Ksg:
     def _against_shifts(
         self, source: Lagged, nats: float, given: Sequence[Lagged]
     ) -> tuple[float, float]:
-        """Bits beyond what copies with no edge get, and the p of that at the best of all delays.
-
-        A source that resembles the conditions sharpens their neighbourhoods, and so gains nats.
-        The copies keep that likeness: only what a linear fit leaves is shifted.
-        """
+        """Bits beyond what shifted copies get, and the p of that at the best of all delays."""
         scores, shifts = self._lagged([source])[0], self._settings.shifts
-        basis = np.linalg.qr(self._lagged([*self._history, *given]).T)[0]
-        fit = basis @ (scores @ basis) * self._settings.keep_likeness
         margin = self._settings.shift_margin
         offsets = np.linspace(margin, 1 - margin, shifts, endpoint=False) * self.count
         offsets += self._random.uniform(0, offsets[1] - offsets[0], shifts)
-        null = self._nats(np.array([fit + np.roll(scores - fit, int(at)) for at in offsets]), given)
+        null = self._nats(np.array([np.roll(scores, int(at)) for at in offsets]), given)
         t = (nats - null.mean()) / (null.std(ddof=1) * np.sqrt(1 + 1 / shifts) + 1e-12)
         return max(nats - null.mean(), 0) / np.log(2), min(self._delays * stdtr(shifts - 1, -t), 1)
 

@@ -39,8 +39,9 @@ class Settings:
     same times. That takes a pass over the rows, and a larger p is no edge either way."""
     neighbours: int = 16
     """The k of KSG. Its usual 4 has less bias but more variance, and a test minds only that."""
-    keep_likeness: bool = True
-    """Shift only the part of a source that the conditions do not predict."""
+    tied_share: float = 0.1
+    """KSG takes a signal with its trend if this share of it is one value, as in a switch. Taking
+    a trend off would rank those rows by time, and so join all such signals."""
     shifts: int = 64
     """Shifted copies of a source that give the mean and spread of KSG with no edge."""
     shift_margin: float = 0.1

@@ -39,12 +39,15 @@ class Signals:
         return rows
 
 
-def prepare(columns: Columns, settings: Settings) -> Signals:
+def prepare(columns: Columns, settings: Settings, *, for_ranks: bool) -> Signals:
     """Takes over the columns' memory."""
     names, values = columns.names, columns.values
     faults = [_scale(name, row, settings) for name, row in zip(names, values, strict=True)]
     values[[fault is not None for fault in faults]] = 0
+    tied = [at for at, row in enumerate(values) if for_ranks and _is_tied(row, settings)]
+    untouched = values[tied]
     cycles = detrend(values, settings)
+    values[tied] = untouched
     known = ~np.isnan(values)
     for at, (row, own) in enumerate(zip(values, known, strict=True)):
         if not own.all():  # interpolating would let the future into a signal's past
@@ -62,6 +65,11 @@ def prepare(columns: Columns, settings: Settings) -> Signals:
         kept = [at for at, fault in enumerate(faults) if not fault]
         names, values, known = [names[at] for at in kept], values[kept], known[kept]
     return Signals(names, values, known, columns.left_out | left_out, cycles)
+
+
+def _is_tied(row: Floats, settings: Settings) -> bool:
+    counts = np.unique(row[~np.isnan(row)], return_counts=True)[1]
+    return bool(counts.max() > settings.tied_share * counts.sum())
 
 
 def _scale(name: str, row: Floats, settings: Settings) -> str | None:
