@@ -16,6 +16,7 @@ NEW = [
     "no free connection after <*> ms, pool size <*>",
     "upstream <*> timed out while reading the response",
 ]
+RELEASED = Path(__file__).parents[1] / "logfiles" / "models"
 NAMES = ["ada", "bo", "carmen", "dmitri", "efua", "farid", "greta", "hiro"]
 
 
@@ -46,12 +47,22 @@ def test_a_slot_does_not_swallow_a_new_message():
     assert [template.text for template in later.new] == ["job could not be done"]
 
 
-def test_a_released_model_still_opens():
-    path = Path(__file__).parents[1] / "logfiles" / "models" / "logs-1.safetensors"
-    result = patterns.logs(CALM, model=path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_model_still_opens(version):
+    result = patterns.logs(CALM, model=RELEASED / f"logs-{version}.safetensors")
     assert not result.new
     assert line_texts(result) == patterns.datasets.service_log(3000).templates
     assert rebuilt(result) == CALM
+
+
+def test_a_model_of_the_second_format_opens_whole():
+    model = patterns.LogModel.load(RELEASED / "logs-2.safetensors")
+    assert (model.tokenise.values, model.statistics.half_life) == (("zone-[a-z]+",), 1e6)
+    assert model.templates[1].fingerprint == "0454f820311c"
+    assert model.earlier_counts()[1] == pytest.approx(922, rel=0.01)
+    other = [line.replace("IllegalStateException", "OutOfMemoryError") for line in CALM]
+    (changed,) = patterns.logs(other, model=model).new
+    assert (changed.id, model.joined) == (16, {(16, 8417733425): 9})
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Change-point detection in a log: compare every stretch with all that came before it."""
 
 from collections.abc import Callable, Sequence
-from typing import Unpack
 
 import numpy as np
 
@@ -16,30 +15,41 @@ from negent.patterns.incidents.events import Sampler
 from negent.patterns.incidents.findings import Finding
 from negent.patterns.incidents.settings import Settings
 from negent.patterns.incidents.timeline import Timeline
+from negent.patterns.logfiles.clock import Moment
 from negent.patterns.logfiles.masked_lines import MaskedLines
 from negent.patterns.logfiles.model import LogModel
 from negent.patterns.logfiles.reader import Reader
-from negent.patterns.logfiles.sources import Reading, ReadOptions, Source, Sources
+from negent.patterns.logfiles.sources import ReadOptions, Source, Sources
 
 
 def changes(
     *sources: Source,
     follow: bool = False,
     on_finding: Callable[[Finding], None] | None = None,
+    field: str | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
     values: Sequence[str] = (),
+    multiline: bool = True,
+    dates: str | None = None,
+    year: int | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    cluster: str | None = None,
     progress: Progress = silent,
-    **reading: Unpack[Reading],
 ) -> LogChanges:
     """Find what changed within a log and when each change began, with no split given.
 
     Parameters
     ----------
     sources
-        Logs of one period, which are merged by time. The other parameters are those of `logs`.
+        Logs of one period, which are merged by time.
     follow
         Look for changes as lines arrive, among the latest records, until Ctrl-C or a pipe's end.
     on_finding
         Under `follow`, called with each finding as it arises.
+    field, since, until, values, multiline, dates, year, encoding, threads, cluster
+        How to read, as in `logs`.
 
     Returns
     -------
@@ -57,7 +67,7 @@ def changes(
     >>> changes(lines).findings
     (<value: code 137 went from 0% to 100%, in place of 0>,)
     """
-    options = ReadOptions(**reading)
+    options = ReadOptions(field, since, until, multiline, dates, year, encoding, threads, cluster)
     return find_changes(
         Sources(sources, options, follow, keep_lines=not follow), starting_model(None, values),
         Settings(), (on_finding or (lambda _: None)) if follow else None, progress,

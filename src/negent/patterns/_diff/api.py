@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from negent.patterns.logfiles.clock import Clock, Moment, seconds_of, time_text
 from negent.patterns.logfiles.masked_lines import MaskedLines
 from negent.patterns.logfiles.model import LogModel
 from negent.patterns.logfiles.reader import Lines, Reader
-from negent.patterns.logfiles.sources import Reading, ReadOptions, Source, Sources, expand
+from negent.patterns.logfiles.sources import ReadOptions, Source, Sources, expand
 
 Changes = tuple[Change, ...]
 _SECOND_SIDE = [(np.array([SLICES // 2]), np.array([SLICES]))]
@@ -38,15 +38,33 @@ def diff(
     new: Source | None = None,
     *,
     split_at: Moment | None = None,
+    field: str | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
     values: Sequence[str] = (),
+    multiline: bool = True,
+    dates: str | None = None,
+    year: int | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    cluster: str | None = None,
     progress: Progress = silent,
-    **reading: Unpack[Reading],
 ) -> LogDiff:
     """Say what changed between two logs, a saved model and a log, or two parts of one log.
 
     Rates, values, levels, exceptions and the order within sessions are compared; with a model,
-    only rates and exceptions. Templates are learned from both sides together. One log is cut at
-    `split_at`. The other parameters are those of `logs`.
+    only rates and exceptions. Templates are learned from both sides together.
+
+    Parameters
+    ----------
+    old
+        The good log or folder, or a model that `logs` learned from it.
+    new
+        The log in question. Leave it out with `split_at`.
+    split_at
+        Compare one log before and from this time.
+    field, since, until, values, multiline, dates, year, encoding, threads, cluster
+        How to read, as in `logs`.
 
     Returns
     -------
@@ -71,7 +89,7 @@ def diff(
         raise InputError("a model has no times to split at; give a log to compare it with")
     model = starting_model(old if is_model else None, values)  # type: ignore[arg-type]
     olds = [] if is_model else expand(old)  # type: ignore[arg-type]
-    options = ReadOptions(**reading)
+    options = ReadOptions(field, since, until, multiline, dates, year, encoding, threads, cluster)
     sources = Sources(olds if new is None else [*olds, new], options)
     return compare_logs(sources, len(olds), split_at, model, Settings(), progress)
 

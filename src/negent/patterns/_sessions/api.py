@@ -1,7 +1,6 @@
 """Anomaly detection in sessions: find the id, learn the workflow, and score each session by it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Unpack
 
 import numpy as np
 
@@ -15,11 +14,12 @@ from negent.patterns._sessions.result import VERDICT, Sessions, Verdicts
 from negent.patterns._sessions.settings import Settings
 from negent.patterns._sessions.steps import Batch, SessionReader, Steps
 from negent.patterns._sessions.workflow import MAX_STEPS, Workflow
+from negent.patterns.logfiles.clock import Moment
 from negent.patterns.logfiles.header_fields import LEVELS
 from negent.patterns.logfiles.masked_lines import MaskedLines
 from negent.patterns.logfiles.model import LogModel
 from negent.patterns.logfiles.reader import Reader
-from negent.patterns.logfiles.sources import Reading, ReadOptions, Source, Sources, expand
+from negent.patterns.logfiles.sources import ReadOptions, Source, Sources, expand
 
 _FEW_SESSIONS = 20
 
@@ -28,21 +28,31 @@ def sessions(
     *sources: Source,
     by: str | None = None,
     normal: Source | None = None,
+    field: str | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
     values: Sequence[str] = (),
+    multiline: bool = True,
+    dates: str | None = None,
+    year: int | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    cluster: str | None = None,
     progress: Progress = silent,
-    **reading: Unpack[Reading],
 ) -> Sessions:
     """Group a log's records by their id, and find the sessions that left the usual workflow.
 
     Parameters
     ----------
     sources
-        Logs of one period. The parameters after `normal` are those of `logs`.
+        Logs of one period.
     by
         The field that holds the id, or a regular expression whose first group or whole match is it.
         By default it is found by information gain.
     normal
         A log of normal sessions to learn from. By default, what most of `sources` do is normal.
+    field, since, until, values, multiline, dates, year, encoding, threads, cluster
+        How to read, as in `logs`.
 
     Returns
     -------
@@ -64,7 +74,7 @@ def sessions(
     """
     if not sources:
         raise InputError("no log was given")
-    options = ReadOptions(**reading)
+    options = ReadOptions(field, since, until, multiline, dates, year, encoding, threads, cluster)
     normals = [] if normal is None else expand(normal)
     read = Sources([*normals, *sources], options)
     return judge_sessions(

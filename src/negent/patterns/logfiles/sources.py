@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from negent.core.errors import InputError, NegentError
 from negent.core.io.files import PathLike, codec_for
@@ -34,20 +34,6 @@ Source = PathLike | Iterable[Any]
 
 _SPOOL_IN_MEMORY = 1 << 26
 _COLUMNS = re.compile(rb"^#[Ff]ields:?[ \t](.*)", re.MULTILINE)
-
-
-class Reading(TypedDict, total=False):
-    """The keywords that other jobs share with `logs`."""
-
-    field: str | None
-    since: Moment | None
-    until: Moment | None
-    multiline: bool
-    dates: str | None
-    year: int | None
-    encoding: str | None
-    threads: int | None
-    cluster: str | None
 
 
 @dataclass(frozen=True)
