@@ -5,6 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from negent import bridges, dreams, patterns, spikes, teams
 from negent.core.io.files import atomic_write
 from negent.core.progress import Progress
@@ -19,9 +22,28 @@ class Example(NamedTuple):
     run: Callable[[Path, Progress], tuple[Result, str]]
 
 
-def _frequencies(folder: Path, progress: Progress) -> tuple[Result, str]:
-    result = teams.solve(teams.datasets.radio_frequencies(), time=1, progress=progress)
-    return result, "The cost is the interference that is left after one second."
+def _roster(folder: Path, progress: Progress) -> tuple[Result, str]:
+    nurses = [f"nurse {letter}" for letter in "ABCDEFGHIJKL"]
+    days = [f"{day:%a %d}" for day in pd.date_range("2027-02-01", periods=14)]
+    shifts = ["early", "late", "night"]
+    model = teams.Model()
+    duty = model.variables("duty", (nurses, days), ["off", *shifts])
+    today, tomorrow = duty[:, :-1], duty[:, 1:]
+    hours = duty.map({"off": 0, "early": 8, "late": 8, "night": 10}).sum(axis=1)
+    model.add((duty[..., None] == shifts).sum(axis=0) == [3, 3, 2], name="cover")
+    model.add((hours >= 72) & (hours <= 88), name="contract")
+    model.add((today == "night").implies(tomorrow.isin(["off", "night"])), name="sleep")
+    model.add((today == "late").implies(tomorrow != "early"), name="rest")
+    model.runs(duty, shifts, at_least=2, at_most=5, name="days in a row")
+    model.runs(duty, "off", at_least=2, name="days off in a row")
+    asked = np.random.default_rng(0).random(duty.shape) < 0.2
+    model.add(duty[asked] == "off", weight=1, name="day off")
+    result = teams.solve(model, time=2, progress=progress)
+    roster, letters = result[duty], {"off": ".", "early": "E", "late": "L", "night": "N"}
+    rows = (" ".join(letters[shift] for shift in row) for row in roster)
+    grid = "".join(f"{nurse}   {row}\n" for nurse, row in zip(nurses, rows, strict=True))
+    granted = (roster[asked] == "off").sum()
+    return result, f"{grid}{granted} of {asked.sum()} requests for a day off are granted."
 
 
 def _templates(folder: Path, progress: Progress) -> tuple[Result, str]:
@@ -95,7 +117,7 @@ def _write(path: Path, text: str) -> Path:
 
 
 EXAMPLES = (
-    Example("teams", "channels for radio masts", _frequencies),
+    Example("teams", "a fortnight's roster for twelve nurses", _roster),
     Example("patterns", "the templates of a raw log", _templates),
     Example("patterns", "what changed in a log, since when and where", _incident),
     Example("patterns", "requests that left their workflow", _sessions),

@@ -47,7 +47,7 @@ def command(
         else:
             print_result(results[heading], _ROWS)
             print_line("")
-        print_line(remark)
-        print_line("")
+        for line in [*remark.splitlines(), ""]:
+            print_line(line)
     write_report(results, dir / "index.html", title="negent demo")
     print_line(f"The pictures are in {dir / 'index.html'}")

@@ -149,7 +149,7 @@ def test_broken_wishes_are_named_and_marked():
     expected = np.zeros((4, 8))
     expected[3, 2], expected[1, 2], expected[2, 7] = 100, 3, 2
     assert marks(found._losses, x.indices).tolist() == expected.tolist()
-    assert list(found.figures())[1] == "The decision: duty"
+    assert next(iter(found.figures())) == "The decision: duty"
     assert found.picture(x == "off").axes[0].get_yticklabels()[1].get_text() == "Ben"
 
 

@@ -118,10 +118,16 @@ class TeamRun(Solution):
         ]
 
     def figures(self) -> dict[str, Figure]:
-        from negent.teams._run.plots import episodes_figure, networks_figure
+        from negent.teams._run.plots import episodes_figure
 
         name = self.problem.objective_name
         return {
-            "The agent network, before and after": networks_figure(self.agents, self.networks),
+            "The agent network, before and after": self.plot(),
             "Cost and traffic by round": episodes_figure(self.episodes, self.costs, name),
         } | self._pictures()
+
+    def plot(self) -> Figure:
+        """The agent network, before and after."""
+        from negent.teams._run.plots import networks_figure
+
+        return networks_figure(self.agents, self.networks)

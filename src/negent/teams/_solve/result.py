@@ -225,12 +225,15 @@ class Solution(Result):
         return listings
 
     def figures(self) -> dict[str, Figure]:
+        return self._pictures() | {"Best decision and bound over time": self.plot()}
+
+    def plot(self) -> Figure:
+        """The best decision and the bound over time."""
         from negent.teams._solve.plots import progress_figure
 
         bound = "upper bound" if self.problem.maximize else "lower bound"
         lines = {"best decision": self.history, bound: self.bound_history}
-        figure = progress_figure(lines, self.seconds, self.problem.objective_name, self.headline())
-        return {"Best decision and bound over time": figure} | self._pictures()
+        return progress_figure(lines, self.seconds, self.problem.objective_name, self.headline())
 
     def _pictures(self) -> dict[str, Figure]:
         arrays = () if self.infeasible else islice(grids(self.problem), _PICTURES)
