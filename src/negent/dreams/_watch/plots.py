@@ -76,6 +76,7 @@ def _draw_energy(axes: Any, rows: Array, energy: Floats) -> None:
     axes.plot(*_outline(rows, np.maximum(energy, 0.01)), lw=0.6, color=PALETTE[7])
     axes.axhline(1, color=PALETTE[1], lw=0.8)
     axes.set(yscale="log", xlabel="row", xlim=(rows[0], rows[-1] + 1))
+    axes.tick_params("y", which="minor", labelleft=False)  # they overlap in so low a panel
 
 
 def plot_regimes(orbit: Orbit) -> Figure:

@@ -84,7 +84,7 @@ class Incident(Result):
 
         figures, analysis = {}, self._analysis
         titled = [
-            (f"{rank}. {each.summary}  {place_text(each)}", each)
+            (f"{rank}. " + "; ".join(filter(None, [each.summary, place_text(each)])), each)
             for rank, each in enumerate(self.findings, 1)
         ]
         drawn = [(title, each, each.course) for title, each in titled if each.course]
