@@ -2,15 +2,21 @@
 
 import json
 import tempfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.harness import NEGENT, Section, case, run_process, timed
 from benchmarks.spikes._gradient import agreement
 from benchmarks.spikes._peers import INSTALL, run_peer
-from negent.spikes import Network, Settings, memory_task, train
+from negent.spikes import Network, Settings, memory_task, read, train
+from negent.spikes._train.recall import RecallTask
+from negent.spikes._train.settings import Settings as TrainingSettings
+from negent.spikes.datasets import choice_trials
+from negent.spikes.formats.trials import read_trials
 from negent.spikes.network.raster import Raster, join
 
 SEEDS = range(1000, 1009)
@@ -24,9 +30,13 @@ ABLATIONS = {
     "fixed gains": {"gain_rate": 0},
     "no recurrence": {"recurrent_gain": 0},
     "no homeostasis": {"bias_rate": 0},
-    "10 groups": {"groups": 10},
-    "gains start at a third": {"input_gain": 0.13, "recurrent_gain": 0.05},
-    "gains start at thrice": {"input_gain": 1.2, "recurrent_gain": 0.45},
+    "55 ms, and leads of 6 and 6.3": {
+        "recurrent_tau": 0.055,
+        "input_lead": 6,
+        "recurrent_lead": 6.3,
+    },
+    "gains start at a third": {"input_gain": 0.2, "recurrent_gain": 0.027},
+    "gains start at thrice": {"input_gain": 1.8, "recurrent_gain": 0.24},
 }
 
 
@@ -52,13 +62,78 @@ COLUMNS = ["median accuracy", "worst", "free energy, nats", "transfer entropy, m
 @case
 def memory(data):
     rows = [
-        [name, rule, *_row(SEEDS, rule=rule, **task)]
+        [name, rule, groups, *_row(SEEDS, settings=Settings(rule=rule, groups=groups), **task)]
         for name, task in TASKS.items()
         for rule in ("lazy", "hebb")
+        for groups in (5, 10)
     ]
     method = f"""`train` at its defaults on {len(SEEDS)} seeds that no setting was tuned on.
     Accuracy is on 200 fresh trials, from the last 100 ms of the delay. Curves are medians."""
-    return Section("Network: the sequence memory task", method, ["task", "rule", *COLUMNS], rows)
+    columns = ["task", "rule", "groups", *COLUMNS]
+    return Section("Network: the sequence memory task", method, columns, rows)
+
+
+def _recordings(data):
+    """By name: spikes, and a table of start, stop and condition."""
+    folder = data / "spikes"
+    laps = pd.read_csv(folder / "linear_track/laps.csv")
+    laps = pd.DataFrame(
+        {"start": laps.time - 2, "stop": laps.time + 2, "condition": laps.direction}
+    )
+    found = {
+        "W-maze, 4 routes": (
+            folder / "w_maze/spikes.csv.xz",
+            pd.read_csv(folder / "w_maze/routes.csv"),
+        ),
+        "linear track, 2 directions": (folder / "linear_track/spikes.csv", laps),
+    }
+    for name, shape in {
+        "generated, 4 choices, 300 units": {"choices": tuple("abcd"), "units": 300, "spikes": 2},
+        "generated, 2 orders of the same 30 units": {"units": 30},
+    }.items():
+        planted = choice_trials(**shape, seed=1000)
+        found[name] = planted.recording, planted.trials.rename(columns={"choice": "condition"})
+    return {name: (read(spikes, epochs=table), table) for name, (spikes, table) in found.items()}
+
+
+@case
+def recorded(data):
+    rows = []
+    for name, (recording, table) in _recordings(data).items():
+        trials = read_trials(recording, table, "condition", None)
+
+        def accuracy(seed, trials=trials, steps=None, recording=recording, **changes):
+            task = RecallTask(recording, trials, 0.3, replace(TrainingSettings(), **changes))
+            return train(task, seed=seed, trials=steps).accuracy
+
+        def shuffled(seed, trials=trials):
+            codes = np.random.default_rng(seed).permutation(trials.codes)
+            return accuracy(seed, replace(trials, codes=codes))
+
+        whole = list(map(accuracy, SEEDS[:5]))
+        others = (
+            partial(accuracy, steps=0),
+            partial(accuracy, standardised=False),
+            partial(accuracy, components_per_context=0),
+            shuffled,
+        )
+        means = [float(np.mean(list(map(other, SEEDS[:2])))) for other in others]
+        rows.append([name, 1 / len(trials.conditions), float(np.mean(whole)), min(whole), *means])
+    method = """`train --condition` at its defaults: accuracy on left-out trials in the last 100 ms
+    of 0.3 s of silence, over 5 seeds (2 for the controls). The W-maze (the nelpy authors; routes
+    model-labelled) and the generated kinds were tuned on, with other seeds; the linear track was
+    not."""
+    columns = [
+        "recording",
+        "chance",
+        "mean",
+        "worst",
+        "untrained",
+        "not standardised",
+        "not denoised",
+        "labels shuffled",
+    ]
+    return Section("Network: recorded trials", method, columns, rows)
 
 
 @case
@@ -134,7 +209,7 @@ def command(data):
         train(trials=1)
         call = timed(lambda trials=trials: train(trials=trials))
         accuracy = json.loads(whole.out)["accuracy"]
-        rows.append([trials, accuracy, call.seconds, whole.seconds, whole.peak_mb])
+        rows.append([trials, accuracy, call.cpu_seconds, whole.cpu_seconds, whole.peak_mb])
     method = "`negent spikes train --trials N`, with its learning curve and test; kernels compiled."
-    columns = ["trials", "accuracy", "call, s", "command, s", "peak MB"]
+    columns = ["trials", "accuracy", "call, CPU s", "command, CPU s", "peak MB"]
     return Section("Network: the whole command", method, columns, rows)

@@ -39,7 +39,7 @@ def plain_run(network, inputs):
             odds = np.cumsum(np.exp(gains @ potentials[:, own] + biases[own]))
             k = own.start + odds.searchsorted(draws[step, group] / (s.rate / 1000) * odds[-1])
             leads = gains * (potentials[:, k] - potentials[:, own].mean(axis=1))
-            gains *= 1 + s.gain_rate * (1 - leads / (s.input_lead, s.recurrent_lead))
+            gains *= 1 + s.gain_rate * (1 - leads / s.leads)
             biases[own] += s.bias_rate / size
             biases[k] -= s.bias_rate
             post[:, k] += 1
@@ -70,7 +70,7 @@ def deaf(rule, **changes):
 
 @RULES
 def test_update_descends_the_free_energy(rule):
-    rate, inputs = 1e-4, poisson(5, 3000)
+    rate, inputs = 6e-5, poisson(5, 3000)
     network = deaf(rule, learning_rate=rate)
     start = network.weights.astype(float)
     sums = tally(network, inputs, network.advance(inputs))

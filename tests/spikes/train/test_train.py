@@ -1,4 +1,8 @@
 import csv
+import os
+import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +18,9 @@ from negent.spikes.recording.epochs import without
 SAVED = Path(__file__).parents[1] / "models" / "network.safetensors"
 
 
-def first_to_learn(**options):
-    """One run in ten fails, and which one depends on the processor's rounding."""
-    runs = (train(seed=seed, **options) for seed in range(1, 6))
-    return next(run for run in runs if run.accuracy >= 0.95)
-
-
 @pytest.fixture(scope="module")
 def trained():
-    return first_to_learn()
+    return train(seed=1)
 
 
 def test_the_poster_figure_holds(trained):
@@ -35,9 +33,25 @@ def test_the_poster_figure_holds(trained):
     assert trained.responses.time_information() > 1.5
 
 
-@pytest.mark.parametrize("options", [{"rule": "hebb", "delay": 0.6}, {"contexts": 4}])
+@pytest.mark.parametrize(
+    "options", [{"rule": "hebb", "delay": 0.6}, {"contexts": 4}, {"settings": Settings(groups=10)}]
+)
 def test_other_rule_and_harder_tasks(options):
-    assert first_to_learn(**options).responses.selectivity() > 0.7
+    result = train(seed=1, **options)
+    assert result.accuracy >= 0.95
+    assert result.responses.selectivity() > 0.7
+
+
+def test_fresh_and_cached_kernels_train_alike(tmp_path):
+    program = "from negent import spikes; import hashlib; network = spikes.Network(200, 100); "
+    program += "[network.advance(spikes.memory_task().training_trial(at, 0)) for at in range(20)]; "
+    program += "print(hashlib.sha256(network.weights.tobytes()).hexdigest())"
+    environment = os.environ | {"NEGENT_CACHE_DIR": str(tmp_path)}
+    environment.pop("NUMBA_BOUNDSCHECK", None)  # which would keep the loops from vectorising
+    fresh, cached = (
+        subprocess.check_output([sys.executable, "-c", program], env=environment) for _ in range(2)
+    )
+    assert fresh == cached
 
 
 def test_the_delay_alone_tells_nothing():
@@ -148,10 +162,17 @@ def test_bad_input_is_named(call, cause):
         call()
 
 
+def test_a_model_with_a_lead_for_each_rule_opens():
+    network = Network.load(SAVED.with_name("network-2.safetensors"))
+    assert network.settings.leads == pytest.approx((9, 6.82))
+    assert float(network.weights.mean()) == pytest.approx(-0.91551, abs=1e-4)
+
+
 def test_released_model_opens():
     network = Network.load(SAVED)
     assert (network.neurons, network.trials, network.task["delay"]) == (5, 3, 0.1)
     assert float(network.weights.mean()) == pytest.approx(-1.14524, abs=1e-4)
+    assert replace(network.settings, rule="hebb").leads == (6, 6.3)
     assert train(model=network, trials=1).network.trials == 4
 
 

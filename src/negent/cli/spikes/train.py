@@ -14,6 +14,7 @@ def command(
     rule: Literal["lazy", "hebb"] | None = None,
     trials: int | None = None,
     contexts: int | None = None,
+    condition: str | None = None,
     delay: float | None = None,
     neurons: int | None = None,
     model: Path | None = None,
@@ -34,8 +35,10 @@ def command(
         How many to train on; by default, one per neuron.
     contexts
         Cues to remember in the memory task; 2 by default.
+    condition
+        The column of --epochs that the network must hold through a silence after each trial.
     delay
-        Seconds to remember them for; 0.3 by default.
+        Seconds to remember a cue or a condition for; 0.3 by default.
     neurons
         A multiple of 5. By default, enough for the task.
     model
@@ -56,6 +59,7 @@ def command(
             rule=rule,
             trials=trials,
             contexts=contexts,
+            condition=condition,
             delay=delay,
             neurons=neurons,
             model=model,

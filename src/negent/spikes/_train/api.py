@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,17 +14,19 @@ from negent.core.errors import InputError
 from negent.core.io.files import PathLike
 from negent.core.progress import Progress, silent
 from negent.spikes._train import surprise
+from negent.spikes._train.recall import RecallTask
 from negent.spikes._train.responses import respond
 from negent.spikes._train.result import Checkpoint, Training
 from negent.spikes._train.settings import Settings
-from negent.spikes._train.tasks import RecordedTask, Task, Trials, memory_task
+from negent.spikes._train.tasks import RecordedTask, Task, memory_task
 from negent.spikes.formats.reading import ReadOptions, Source, read
-from negent.spikes.network.network import Network
+from negent.spikes.network.network import MAX_NEURONS, Network
 from negent.spikes.network.settings import STEP, Rule
 from negent.spikes.network.settings import Settings as NetworkSettings
 from negent.spikes.recording.quantities import in_unit
 
 MAX_TRIALS = 1_000_000
+DEFAULT_DELAY = 0.3
 
 
 def train(
@@ -32,6 +35,7 @@ def train(
     rule: Rule | None = None,
     trials: int | None = None,
     contexts: int | None = None,
+    condition: str | Sequence[Any] | None = None,
     delay: float | None = None,
     neurons: int | None = None,
     settings: NetworkSettings | None = None,
@@ -51,10 +55,16 @@ def train(
         The learning rule; lazy by default.
     trials
         How many to train on. By default, one per neuron.
-    contexts, delay
-        Of the memory task: 2 contexts and 0.3 s by default.
+    contexts
+        Of the memory task; 2 by default.
+    condition
+        The column of `epochs` that names each trial's condition, or a list of those names. Each
+        trial then becomes a short cue, whose condition must outlast a silence of `delay`.
+    delay
+        Seconds for which a cue must be held; 0.3 by default.
     neurons
-        By default, one per 3 ms of each context's trial, from 400 to 2,000.
+        By default, one per 3 ms of each context's trial, from 400 to 2,000; more with over
+        5 groups.
     settings
         The other constants of the network.
     model
@@ -81,19 +91,24 @@ def train(
     """
     if trials is not None and not 0 <= trials <= MAX_TRIALS:
         raise InputError(f"trials must be from 0 to {MAX_TRIALS:,}, not {trials}")
-    if source is not None and (contexts, delay) != (None, None):
-        raise InputError("contexts and delay shape the memory task, not a task or file of yours")
-    stray = [name for name, value in reading.items() if value is not None and value is not False]
+    if source is not None and contexts is not None:
+        raise InputError("contexts shape the memory task; your own trials have a condition")
+    if source is not None and delay is not None and condition is None:
+        raise InputError("a delay is for the memory task, or for trials with a --condition")
+    given = {**reading, "condition": condition}
+    stray = [name for name, value in given.items() if value is not None and value is not False]
     if stray and (source is None or isinstance(source, Task)):
         raise InputError(f"{stray[0]} has no meaning without a recording to read")
     network = None if model is None else _resumed(model, rule, neurons, settings)
     shape = None
     if source is None:
-        shape = {"contexts": 2, "delay": 0.3, **(network.task or {} if network else {})}
+        shape = {"contexts": 2, "delay": DEFAULT_DELAY, **(network.task or {} if network else {})}
         shape |= {
             k: v for k, v in (("contexts", contexts), ("delay", in_unit(delay))) if v is not None
         }
         source = memory_task(**shape, seed=network.seed if network else seed)
+    if condition is not None:
+        source = _recall_task(source, condition, in_unit(delay), reading)
     task = source if isinstance(source, Task) else _recorded_task(source, network, reading)
     if network is None:
         settings = settings or NetworkSettings()
@@ -116,8 +131,7 @@ def learn(
     """Present trials under fading plasticity, probe now and then, and test a frozen copy."""
     if trials is None:
         trials = min(network.neurons, -(-settings.most_steps // task.steps))
-    probe = task.test_trials(settings.probe_trials, network.seed)
-    curve, interrupted = [_checkpoint(network, task, probe, settings)], False
+    curve, interrupted = [_checkpoint(network, task, settings)], False
     stops = set(np.ceil(np.linspace(0, trials, settings.checkpoints + 1)).astype(int))
     try:
         for done in range(1, trials + 1):
@@ -125,12 +139,12 @@ def learn(
             network.advance(inputs, _plasticity(network.trials / network.neurons, settings))
             network.trials += 1
             if done in stops:
-                curve.append(_checkpoint(network, task, probe, settings))
+                curve.append(_checkpoint(network, task, settings))
             progress("training", done, trials)
     except KeyboardInterrupt:
         interrupted = True
-        curve.append(_checkpoint(network, task, probe, settings))
-    responses = respond(network, task, task.test_trials(settings.test_trials, network.seed))
+        curve.append(_checkpoint(network, task, settings))
+    responses = respond(network, task, settings.test_trials)
     return Training(network, responses.accuracy(), tuple(curve), responses, interrupted)
 
 
@@ -148,6 +162,16 @@ def _resumed(
     return network
 
 
+def _recall_task(
+    source: Source, condition: str | Sequence[Any], delay: float | None, reading: ReadOptions
+) -> Task:
+    from negent.spikes.formats.trials import read_trials
+
+    recording = read(source, **reading)
+    trials = read_trials(recording, reading.get("epochs"), condition, reading.get("encoding"))
+    return RecallTask(recording, trials, DEFAULT_DELAY if delay is None else delay, Settings())
+
+
 def _recorded_task(source: Source, network: Network | None, reading: ReadOptions) -> Task:
     recording = read(source, column_width=STEP, **reading)
     if network is not None:
@@ -163,7 +187,10 @@ def _recorded_task(source: Source, network: Network | None, reading: ReadOptions
 
 def _neurons_for(task: Task, groups: int, settings: Settings) -> int:
     wanted = len(task.contexts) * task.steps // settings.steps_per_neuron
-    return int(-(-np.clip(wanted, *settings.neuron_range) // groups) * groups)
+    wanted = np.clip(wanted, *settings.neuron_range) * np.sqrt(
+        max(groups / settings.usual_groups, 1)
+    )
+    return min(int(np.ceil(wanted / groups)), MAX_NEURONS // groups) * groups
 
 
 def _plasticity(age: float, settings: Settings) -> float:
@@ -171,8 +198,9 @@ def _plasticity(age: float, settings: Settings) -> float:
     return float(np.clip(settings.fade ** (2 * age - 1), settings.least_plasticity, 1))
 
 
-def _checkpoint(network: Network, task: Task, probe: Trials, settings: Settings) -> Checkpoint:
-    responses = respond(network, task, probe)
+def _checkpoint(network: Network, task: Task, settings: Settings) -> Checkpoint:
+    responses = respond(network, task, settings.probe_trials)
+    probe = responses.test
     tally = surprise.tally(network, probe.inputs, responses.raster)
     return Checkpoint(
         network.trials,

@@ -22,8 +22,9 @@ def assembly_sequences(responses: Responses) -> Figure:
 
     The order comes from other trials than those shown, as even noise has a diagonal once sorted.
     """
-    task, rates = responses.task, _rates(responses, 0)
-    order, preferred = _order(_rates(responses, 1))
+    task, examples = responses.task, responses.examples
+    rates = _rates(responses, None if examples else 0)
+    order, preferred = _order(_rates(examples, None) if examples else _rates(responses, 1))
     shares = rates[:, order] / np.maximum(rates.max(axis=(0, 2))[order, None], 1e-12)
     count = min(len(rates), _MOST_CONTEXTS)
     figure, grid = new_figure(1, count, height=4.6, sharey=True, squeeze=False)

@@ -15,7 +15,10 @@ from negent.spikes.network.settings import STEP
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Responses:
-    """Spike i of `raster` falls in trial ``trials[i]``, ``steps[i]`` after its start."""
+    """Spike i of `raster` falls in trial ``trials[i]``, ``steps[i]`` after its start.
+
+    `examples` are the responses that the readout is fitted on, if the task has such trials.
+    """
 
     task: Task
     test: Trials
@@ -23,6 +26,7 @@ class Responses:
     neurons: int
     trials: Ints
     steps: Ints
+    examples: Responses | None
 
     def counts(self) -> Ints:
         """Spikes in the readout window, as [trial, neuron]."""
@@ -33,16 +37,22 @@ class Responses:
         return np.bincount(cells, minlength=size).reshape(-1, self.neurons)
 
     def accuracy(self) -> float | None:
-        """The share of trials whose root counts lie nearest their context's mean, in two folds."""
+        """The share of trials whose root counts lie nearest their context's mean in others."""
         if len(self.task.contexts) < 2:
             return None
         points, contexts = np.sqrt(self.counts()), self.test.contexts
-        folds, right = rank_within(contexts) % 2, 0
-        for fold in range(2):
-            means = self._means(points[folds != fold], contexts[folds != fold])
-            nearness = points[folds == fold] @ means.T - np.square(means).sum(axis=1) / 2
-            right += int(np.sum(nearness.argmax(axis=1) == contexts[folds == fold]))
-        return right / len(contexts)
+        if self.examples is not None:
+            known = np.sqrt(self.examples.counts()), self.examples.test.contexts
+            return float(np.mean(self._nearest(points, *known) == contexts))
+        first = rank_within(contexts) % 2 == 0
+        guesses = np.empty_like(contexts)
+        for fold in (first, ~first):
+            guesses[fold] = self._nearest(points[fold], points[~fold], contexts[~fold])
+        return float(np.mean(guesses == contexts))
+
+    def _nearest(self, points: Floats, examples: Floats, contexts: Ints) -> Ints:
+        means = self._means(examples, contexts)
+        return np.asarray((points @ means.T - np.square(means).sum(axis=1) / 2).argmax(axis=1))
 
     def selectivity(self) -> float | None:
         """Of neurons active in the readout, the share with thrice the spikes in one context."""
@@ -81,10 +91,14 @@ class Responses:
         )
 
 
-def respond(network: Network, task: Task, test: Trials) -> Responses:
-    """Run a frozen copy, so that testing leaves the network as it was."""
-    raster = network.copy().advance(test.inputs, plasticity=0)
-    trials = np.searchsorted(test.bounds, raster.steps, side="right") - 1
-    return Responses(
-        task, test, raster, network.neurons, trials, raster.steps - test.bounds[trials]
-    )
+def respond(network: Network, task: Task, count: int) -> Responses:
+    """Run a frozen copy on about `count` test trials, so that the network stays as it was."""
+
+    def to(test: Trials, examples: Responses | None) -> Responses:
+        raster = network.copy().advance(test.inputs, plasticity=0)
+        trials = np.searchsorted(test.bounds, raster.steps, side="right") - 1
+        steps = raster.steps - test.bounds[trials]
+        return Responses(task, test, raster, network.neurons, trials, steps, examples)
+
+    shown = task.readout_trials(count, network.seed)
+    return to(task.test_trials(count, network.seed), shown and to(shown, None))

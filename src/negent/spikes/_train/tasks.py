@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -62,6 +62,10 @@ class Task(ABC):
     @abstractmethod
     def test_trials(self, count: int, seed: int) -> Trials:
         """About `count` trials that training never sees."""
+
+    def readout_trials(self, count: int, seed: int) -> Trials | None:
+        """Trials to fit the readout on. With None, each half of the test serves the other."""
+        return None
 
     def _read_out(self, readout: tuple[float, float] | None) -> None:
         self.readout = readout or (0.0, np.inf)
@@ -155,34 +159,43 @@ class RecordedTask(Task):
                 cause = f"there are {len(names)} contexts for {len(trials)} trials"
                 raise InputError(cause, recording.file)
             names = [names[at] for at in (kept if len(names) == len(trials) else firsts)]
-        self.inputs, self.contexts, self.phases = recording.units, tuple(sorted(set(names))), {}
-        self._labels = np.searchsorted(self.contexts, names)
-        self._check_counts(recording.file)
+        self._split = Split(names, recording.file)
+        self.inputs, self.contexts, self.phases = recording.units, self._split.contexts, {}
         self.steps = int(np.median(np.diff(self._spans)))
         self._read_out(readout)
-        self._is_test = rank_within(self._labels) % _TEST_EVERY == _TEST_EVERY - 1
-        self._training = np.flatnonzero(~self._is_test)
-
-    def _check_counts(self, file: str | None) -> None:
-        counts = np.bincount(self._labels, minlength=1)
-        if len(self.contexts) <= 1 and counts[0] < 3:
-            raise InputError("training needs at least 3 trials, or 3 seconds of spikes", file)
-        if len(self.contexts) > 1 and counts.min() < 6:
-            rarest = self.contexts[counts.argmin()]
-            cause = f"each context needs at least 6 trials, but {rarest!r} has {counts.min()}"
-            raise InputError(cause, file)
 
     def training_trial(self, index: int, seed: int) -> Raster:
-        round_, place = divmod(index, len(self._training))
-        order = np.random.default_rng([seed, 2, round_]).permutation(self._training)
-        return self._raster.cut(*self._spans[order[place]])
+        return self._raster.cut(*self._spans[self._split.training_trial(index, seed)])
 
     def test_trials(self, count: int, seed: int) -> Trials:
         # Shuffled, or what lingers from the trial before would give the context away.
-        held = np.random.default_rng([seed, 3]).permutation(np.flatnonzero(self._is_test))
-        chosen = held[rank_within(self._labels[held]) < max(count // len(self.contexts), 4)]
+        held = np.random.default_rng([seed, 3]).permutation(self._split.held_out)
+        labels = self._split.labels
+        chosen = held[rank_within(labels[held]) < max(count // len(self.contexts), 4)]
         rasters = [self._raster.cut(*self._spans[trial]) for trial in chosen]
-        return Trials(*join(rasters), self._labels[chosen])
+        return Trials(*join(rasters), labels[chosen])
+
+
+class Split:
+    """Recorded trials by context, with every third one of each held out of training."""
+
+    def __init__(self, names: Sequence[Unit], file: str | None) -> None:
+        self.contexts = tuple(sorted(set(names)))
+        self.labels = np.searchsorted(self.contexts, names)
+        counts = np.bincount(self.labels, minlength=1)
+        if len(self.contexts) <= 1 and counts[0] < _TEST_EVERY:
+            raise InputError("training needs at least 3 trials, or 3 seconds of spikes", file)
+        if len(self.contexts) > 1 and counts.min() < 2 * _TEST_EVERY:
+            rarest = self.contexts[counts.argmin()]
+            cause = f"each context needs at least 6 trials, but {rarest!r} has {counts.min()}"
+            raise InputError(cause, file)
+        is_held = rank_within(self.labels) % _TEST_EVERY == _TEST_EVERY - 1
+        self.training, self.held_out = np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+    def training_trial(self, index: int, seed: int) -> int:
+        """Round after round through the training trials, each in an order of its own."""
+        round_, place = divmod(index, len(self.training))
+        return int(np.random.default_rng([seed, 2, round_]).permutation(self.training)[place])
 
 
 def seen_by_all(recording: Recording) -> Recording:

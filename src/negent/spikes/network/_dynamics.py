@@ -12,7 +12,10 @@ f32 = np.float32
 # Decay is kept as one factor per pathway, and multiplied into the arrays only this often.
 _SETTLE_STEPS = 16
 _PIECE = 200
-_MAX_GAINS = (2.0, 1.0)
+_MAX_GAINS = (8.0, 1.0)
+# Only liberties that change no rounding. The network is chaotic, and with fused or reordered sums
+# a freshly compiled kernel and its cached copy would train to different results.
+_EXACT = {"nnan", "ninf", "nsz"}
 
 
 class State(NamedTuple):
@@ -43,7 +46,7 @@ class Constants(NamedTuple):
     cost: float
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath=_EXACT, error_model="numpy")
 def simulate(
     state: State,
     constants: Constants,
@@ -99,7 +102,7 @@ def simulate(
             winners[t, group] = in_flight[slot, group] = winner
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=_EXACT)
 def _settle(values: Floats32, scale: float) -> None:
     factor = f32(scale)
     for index in range(len(values)):
@@ -107,7 +110,7 @@ def _settle(values: Floats32, scale: float) -> None:
         values[index] = value if abs(value) > f32(1e-10) else f32(0)  # denormals are slow
 
 
-@kernel(fastmath=True, error_model="numpy", inline="always")
+@kernel(fastmath=_EXACT, error_model="numpy", inline="always")
 def _arrive(
     weights: Floats32,
     potentials: Floats32,
@@ -129,7 +132,7 @@ def _arrive(
             potentials[pathway, k] += rise * weights[pre, k]
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath=_EXACT, error_model="numpy")
 def _compete(
     potentials: Floats32,
     biases: Floats32,
@@ -177,7 +180,7 @@ def _compete(
     return first + winner
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath=_EXACT, error_model="numpy")
 def _potentiate(
     weights: Floats32,
     pre_traces: Floats32,
@@ -207,7 +210,7 @@ def _potentiate(
     weights[input_count + winner, winner] = 0
 
 
-@kernel(fastmath=True, inline="always")
+@kernel(fastmath=_EXACT, inline="always")
 def _exp(x: np.float32) -> np.float32:
     """exp to a relative 4e-6, in a form that vectorises: 2^n by its bits, times a polynomial."""
     power = max(min(x, f32(60)), f32(-60)) * f32(1.442695041)

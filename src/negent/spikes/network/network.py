@@ -142,7 +142,7 @@ class Network:
         return Constants(
             chance=settings.rate * STEP,
             decays=settings.decays,
-            leads=(float(settings.input_lead), float(settings.recurrent_lead)),
+            leads=settings.leads,
             learning_rate=settings.learning_rate * plasticity,
             bias_rate=settings.bias_rate * plasticity,
             gain_rate=settings.gain_rate * plasticity,
@@ -170,7 +170,8 @@ class Network:
     def load(cls, path: PathLike) -> Network:
         """Read what `save` wrote."""
         with load_model(path, _KIND) as (arrays, meta):
-            settings = Settings(**meta["settings"])
+            # Older files have one lead for both rules.
+            settings = Settings(**{"hebb_recurrence": 1.0, **meta["settings"]})
             network = cls(meta["inputs"], meta["neurons"], settings, meta["seed"])
             network.steps, network.trials = int(meta["steps"]), int(meta["trials"])
             if meta["task"] is not None:

@@ -46,23 +46,27 @@ class Settings:
         Where the gains start.
     input_lead, recurrent_lead
         What the gains aim at: the nats by which each pathway lifts a winner above its group.
+    hebb_recurrence
+        The share of `recurrent_lead` that the hebb rule aims at. Nothing in that rule ends a
+        sequence, so with all of it the network would run on and ignore the next cue.
     """
 
     rule: Rule = "lazy"
     groups: int = 5
     rate: float = 100.0
     input_tau: float = 0.018
-    recurrent_tau: float = 0.055
+    recurrent_tau: float = 0.08
     delay: float = 0.015
     learning_rate: float = 0.1
     bias_rate: float = 0.2
     gain_rate: float = 3e-4
     prior: float = 0.05
     cost: float = 0.3
-    input_gain: float = 0.4
-    recurrent_gain: float = 0.15
-    input_lead: float = 6.0
-    recurrent_lead: float = 6.3
+    input_gain: float = 0.6
+    recurrent_gain: float = 0.08
+    input_lead: float = 9.0
+    recurrent_lead: float = 11.0
+    hebb_recurrence: float = 0.62
 
     def __post_init__(self) -> None:
         if self.rule not in get_args(Rule):
@@ -80,6 +84,12 @@ class Settings:
     def laziness(self) -> float:
         """The rule's lambda."""
         return float(self.rule == "lazy")
+
+    @property
+    def leads(self) -> tuple[float, float]:
+        """What the gains of the input and the recurrent pathway aim at."""
+        share = self.hebb_recurrence if self.rule == "hebb" else 1.0
+        return float(self.input_lead), self.recurrent_lead * float(share)
 
     @property
     def delay_steps(self) -> int:
