@@ -1,9 +1,8 @@
 """Three ways to the same transfer entropy, and the choice among them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial, reduce
+from functools import partial
 from itertools import pairwise
-from operator import getitem, iadd
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -107,7 +106,9 @@ class _Tabled:
         """The sources' words that the targets' bins in this span can reach."""
         delays = self.question.delays
         cuts = [slice(*train.searchsorted([span[0] - delays, span[1]])) for train in trains]
-        bins, own = (list(map(getitem, arrays, cuts)) for arrays in (trains, slots))
+        bins, own = (
+            [one[cut] for one, cut in zip(each, cuts, strict=True)] for each in (trains, slots)
+        )
         return Timeline(bins, -delays, -1, own, int(self.owners[-1]))
 
     def _total_sources(self, trains: Trains, slots: Trains, entries: Ints) -> None:
@@ -140,9 +141,8 @@ class _Tabled:
         """[row, slot, delay], the longest delay first."""
         if self.method == "sparse":
             parts = zip(self.timelines, pairwise(bins.searchsorted(self.cuts)), strict=True)
-            return reduce(
-                iadd, (one.count(bins[a:b], rows[a:b], row_count) for one, (a, b) in parts)
-            )
+            tables = (one.count(bins[a:b], rows[a:b], row_count) for one, (a, b) in parts)
+            return sum(tables, next(tables))
         delays = self.question.delays
         masks = np.zeros((row_count, self.masks.shape[1] + delays // 64 + 2), dtype=np.uint64)
         set_bits(bins, rows, masks)
