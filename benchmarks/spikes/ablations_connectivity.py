@@ -20,7 +20,7 @@ from negent.spikes import read
 from negent.spikes._connectivity.api import infer
 from negent.spikes._connectivity.settings import Settings
 
-SEED = 700
+SEED = 800
 WITHOUT = {
     "nothing": {},
     "rhythmic backgrounds": {"rhythms": ()},
@@ -34,7 +34,6 @@ WITHOUT = {
     "dips": {"dips": False},
     "duplicates": {"duplicates": False},
     "splits": {"splits": False},
-    "combs": {"combs": False},
     "deconvolution": {"deconvolution": False},
     "the source's sign": {"dale": False},
     "the overlap of responses": {"overlaps": 0},

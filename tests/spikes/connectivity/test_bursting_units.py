@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from negent.spikes import connectivity
+from negent.spikes.datasets import wired_network
 from tests.spikes.connectivity.trains import bursting, driven, pairs, poisson, reasons, without
 
 
@@ -87,6 +88,11 @@ def test_a_synapse_between_bursting_neighbours_stays(rng):
     a = bursting(rng)
     b = np.append(without(bursting(rng), a, -0.001, 0.001), driven(rng, a, 0.1, 0.004, 0))
     assert pairs(connectivity({"a": a, "b": b})) == {("a", "b")}
+
+
+def test_reciprocal_synapses_in_network_bursts_are_no_comb():
+    network = wired_network(30, 900, bursts=0.3, burst_seconds=0.003, seed=12)
+    assert {(9, 26), (26, 9)} <= network.edges & pairs(connectivity(network.recording))
 
 
 def test_mutual_inhibition_is_no_split(rng):

@@ -24,6 +24,11 @@ def test_wells_are_kept_apart_unasked(name):
     assert members(source, "none") == {None: (1, 2, 3, 4)}
 
 
+def test_a_wells_label_is_preferred_to_its_number():
+    columns = {"Channel ID": [1, 2, 3, 4], "Well ID": [0, 0, 1, 1], "Well Label": [*"AABB"]}
+    assert members(table(**columns)) == {"A": (1, 2), "B": (3, 4)}
+
+
 def test_units_that_each_well_or_region_numbers_anew_are_not_merged():
     assert members(table(unit=[1, 2, 1, 2], well=[*"AABB"])) == {
         "A": ("A/1", "A/2"),

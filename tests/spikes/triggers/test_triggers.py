@@ -136,3 +136,10 @@ def test_threads_change_nothing():
 def test_bad_times_are_refused():
     with pytest.raises(InputError, match="'a' are not all finite"):
         spikes.triggers({"a": [1, np.nan]})
+
+
+def test_times_and_their_resolution_may_be_durations(random):
+    first = np.sort(random.uniform(0, DAY, 300))
+    events = {"a": first, "b": follow(random, first, 2.0)}
+    in_ms = {name: (1000 * times).astype("timedelta64[ms]") for name, times in events.items()}
+    assert pairs(in_ms, resolution=np.timedelta64(1, "ms")) == {("a", "b")}

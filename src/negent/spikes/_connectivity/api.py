@@ -106,7 +106,7 @@ def connectivity(
     conditions = {} if compare is None else _conditions(recording, compare, reading)
     settings = Settings(conditioning=prune, burst_marks=prune, hidden_units=prune)
     if not artefacts:
-        marks = ("dips", "duplicates", "splits", "combs", "synchrony")
+        marks = ("dips", "duplicates", "splits", "synchrony")
         settings = replace(settings, **dict.fromkeys(marks, False))  # type: ignore[arg-type]
     with workers(threads, cluster) as pool:
         return infer(recording, settings, pool, bin_width, max_delay, fdr, by, conditions, progress)

@@ -57,31 +57,24 @@ def find_duplicates(correlograms: Correlograms, lags: Lags) -> Ints:
     return originals
 
 
-def is_split(counts: Floats, autocorrelogram: Floats, lags: Lags, start: int, end: int) -> bool:
-    """Whether a peak is one neuron's burst, whose later and smaller spikes went to another unit.
-
-    The two then share a refractory period, and the source's own spikes cluster at the same lags.
-    """
-    dead, apart, (depth, bursty) = lags.dead, np.abs(lags.axis), lags.settings.split
-    near, flanks = (apart > 0) & (apart <= dead), (apart > dead) & (apart <= 10 * dead)
-    level = min(counts[flanks].mean(), 2 * counts[flanks & ~lags.within(start, end)].mean())
-    rests = level * near.sum() >= 2 and counts[near].mean() <= depth * level
-    return bool(rests and end - start >= 2 * dead and autocorrelogram[flanks].sum() > bursty)
-
-
-def is_comb(correlograms: Correlograms, pair: Pair, contrast: Floats, lags: Lags) -> bool:
+def is_split(correlograms: Correlograms, pair: Pair, contrast: Floats, lags: Lags) -> bool:
     """Whether a response is a tooth of one neuron's autocorrelogram, whose spikes two units share.
 
     Their own autocorrelograms then have that tooth too. And their correlogram has the neuron's
-    refractory period or, if other spikes fill that, the same tooth on its other side.
+    refractory period or, if other spikes fill that, is the same symmetric comb all along.
     """
-    counts, apart, (depth, share) = correlograms.between(*pair), abs(lags.axis), lags.settings.comb
+    counts, apart = correlograms.between(*pair), abs(lags.axis)
     first, second = correlograms.spikes[pair], correlograms.spikes[pair[::-1]]
     own = correlograms.autocorrelograms[list(pair)].sum(axis=0) * first * second / (first + second)
+    depth, share, likeness = lags.settings.split
     predicted, mirrored = np.array([own, counts[::-1]]) @ contrast / (counts @ contrast + 1e-12)
     beyond = counts[(apart > lags.dead) & (apart <= 5 * lags.dead)].mean()
     rests = max(counts[apart <= lags.dead].mean(), counts[lags.reach]) < depth * beyond
-    return bool(predicted > share and (rests or (counts @ contrast > 0 and mirrored > share)))
+    curves = np.array([own, counts])
+    curves[:, lags.reach] = curves[:, lags.reach + 1]
+    teeth, seen = curves - curves @ lags.smoother
+    is_comb = counts @ contrast > 0 and mirrored > share and teeth @ seen > likeness * teeth @ teeth
+    return bool(predicted > share and (rests or is_comb))
 
 
 def is_synchrony(counts: Floats, baseline: Floats, lags: Lags, start: int, end: int) -> bool:

@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from negent.core.arrays import Floats, Ints
-from negent.spikes._connectivity.artefacts import is_comb, is_split, is_synchrony
+from negent.spikes._connectivity.artefacts import is_split, is_synchrony
 from negent.spikes._connectivity.correlograms import UNITS_PER_TASK, Pair, Trains
 from negent.spikes._connectivity.deconvolution import Deconvolution
 from negent.spikes._connectivity.likelihood_ratio import Fit
@@ -70,14 +70,12 @@ class Pruner:
         originals = tuple(self.originals[list(pair)])
         if originals[0] == originals[1] or (originals != pair and self.candidates[originals]):
             return Verdict.DUPLICATE, 0.0
-        if lags.dead and settings.combs and is_comb(self.correlograms, pair, contrast, lags):
+        if lags.dead and settings.splits and is_split(self.correlograms, pair, contrast, lags):
             return Verdict.SPLIT, settings.doubtful
         if not lags.dead or self.tests.z[pair] < 0:
             return None
         start, end = self.tests.window(pair, lags)
-        counts, own = self.correlograms.between(*pair), self.correlograms.autocorrelograms[pair[0]]
-        if settings.splits and is_split(counts, own, lags, start, end):
-            return Verdict.SPLIT, settings.doubtful
+        counts = self.correlograms.between(*pair)
         if settings.synchrony and start <= (latest := settings.zero_lag[0] * lags.step):
             hidden = lags.within(min(-min(end, latest), self.tests.mask_first[pair]), end)
             baseline = self.model.backgrounds.baseline(counts, self.tests.kind[pair], hidden)

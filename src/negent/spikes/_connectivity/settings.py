@@ -102,15 +102,11 @@ class Settings:
     fastest_synapse: float = 0.0007
     """Seconds. Spikes in common are centred nearer to lag 0 than this."""
     splits: bool = True
-    """Drop a peak between the first and the later spikes of one neuron's bursts."""
-    split: tuple[float, float] = (0.25, 0.1)
-    """The most counts in their shared refractory time, over the usual, and the least extra spikes
-    around each of the source's."""
-    combs: bool = True
     """Drop a peak or trough that the two units' autocorrelograms share: one neuron, cut in two."""
-    comb: tuple[float, float] = (0.5, 0.4)
-    """The most counts in their shared refractory time, over those just beyond, and the least share
-    of the response that the autocorrelograms, and the other side, must show."""
+    split: tuple[float, float, float] = (0.5, 0.4, 0.7)
+    """The most counts in their refractory time, over those just beyond; the least share of the
+    response that the autocorrelograms, and the other side, must show; and the least share of the
+    autocorrelograms' teeth that the correlogram must."""
     synchrony: bool = True
     """Drop a peak that is already under way at lag 0."""
     zero_lag: tuple[int, float, float, float] = (4, 0.7, 0.3, 3)

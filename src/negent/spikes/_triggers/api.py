@@ -19,6 +19,7 @@ from negent.spikes._triggers.screening import Lead, screen
 from negent.spikes._triggers.settings import Settings
 from negent.spikes.fdr import discovery_threshold
 from negent.spikes.formats.found import as_times
+from negent.spikes.recording.quantities import in_unit
 
 MOST_TRAINS = 1500
 
@@ -88,7 +89,7 @@ def triggers(
     """
     if not 0 < fdr < 1:
         raise InputError(f"fdr must lie between 0 and 1, not {fdr}")
-    check_limits(resolution=resolution)
+    check_limits(resolution=(resolution := in_unit(resolution)))
     by_name = {
         name: np.unique(as_times(times, f"the times of {name!r}")) for name, times in events.items()
     }

@@ -44,7 +44,7 @@ ATTRIBUTES = {
     "depth": ("depth",),
     "region": (*REGION, "location"),
     "probe": _numbered("probe"),
-    "well": (*_numbered("well"), "welllabel"),
+    "well": ("welllabel", *_numbered("well")),
     "plate": _numbered("plate"),
     "label": ("quality", "kslabel", "label"),
 }

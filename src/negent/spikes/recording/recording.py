@@ -103,15 +103,6 @@ class Recording(Result):
         """Rows of [start, stop) in which the unit in this row was seen."""
         return self.epochs if self.observed is None else self.observed[row]
 
-    def cohorts(self) -> list[list[int]]:
-        """The rows of the units, grouped by the spans in which they were seen."""
-        if self.observed is None:
-            return [list(range(len(self.units)))]
-        rows: dict[bytes, list[int]] = {}
-        for row, spans in enumerate(self.observed):
-            rows.setdefault(spans.tobytes(), []).append(row)
-        return list(rows.values())
-
     def together(self, rows: Sequence[int]) -> Recording | None:
         """The units in these rows, in the time when all were seen; None if there is none."""
         shared = reduce(intersect, map(self.spans, rows))
