@@ -1,12 +1,17 @@
 """Recordings with planted sequences."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from negent.core.arrays import Array, Floats, Ints
 from negent.spikes.formats.reading import read
 from negent.spikes.recording.recording import Recording
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Planted(NamedTuple):
@@ -69,6 +74,63 @@ def planted_sequences(
             column.append(value)
     spikes_by_unit = dict(enumerate(map(np.array, trains)))
     return Planted(read(spikes_by_unit, time_unit="s", start=0, stop=seconds), *truth)
+
+
+class ChoiceTrials(NamedTuple):
+    """A recording, its trials as `start`, `stop` and `choice`, and each choice's units in order."""
+
+    recording: Recording
+    trials: pd.DataFrame
+    units: dict[str, Ints]
+
+
+def choice_trials(
+    trials: int = 60,
+    *,
+    choices: tuple[str, ...] = ("left", "right"),
+    units: int = 80,
+    members: int = 30,
+    seconds: float = 4.0,
+    warp: float = 1.8,
+    rate: float = 1.0,
+    spikes: float = 3.0,
+    seed: int = 0,
+) -> ChoiceTrials:
+    """Trials in each of which the sequence of the animal's choice runs from start to stop.
+
+    A trial lasts `seconds` times a factor between 1 / `warp` and `warp`. A member adds about
+    `spikes` around its own moment, to Poisson spikes at `rate`. Choices share units only if there
+    are too few.
+
+    Returns
+    -------
+    ChoiceTrials
+        The recording, the table of trials, and the truth about the sequences.
+
+    Examples
+    --------
+    >>> list(choice_trials(10).trials.columns)
+    ['start', 'stop', 'choice']
+    """
+    import pandas as pd
+
+    generator = np.random.default_rng(seed)
+    lengths = seconds * warp ** generator.uniform(-1, 1, trials)
+    stops = np.cumsum(lengths + seconds / 2)
+    starts, end = stops - lengths, stops[-1] + seconds / 2
+    made = generator.permutation(np.resize(choices, trials))
+    trains = [generator.uniform(0, end, count) for count in generator.poisson(rate * end, units)]
+    orders = np.resize(generator.permutation(units), (len(choices), members))
+    truth = dict(zip(choices, generator.permuted(orders, axis=1), strict=True))
+    for choice, order in truth.items():
+        for unit, moment in zip(order, np.linspace(0.05, 0.95, members), strict=True):
+            own = np.repeat(np.arange(trials), generator.poisson(spikes * (made == choice)))
+            added = starts[own] + lengths[own] * generator.normal(moment, 0.04, len(own))
+            trains[unit] = np.append(trains[unit], added)
+    table = pd.DataFrame({"start": starts.round(3), "stop": stops.round(3), "choice": made})
+    return ChoiceTrials(
+        read(dict(enumerate(trains)), time_unit="s", start=0, stop=end), table, truth
+    )
 
 
 def calcium_traces(
