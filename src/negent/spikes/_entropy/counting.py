@@ -142,7 +142,7 @@ class _Tabled:
         if self.method == "sparse":
             parts = zip(self.timelines, pairwise(bins.searchsorted(self.cuts)), strict=True)
             tables = (one.count(bins[a:b], rows[a:b], row_count) for one, (a, b) in parts)
-            return sum(tables, next(tables))
+            return np.asarray(sum(tables, next(tables)))
         delays = self.question.delays
         masks = np.zeros((row_count, self.masks.shape[1] + delays // 64 + 2), dtype=np.uint64)
         set_bits(bins, rows, masks)

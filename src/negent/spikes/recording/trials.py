@@ -47,7 +47,7 @@ class Trials:
 
     def spans_of(self, condition: str) -> Floats:
         """The trials of one condition, as `Recording.restrict` takes them."""
-        return self.spans[self.codes == self.conditions.index(condition)]
+        return self.spans.compress(self.codes == self.conditions.index(condition), axis=0)
 
     def at(self, times: Floats) -> Ints:
         """The position of the trial that each time lies in; -1 where it lies in none."""
