@@ -9,7 +9,8 @@ from negent.spikes._sequences import _matched_filter
 from negent.spikes._sequences._evidence import _hit_chance
 from negent.spikes._sequences._nmf import gradients
 from negent.spikes._sequences._templates import Events, explained_rates, triggered
-from negent.spikes._sequences.activity import UNWARPED, WARPS, Scale, lay_out, padded
+from negent.spikes._sequences.activity import UNWARPED, WARPS
+from negent.spikes._sequences.grid import Scale, lay_out, padded
 from negent.spikes._sequences.settings import Settings
 
 

@@ -21,13 +21,15 @@ def unit_evidence(
     neighbourhood: int,
     hit: tuple[float, float, float],
     usuals: Floats,
+    votes: Floats,
 ) -> Floats:
     """Log Bayes factors as [null, unit, radius], averaged over lag and reliability.
 
     A hit is an event at which the unit's `masses` within the radius of the lag exceed their
     mean by a standard deviation. Null 0 expects hits as often as the unit has such stretches
     anywhere, and more if it is busier around the events. Null 1 also lets it follow the
-    population. Lags outside the template count as 0, which can only lower the average.
+    population, in which each unit's mass counts by its `votes`. Lags outside the template count
+    as 0, which can only lower the average.
     `usuals` keeps each [unit, radius]'s chance of a hit anywhere from call to call, or is 0.
     """
     units, window = template.shape
@@ -36,11 +38,11 @@ def unit_evidence(
     (least_peak, least_mass, most_chance), nearby = hit, neighbourhood * window
     population, population_rate = np.zeros(window + 1), 0.0
     for unit in range(units):
-        population_rate += full.background[unit] * attended[unit] / count
+        population_rate += votes[unit] * full.background[unit] * attended[unit] / count
     for lag in range(window):
         population[lag + 1] = population[lag]
         for unit in range(units):
-            population[lag + 1] += counts[unit, lag]
+            population[lag + 1] += votes[unit] * counts[unit, lag]
 
     misses, prior = [math.log(1 - r) for r in reliabilities], math.log(window * len(reliabilities))
     factors = np.full((2, units, len(radii)), -np.inf)
@@ -52,6 +54,7 @@ def unit_evidence(
         if peak == 0 or attended[unit] == 0:
             continue
         rate, own = full.background[unit], attended[unit]
+        others_rate = max(population_rate - votes[unit] * rate, 1e-12)
         near = _gather(full, masses, events, unit, nearby, sums) / (2 * nearby * own)
         busy = max(near / rate, 1.0) * max(exposures[unit] / own, 1.0)
         for choice in range(len(radii)):
@@ -66,8 +69,8 @@ def unit_evidence(
                 low, high = max(lag - radii[choice], 0), min(lag + radii[choice] + 1, window)
                 others = population[high] - population[low]
                 for inner in range(low, high):
-                    others -= counts[unit, inner]
-                crowd = others / (count * (high - low) * max(population_rate - rate, 1e-12))
+                    others -= votes[unit] * counts[unit, inner]
+                crowd = others / (count * (high - low) * others_rate)
                 for null in range(2):
                     gain = max(busy, crowd) if null else busy
                     mean, hits = gain * rate * width, 0

@@ -9,8 +9,8 @@ from negent.core.errors import InputError, check_limits
 from negent.core.io.files import PathLike
 from negent.core.parallel import Pool, thread_count, workers
 from negent.core.progress import Progress, note, silent
-from negent.spikes._sequences.activity import lay_out
 from negent.spikes._sequences.deconvolution import transients
+from negent.spikes._sequences.grid import lay_out
 from negent.spikes._sequences.mixture import Part, worth
 from negent.spikes._sequences.model import SequenceModel, locate, model_of
 from negent.spikes._sequences.result import Sequences, describe

@@ -12,7 +12,8 @@ import numpy as np
 from negent.core.arrays import Floats, Floats32, Ints
 from negent.spikes._sequences._evidence import unit_evidence
 from negent.spikes._sequences._templates import Events
-from negent.spikes._sequences.activity import UNWARPED, WARPS, Grid
+from negent.spikes._sequences.activity import UNWARPED, WARPS
+from negent.spikes._sequences.grid import Grid
 from negent.spikes._sequences.settings import Settings
 
 _FEWEST_MEMBERS = 3  # two units with a lag are a connection
@@ -52,6 +53,7 @@ def weigh(grid: Grid, masses: Floats32, template: Floats32, events: Events) -> E
         grid.settings.cost_shares,
     )
     choices = grid.radii, np.array(settings.reliabilities), settings.neighbourhood, settings.hit
+    by_unit = grid.hit_chances, grid.votes
     step = max(1, full.window // 25)  # a coarser place is cheaper to state
     ranking = np.argsort(-events.scores, kind="stable")
     count, best = int(np.count_nonzero(events.weights > 0.5)), np.full(3, -np.inf)
@@ -59,7 +61,7 @@ def weigh(grid: Grid, masses: Floats32, template: Floats32, events: Events) -> E
         kept = ranking[:count]
         bins = (events.bins[kept] + step // 2) // step * step
         chosen = Events(bins, events.levels[kept], events.scores[kept], np.ones(count))
-        factors = unit_evidence(full, masses, template, chosen, *choices, grid.hit_chances)
+        factors = unit_evidence(full, masses, template, chosen, *choices, *by_unit)
         alone, together = _pooled(factors, settings)
         if np.count_nonzero(factors[1].max(axis=1) > 0) < _FEWEST_MEMBERS:
             together = -np.inf

@@ -7,9 +7,10 @@ import numpy as np
 
 from negent.core.arrays import Floats32
 from negent.spikes._sequences._templates import explained_rates
-from negent.spikes._sequences.activity import Activity, Grid
+from negent.spikes._sequences.activity import Activity
 from negent.spikes._sequences.em import Fit, improve
 from negent.spikes._sequences.evidence import Evidence, weigh
+from negent.spikes._sequences.grid import Grid
 
 
 class Part(NamedTuple):

@@ -13,8 +13,9 @@ from negent.core.io.files import PathLike
 from negent.core.progress import note
 from negent.core.store import load_model, save_model
 from negent.spikes._sequences._matched_filter import workspace
-from negent.spikes._sequences.activity import MAX_WINDOW, MIN_WINDOW, WARPS, Activity, Grid, Scale
+from negent.spikes._sequences.activity import WARPS, Activity
 from negent.spikes._sequences.em import Fit, event_cost, events_of, template_of
+from negent.spikes._sequences.grid import MAX_WINDOW, MIN_WINDOW, Grid, Scale
 from negent.spikes._sequences.mixture import Part, assess, residual, worth
 from negent.spikes.recording.recording import Recording, Unit
 

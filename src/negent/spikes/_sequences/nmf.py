@@ -7,7 +7,7 @@ import numpy as np
 from negent.core.arrays import Floats, Floats32
 from negent.core.errors import InputError
 from negent.spikes._sequences._nmf import gradients
-from negent.spikes._sequences.activity import Grid, padded
+from negent.spikes._sequences.grid import Grid, padded
 from negent.spikes._sequences.mixture import Part
 
 MAX_CELLS = 2**28

@@ -11,8 +11,9 @@ from negent.core.arrays import Floats, Floats32
 from negent.core.io.files import PathLike
 from negent.core.results import Listing, Result, counted
 from negent.spikes._sequences._templates import middle_lag
-from negent.spikes._sequences.activity import WARPS, Grid, lay_out
+from negent.spikes._sequences.activity import WARPS
 from negent.spikes._sequences.evidence import likely
+from negent.spikes._sequences.grid import Grid, lay_out
 from negent.spikes._sequences.mixture import Part
 from negent.spikes._sequences.model import SequenceModel, locate
 from negent.spikes._sequences.nmf import Factors, factorise

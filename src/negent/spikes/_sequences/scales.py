@@ -11,7 +11,7 @@ from negent.core.errors import InputError
 from negent.core.parallel import Pool
 from negent.core.progress import Progress
 from negent.spikes._sequences._templates import quantile_lag
-from negent.spikes._sequences.activity import MAX_BINS, MAX_WINDOW, MIN_WINDOW, Scale, lay_out
+from negent.spikes._sequences.grid import MAX_BINS, MAX_WINDOW, MIN_WINDOW, Scale, lay_out
 from negent.spikes._sequences.mixture import Part, total, worth
 from negent.spikes._sequences.search import additions
 from negent.spikes._sequences.settings import Settings

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from negent.spikes._sequences.activity import UNWARPED, WARPS, Activity, Grid
+from negent.spikes._sequences.activity import UNWARPED, WARPS, Activity
 from negent.spikes._sequences.em import Fit, first_guesses, improve, initialise
+from negent.spikes._sequences.grid import Grid
 from negent.spikes._sequences.mixture import Part, assess, refit, release, residual, worth
 from negent.spikes._sequences.splitting import likeness, split
 

@@ -117,6 +117,8 @@ class Settings:
     """Shares of the events' cost charged to worth and to order: what selection gains in noise."""
     least_order: float = 5.0
     """Nats against a rate that all units share, which keeps population bursts out."""
+    fast_rank: float = 0.8
+    """The quantile of the units' rates above which a unit counts no more in that shared rate."""
     surrogates: int = 19
     """Rotated copies that decide what the bound leaves open; 19 resolve p = 0.05."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from negent.core.parallel import Pool
 from negent.core.progress import Progress
-from negent.spikes._sequences.activity import Grid, grid_of
+from negent.spikes._sequences.grid import Grid, grid_of
 from negent.spikes._sequences.mixture import Part, worth
 from negent.spikes._sequences.search import additions
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from negent.core.arrays import Bools, Floats, Floats32
 from negent.spikes._sequences._templates import Events
-from negent.spikes._sequences.activity import WARPS, Activity, Grid
+from negent.spikes._sequences.activity import WARPS, Activity
 from negent.spikes._sequences.em import template_of
 from negent.spikes._sequences.evidence import likely
+from negent.spikes._sequences.grid import Grid
 from negent.spikes._sequences.mixture import Part, assess, refit, residual, total
 
 
