@@ -1,6 +1,7 @@
 """Recordings with sequences of a chosen shape, and noise of several kinds."""
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
 from negent.spikes import read
@@ -68,3 +69,80 @@ def rhythm(hertz, seed, units=16, seconds=600):
         chance = 0.012 * (1 + 0.9 * (unit < 6) * np.cos(phase + generator.uniform(0, 2 * np.pi)))
         trains[unit] = (np.flatnonzero(generator.random(steps) < chance) + 0.5) / 1000
     return read(trains)
+
+
+def with_bursts(
+    seed, *, units=30, seconds=300, count=30, length=0.2, gain=1.5, share=1.0, rate=1.0
+):
+    """Orderless bursts that rise at once and decay, beside a fast unit, and their spans.
+
+    A `share` of the units adds about `gain` spikes to each burst. Spikes come in clusters.
+    """
+    generator = np.random.default_rng(seed)
+    starts = (np.arange(count) + generator.uniform(0.1, 0.5, count)) * seconds / max(count, 1)
+    trains = {"fast": generator.uniform(0, seconds, 100 * seconds)}
+    for unit in range(units):
+        mean = gain * generator.lognormal(0, 0.5) * (unit < share * units)
+        times = np.repeat(starts, generator.poisson(mean, count))
+        times += length * generator.beta(1, 2, len(times))
+        spikes = int(rate * seconds * generator.lognormal(-0.7, 0.9))
+        times = np.append(times, generator.uniform(0, seconds, spikes))
+        times = np.repeat(times, generator.geometric(0.7, len(times)))
+        trains[unit] = times + generator.exponential(0.004, len(times))
+    return read(trains, start=0, stop=seconds), np.column_stack([starts, starts + length])
+
+
+def shuffled_rest(maze, seed, stop=2200):
+    """The W-maze's rest, with the labels of all but the fast unit permuted within each 250 ms."""
+    rest, generator = maze.restrict([(1200, stop)]), np.random.default_rng(seed)
+    labels = np.repeat(rest.units, np.diff(rest.offsets))
+    slow = np.flatnonzero(labels != 19)
+    slots = rest.times[slow] // 0.25
+    labels[slow[np.argsort(slots)]] = labels[slow[np.lexsort((generator.random(len(slow)), slots))]]
+    return read({unit: rest.times[labels == unit] for unit in rest.units})
+
+
+def in_trials(plan, seed, *, trials=60, delay=2.0, span=0.4, gain=0.8):
+    """Trials of 3 s and two conditions, in which sequences of 20 units start within `delay`.
+
+    `plan` lists, for each sequence, the conditions in which it runs. With no `span`, the members
+    respond together, each on a background of its own.
+    """
+    generator = np.random.default_rng(seed)
+    starts, labels = 4.0 * np.arange(trials), generator.permutation(np.resize(["a", "b"], trials))
+    rates = generator.lognormal(0, 0.8, 80)
+    trains = [generator.uniform(0, 4 * trials, int(4 * trials * rate)) for rate in rates]
+    for at, conditions in enumerate(plan):
+        own = starts[np.isin(labels, list(conditions))]
+        own = own + 0.3 + 0.1 * at + generator.uniform(0, delay, len(own))
+        for unit, lag in zip(range(20 * at, 20 * at + 20), np.linspace(0, span, 20), strict=True):
+            times = np.repeat(own + lag, generator.poisson(2 * gain, len(own)))
+            trains[unit] = np.append(trains[unit], generator.laplace(times, 0.012))
+    table = pd.DataFrame({"start": starts, "stop": starts + 3, "condition": labels})
+    return read(dict(enumerate(trains)), start=0, stop=4 * trials), table
+
+
+def with_replay(rest, orders, seed, *, count=60, participation=0.7):
+    """Real rest with compressed sequences added at random times, and as many other events.
+
+    `orders` holds each sequence's units and lags. A replay lasts 0.1 to 0.5 s, and lies somewhere
+    in an event that is up to 0.2 s longer. Gives the recording and a table of the events.
+    """
+    generator, trains = np.random.default_rng(seed), {u: rest.train(u) for u in rest.units}
+    slots = generator.choice(np.arange(rest.start + 1, rest.stop - 2, 1.5), 2 * count, False)
+    rows = []
+    for at, start in enumerate(slots):
+        sequence, way = generator.integers(len(orders)), generator.choice([1, -1])
+        (units, lags), span = orders[sequence], 0.1 * 5 ** generator.random()
+        places = (way * lags - np.min(way * lags)) / np.ptp(lags)
+        places = places if at < count else generator.permutation(places)
+        before, after = generator.uniform(0.02, 0.1, 2)
+        for unit, place in zip(units, places, strict=True):
+            spikes = generator.geometric(0.6) * (generator.random() < participation)
+            onset = generator.normal(start + before + span * place, 0.005 + 0.04 * span)
+            trains[unit] = np.append(trains[unit], onset + 0.006 * np.arange(spikes))
+        direction = "forward" if way > 0 else "reverse"
+        stop = start + before + span + after
+        rows.append((start, stop, at < count, sequence, direction, np.ptp(lags) / span))
+    columns = ["start", "stop", "is_replay", "sequence", "direction", "speed"]
+    return read(trains, start=rest.start, stop=rest.stop), pd.DataFrame(rows, columns=columns)

@@ -69,3 +69,26 @@ def songbird(data):
     counts = np.zeros((75, 666))
     np.add.at(counts, (units.astype(int) - 1, np.round(times * 30).astype(int) - 1), 1)
     return np.split(counts, [500], axis=1)
+
+
+def matched(found, truths):
+    """Pairs of a found and a true span that overlap, each span in one pair at most."""
+    found = np.reshape(found, (-1, 2))
+    overlaps = np.minimum(found[:, 1:], truths[:, 1]) - np.maximum(found[:, :1], truths[:, 0])
+    pairs = np.column_stack(linear_sum_assignment((overlaps > 0) * (1e6 + overlaps), True))
+    return pairs[overlaps[tuple(pairs.T)] > 0]
+
+
+def span_f1(found, truths):
+    return 2 * len(matched(found, truths)) / (len(found) + len(truths))
+
+
+def retina(data):
+    """The recording, its model-labelled waves, and each channel's place along their usual axis."""
+    from negent.spikes import read
+
+    folder = data / "spikes" / "retina"
+    recording = read(folder / "spikes.csv.xz")
+    waves = np.loadtxt(folder / "waves.csv", delimiter=",", skiprows=1, usecols=(0, 1))
+    rows = np.loadtxt(folder / "positions.csv", str, delimiter=",", skiprows=1, quotechar='"')
+    return recording, waves, {str(name): float(y) for name, _, y in rows}

@@ -3,12 +3,13 @@
 import numpy as np
 
 from benchmarks.harness import Section, case
-from benchmarks.spikes._recordings import noise, two_spans, with_orders
+from benchmarks.spikes._recordings import noise, shuffled_rest, two_spans, with_bursts, with_orders
 from benchmarks.spikes._scoring import event_ap, events_of, track
 from benchmarks.spikes.sequences import HARDER
 from negent.core.parallel import workers
 from negent.spikes import read
 from negent.spikes._sequences.api import find
+from negent.spikes._sequences.request import Request
 from negent.spikes._sequences.settings import Settings
 from negent.spikes.datasets import calcium_traces, planted_sequences
 
@@ -27,7 +28,11 @@ WITHOUT = {
     "releasing weak members": {"core": 0},
     "the joint refit": {"joint_refit": False},
     "the null of a shared rate": {"least_order": -np.inf},
-    "surrogates": {"surrogates": 0},
+    "capping a fast unit in it": {"fast_rank": 1},
+    "the test of order": {"order_level": 1, "rest_level": 1},
+    "order within bursts": {"wave_share": np.inf},
+    "a second duration": {"far": np.inf},
+    "surrogates": {"surrogates": (0, 0)},
 }
 
 
@@ -44,32 +49,24 @@ def _planted(seed):
         0.6,
     )
     yield *two_spans((0.1, 1.5), seed), None
-
-
-def _shuffled_rest(maze, seed):
-    """The rest, with the labels of all but the fast unit's spikes permuted within each 250 ms."""
-    rest, generator = maze.restrict([(1200, 1500)]), np.random.default_rng(seed)
-    rest = rest.select(unit for unit in rest.units if unit != 19)
-    labels, slots = np.repeat(rest.units, np.diff(rest.offsets)), rest.times // 0.25
-    labels[np.argsort(slots)] = labels[np.lexsort((generator.random(len(slots)), slots))]
-    return read({unit: rest.times[labels == unit] for unit in rest.units})
+    yield *two_spans((0.15, 3), seed), None
 
 
 def ablate(data, variants, seed=SEED):
     planted, (running, laps) = list(_planted(seed)), track(data)
     maze = read(data / "spikes/w_maze/spikes.csv.xz")
-    routes = np.loadtxt(
-        data / "spikes/w_maze/routes.csv", delimiter=",", skiprows=1, usecols=(0, 1)
-    )
     orderless = [(noise(kind, seed), 0.5) for kind in ("bursts", "rate")]
-    orderless.append((_shuffled_rest(maze, seed), 0.25))
-    real = [(read(data / "spikes/hvc/songbird_spikes.txt"), None), (maze.restrict(routes), 6.4)]
+    orderless.append((shuffled_rest(maze, seed, 1500), 0.25))
+    orderless.append((with_bursts(seed, units=60, share=1 / 3, seconds=100, count=60)[0], 0.5))
+    real = [(read(data / "spikes/hvc/songbird_spikes.txt"), None)]
     real.append((read(data / "spikes/retina/spikes.csv.xz"), 6.4))
     for name, changes in variants.items():
         with workers(1) as pool:
 
             def run(recording, duration, changes=changes, pool=pool):
-                return events_of(find(recording, Settings(**changes), pool, duration=duration))
+                return events_of(
+                    find(recording, Settings(**changes), pool, Request(duration=duration))
+                )
 
             runs = [(run(each, duration), truths) for each, truths, duration in planted]
             scores = [event_ap(found, truths, 0.15) for found, truths in runs]
@@ -88,12 +85,12 @@ def ablate(data, variants, seed=SEED):
 
 @case
 def stages(data):
-    method = """Each row leaves out one stage. The first three columns are over 11 planted
-    recordings, with seeds on which nothing was chosen: the harder ones below, strong warps, calcium
-    traces, a sequence and its reverse, no noise, and two lengths. The orderless recordings have
-    population bursts, a shared rate, and a rat's rest with its order shuffled away. The last three
-    columns count sequences: HVC has 2, the W-maze 4 routes, and the retina waves in opposite
-    directions. Nothing was tuned on the W-maze or the retina."""
+    method = """Each row leaves out one stage. The first three columns are over 12 planted
+    recordings, with seeds on which nothing was chosen: the harder ones above, strong warps, calcium
+    traces, a sequence and its reverse, no noise, and two pairs of lengths. The 4 orderless
+    recordings have population bursts, a shared rate, a rat's rest with its order shuffled away, and
+    bursts in a third of the units. The last two columns count sequences: HVC has 2, and the retina
+    has waves in 2 opposite directions."""
     columns = ["without", "mean AP", "wrong counts", "events per true one", "found in orderless"]
-    columns += ["track AP", "HVC", "W-maze", "retina"]
+    columns += ["track AP", "HVC", "retina"]
     return Section("Sequences: ablations", method, columns, list(ablate(data, WITHOUT)))

@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
+from scipy.stats import spearmanr
 
 from benchmarks.harness import NEGENT, Section, case, run_process, timed
 from benchmarks.spikes._peers import INSTALL, run_peer
-from benchmarks.spikes._recordings import noise, two_spans
-from benchmarks.spikes._scoring import co_smoothing, event_ap, events_of, songbird, track
-from negent.spikes import sequences
+from benchmarks.spikes._recordings import noise, shuffled_rest, two_spans, with_bursts
+from benchmarks.spikes._scoring import co_smoothing, event_ap, events_of, retina, songbird, track
+from negent.spikes import read, sequences
 from negent.spikes.datasets import calcium_traces, planted_sequences
 
 FIRST_SEED = 1000
+_KINDS = ("sequences", "assemblies")
 HARDER = {
     "15 events each": {"events": 15},
     "20 members": {"members": 20},
@@ -146,19 +148,40 @@ def two_lengths(data):
 
 @case
 def false_finds(data):
+    maze, taus = read(data / "spikes/w_maze/spikes.csv.xz"), (0.01, 0.05, 0.2, 1)
     kinds = {
-        "poisson": "Poisson",
-        "bursts": "population bursts",
-        "rate": "a shared wandering rate",
-        "own": "each unit wanders on its own",
+        "Poisson": lambda seed: noise("poisson", seed),
+        "population bursts": lambda seed: noise("bursts", seed, taus[seed % 4]),
+        "a shared wandering rate": lambda seed: noise("rate", seed, taus[seed % 4]),
+        "each unit wanders on its own": lambda seed: noise("own", seed, taus[seed % 4]),
+        "bursts beside a fast unit": lambda seed: with_bursts(seed, seconds=150, count=90)[0],
+        "the same in a third of the units": lambda seed: with_bursts(
+            seed, units=60, share=1 / 3, seconds=100, count=60, length=(0.05, 0.3)[seed % 2]
+        )[0],
+        "a rat's rest, its order shuffled away": lambda seed: shuffled_rest(maze, seed, 1700),
     }
     rows = []
-    for kind, name in kinds.items():
-        cases = [(FIRST_SEED + seed, (0.01, 0.05, 0.2, 1)[seed % 4]) for seed in range(12)]
-        found = sum(bool(sequences(noise(kind, *each)).sequences) for each in cases)
-        rows.append([name, f"{found} of {len(cases)}"])
-    method = "40 units of uneven rates for 100 s, changing over 10 ms to 1 s; default settings."
-    return Section("Sequences: noise", method, ["noise", "runs with a sequence"], rows)
+    for name, make in kinds.items():
+        results = [sequences(make(FIRST_SEED + seed)) for seed in range(8)]
+        found = (sum(bool(getattr(each, kind)) for each in results) for kind in _KINDS)
+        rows.append([name, *(f"{count} of {len(results)}" for count in found)])
+    method = """Recordings with no order, of 24 to 60 units for 100 to 500 s; default settings.
+    Rates change over 10 ms to 1 s. In the rest, the labels of all spikes but those of a unit at
+    100 Hz are permuted within each 250 ms. No setting was tuned on these seeds."""
+    columns = ["recording", "runs with a sequence", "runs with an assembly"]
+    return Section("Sequences: no order", method, columns, rows)
+
+
+@case
+def waves(data):
+    (recording, _, places), rows = retina(data), []
+    for index, each in enumerate(sequences(recording).sequences):
+        correlation = spearmanr(each.lags, [places[unit] for unit in each.units]).statistic
+        rows.append([index, len(each.units), len(each.times), float(correlation)])
+    method = """The retina of Wong et al. (1993), default settings. Most of its 19 waves travel up
+    or down the array. The test for opposite orders was developed on this recording."""
+    columns = ["sequence", "units", "events", "rank correlation of lag and position"]
+    return Section("Sequences: retinal waves", method, columns, rows)
 
 
 def _scaling_row(units, seconds, rate, flags, folder):

@@ -54,7 +54,7 @@ def _on_recording(command, write, units=None, seconds=None):
     def prepare(folder, size):
         path = write(folder, *_session(units or size, seconds or size))
         job = getattr(spikes, command)
-        call = (lambda threads: job(path)) if command == "info" else partial(job, path)
+        call = (lambda threads: job(path)) if command in ("info", "bursts") else partial(job, path)
         return ["spikes", command, path], call
 
     return prepare
@@ -65,6 +65,13 @@ def _flow(folder, size, estimator="gaussian", signals=32):
     pd.DataFrame(values).add_prefix("s").to_csv(path, index=False, float_format="%.5f")
     call = partial(spikes.flow, path, estimator=estimator)
     return ["spikes", "flow", path, "--estimator", estimator], call
+
+
+def _replay(folder, size):
+    times, ids = _session(40, max(size, 100))
+    model, path = folder / "model", _write_phy(folder, times[times < size], ids[times < size])
+    spikes.sequences({u: times[ids == u] for u in range(40)}, 2, 1.2, stop=100).save(model)
+    return ["spikes", "replay", path, "--model", model], lambda threads: spikes.replay(path, model)
 
 
 def _train(folder, size):
@@ -82,6 +89,8 @@ def jobs(data):
             Job("connectivity", "s of 20 units", 20, 3600, phy("connectivity", units=20), True),
             Job("connectivity, wide", "units", 4, 30, phy("connectivity", seconds=900), True),
             Job("sequences", "s of 40 units", 10, 600, phy("sequences", units=40), True),
+            Job("bursts", "s of 100 units", 5, 1800, phy("bursts", units=100)),
+            Job("replay", "s of 40 units", 10, 300, _replay),
             Job("flow", "rows of 32 signals", 200, 20_000, _flow, True),
             Job(
                 "flow, KSG",

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from negent import bridges, dreams, patterns
+from negent import bridges, dreams, patterns, spikes
 from tests.cli.commands import COMMANDS, arguments_of
 from tests.report.browsing import narrow_browser, opened
 
@@ -30,11 +30,13 @@ ARGUMENTS = {
     "patterns phrases": "text.txt",
     "patterns sessions": "incident.log",
     "patterns words": "text.txt",
+    "spikes bursts": "spikes.csv",
     "spikes connectivity": "spikes.csv",
     "spikes entropy": "spikes.csv",
     "spikes flow": "pump.csv",
     "spikes info": "spikes.csv",
-    "spikes sequences": "spikes.csv --count 1 --duration 0.1",
+    "spikes replay": "spikes.csv --model spikes.model --events trials.csv",
+    "spikes sequences": "spikes.csv --count 1 --duration 0.1 --epochs trials.csv --condition c",
     "spikes train": "--trials 4",
     "dreams eval": f"{AGENT} --episodes 1",
     "dreams ideas": AGENT,
@@ -72,11 +74,14 @@ def inputs(tmp_path_factory):
         "price.rules": 'price = ANY NUMBER "euros"\n',
         "text.txt": "".join(f"{HOSTILE} {i} euros for fish and chips\n" for i in range(40)),
         "spikes.csv": "unit,time\n" + "".join(f"{u},{t}\n" for u, times in trains for t in times),
+        "trials.csv": "start,stop,c\n"
+        + "".join(f"{t},{t + 3},{[HOSTILE, 1][t % 2]}\n" for t in range(0, 60, 3)),
         "pump.csv": pump.rename(columns={pump.columns[1]: HOSTILE}).to_csv(index=False),
         "machine.csv": machine.rename(columns={machine.columns[1]: HOSTILE}).to_csv(index=False),
     }
     for file, text in files.items():
         (folder / file).write_text(text)
+    spikes.sequences(folder / "spikes.csv", 1, 0.1).save(folder / "spikes.model")
     return folder
 
 

@@ -1,12 +1,15 @@
 """Each limit of docs/spikes/limits.md refuses before memory is taken."""
 
 import tracemalloc
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from negent import InputError, spikes
 
+MODEL = Path(__file__).parent / "models" / "sequences.safetensors"
 PAIR = {"a": [0.1, 0.25, 9.5], "b": [0.2, 0.4]}
 
 
@@ -41,6 +44,16 @@ PAST = {
     "must be 3 to 2,000": lambda: spikes.sequences(PAIR, duration=2.001, bin_width=0.001),
     "limit of 16,777,216": lambda: spikes.sequences(many(9000), duration=2, bin_width=0.001),
     "limit of 100,000,000": lambda: spikes.sequences(PAIR, duration=1e-6),
+    "limit of 200$": lambda: spikes.sequences(
+        PAIR, epochs=[(t / 50, (t + 1) / 50) for t in range(402)], condition=[*range(201)] * 2
+    ),
+    "limit of 5,000,000": lambda: spikes.sequences(
+        {unit: [unit / 2] for unit in range(2501)},
+        epochs=[(t, t + 1) for t in range(2000)],
+        condition=[0, 1] * 1000,
+    ),
+    "limit of 20,000,000 bins": lambda: spikes.bursts(PAIR, window=1e-6),
+    "limit of 500,000 s": lambda: spikes.replay(dict(enumerate(PAIR.values())), MODEL, stop=1e6),
     "up to 5,000": lambda: spikes.train(neurons=5005),
     "1 to 10,000 input": lambda: spikes.train(many(10_001), stop=9),
     "limit of 100,000 s": lambda: spikes.train(PAIR, stop=100_001),
@@ -55,6 +68,7 @@ PAST = {
 @pytest.mark.parametrize("cause", PAST)
 def test_past_a_limit(cause):
     spikes.entropy, spikes.connectivity, spikes.sequences, spikes.train  # noqa: B018 (imports)
+    spikes.bursts, spikes.replay, import_module("negent.spikes.formats.trials")
     tracemalloc.start()
     try:
         with pytest.raises(InputError, match=cause):

@@ -70,6 +70,7 @@ def _recordings() -> None:
         "spikes connectivity wired.csv --out edges.csv",
         "spikes entropy wired.csv",
         "spikes sequences planted.csv --save planted.negent",
+        "spikes replay planted.csv --model planted.negent",
         "spikes train --trials 4",
     )
 

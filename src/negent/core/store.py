@@ -14,7 +14,7 @@ from negent.core.arrays import Array
 from negent.core.errors import InputError
 from negent.core.io.files import PathLike, atomic_write
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def save_model(

@@ -1,4 +1,7 @@
 from . import datasets as datasets
+from ._bursts.api import bursts as bursts
+from ._bursts.result import Burst as Burst
+from ._bursts.result import Bursts as Bursts
 from ._connectivity.api import connectivity as connectivity
 from ._connectivity.result import Change as Change
 from ._connectivity.result import Connectivity as Connectivity
@@ -10,9 +13,13 @@ from ._entropy.series import transfer_entropy as transfer_entropy
 from ._flow.api import flow as flow
 from ._flow.result import Flow as Flow
 from ._flow.result import FlowEdge as FlowEdge
+from ._replay.api import replay as replay
+from ._replay.result import Replay as Replay
+from ._replay.result import ReplayEvent as ReplayEvent
 from ._sequences.api import sequences as sequences
+from ._sequences.findings import Assembly as Assembly
+from ._sequences.findings import Sequence as Sequence
 from ._sequences.model import SequenceModel as SequenceModel
-from ._sequences.result import Sequence as Sequence
 from ._sequences.result import Sequences as Sequences
 from ._train.api import train as train
 from ._train.result import Training as Training

@@ -1,17 +1,19 @@
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from benchmarks.spikes._recordings import noise, with_orders
+from benchmarks.spikes._recordings import noise, two_spans, with_orders
 from benchmarks.spikes._scoring import co_smoothing, event_ap, events_of, songbird, track
 from negent import InputError
 from negent.core.figures import png
 from negent.core.parallel import workers
 from negent.core.store import load_model, save_model
 from negent.spikes import SequenceModel, read, sequences
-from negent.spikes._sequences import api, scales
+from negent.spikes._sequences import api, scales, significance
+from negent.spikes._sequences.request import Request
 from negent.spikes._sequences.settings import Settings
 from negent.spikes.datasets import calcium_traces, planted_sequences
 
@@ -96,6 +98,41 @@ def test_a_long_sequence_is_found_beside_a_stronger_short_one():
     assert event_ap(events_of(result), short.times + long.times, 0.15) > 0.85
 
 
+@pytest.mark.parametrize("seed", [1, 3])
+def test_sequences_twenty_times_apart_are_found_in_one_run(seed, tmp_path):
+    recording, truths = two_spans((0.15, 3), seed)
+    result = sequences(recording)
+    assert (len(result.sequences), result.assemblies) == (2, ())
+    assert sorted(each.span for each in result.sequences) == pytest.approx([0.15, 3], rel=0.25)
+    result.save(tmp_path / "model")
+    for found in (result, sequences(recording, model=tmp_path / "model")):
+        assert event_ap(events_of(found), truths, 0.4) > 0.8
+    model = result.model
+    own = [bank.shapes[0].sum(axis=1) * bank.dispersions for bank in model.banks]
+    np.testing.assert_allclose(model.templates.sum(axis=2), own, rtol=1e-4)
+    assert len(result.factors().activations) == 2
+
+
+def test_wells_stay_apart(tmp_path):
+    recording, (truth,) = with_orders([range(40)], units=40)
+    plate = {f"{'AB'[u % 2]}1_{1 + u // 8}{1 + u % 8}": recording.train(u) for u in range(40)}
+    plate["C1_11"], plate["D1_11"] = [], [3.0]
+    result = sequences(plate, duration=0.6)
+    result.save(tmp_path / "model")
+    for found in (result, sequences(plate, model=tmp_path / "model")):
+        assert [each.group for each in found.sequences] == ["A1", "B1"]
+        assert all(unit[:2] == each.group for each in found.sequences for unit in each.units)
+        assert event_ap(events_of(found), [truth, truth], 0.1) > 0.85
+        assert set(found.to_frame().group) == {"A1", "B1"}
+    (joined,) = sequences(plate, duration=0.6, by="none").sequences
+    assert (len(joined.units), joined.group) == (40, None)
+
+
+def test_durations_may_carry_a_unit(planted):
+    result = sequences(planted.recording, 1, timedelta(seconds=0.5), np.timedelta64(20, "ms"))
+    assert (result.duration, result.bin_width) == (0.5, 0.02)
+
+
 def test_warps_are_recovered():
     planted = planted_sequences(1, warp=1.5, participation=0.8, jitter=0.008)
     (sequence,) = sequences(planted.recording, duration=0.6).sequences
@@ -169,7 +206,7 @@ def test_an_excerpt_can_choose_the_duration(monkeypatch):
 
     monkeypatch.setattr(scales, "go_on", spy)
     with workers(1) as pool:
-        result = api.find(planted.recording, Settings(excerpt=(3000, 500)), pool)
+        result = api.find(planted.recording, Settings(excerpt=(3000, 500)), pool, Request())
     assert max(tried) < 100
     assert event_ap(events_of(result), planted.times, 0.1) > 0.85
 
@@ -178,15 +215,31 @@ def test_surrogates_admit_what_the_bound_cannot():
     planted = planted_sequences(1, participation=0.38, seed=0)
     (sequence,) = sequences(planted.recording, duration=0.5).sequences
     assert sequence.evidence < 3
-    assert sequence.p == 0.05
+    assert sequence.p == 0.01
     assert event_ap([(sequence.times, sequence.strengths)], planted.times, 0.1) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("beaten_every", "copies"), [(2, range(1, 20)), (20, [399]), (10**6, [99])]
+)
+def test_copies_are_drawn_for_as_long_as_the_verdict_is_close(monkeypatch, beaten_every, copies):
+    drawn = []
+
+    def worth(shared, index):
+        drawn.append(index)
+        return 1e9 if (index + 1) % beaten_every == 0 else -1e9
+
+    monkeypatch.setattr(significance, "_surrogate_worth", worth)
+    sequences(planted_sequences(1, participation=0.38, seed=0).recording, duration=0.5)
+    assert len(drawn) in copies
+    assert sorted(drawn) == list(range(len(drawn)))
 
 
 def test_threads_change_nothing(planted, monkeypatch):
     alone = sequences(planted.recording, duration=0.5, threads=1)
     monkeypatch.setattr(api, "_THREADED_ENTRIES", 0)
     shared = sequences(planted.recording, duration=0.5, threads=3)
-    np.testing.assert_array_equal(alone.model.shapes, shared.model.shapes)
+    np.testing.assert_array_equal(alone.model.templates, shared.model.templates)
 
 
 def test_interrupt_keeps_what_was_found_and_says_so(planted, found):
@@ -216,7 +269,9 @@ def test_interrupt_among_the_surrogates_keeps_the_sure_sequences():
 
 def test_figures_draw(found):
     assert [png(figure)[:4] for figure in found.figures().values()] == [b"\x89PNG"] * 2
-    assert png(sequences({"a": [0.1, 0.2]}).plot())[:4] == b"\x89PNG"
+    empty = sequences({"a": [0.1, 0.2]})
+    assert list(empty.figures()) == ["Activity"]
+    assert png(empty.plot())[:4] == b"\x89PNG"
 
 
 def test_factors_account_for_the_spikes(planted, found):
@@ -262,9 +317,10 @@ def test_bad_input_is_named(planted, options, cause):
         sequences(planted.recording, **options)
 
 
-def test_released_model_opens():
+@pytest.mark.parametrize("suffix", ["", "-2", "-3"])
+def test_released_model_opens(suffix):
     recording, truths = with_orders([range(12)], units=12, participation=1, seed=9)
-    result = sequences(recording, model=SAVED)
+    result = sequences(recording, model=SAVED.with_stem(f"sequences{suffix}"))
     assert result.sequences[0].units == tuple(range(12))
     assert event_ap(events_of(result), truths, 0.1) > 0.8  # three pairs of events coincide
 

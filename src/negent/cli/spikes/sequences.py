@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from negent.cli.flags import Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
-from negent.cli.spikes._reading import DEFAULT_READING, Reading
+from negent.cli.spikes._reading import DEFAULT_READING, By, Reading
 
 
 def command(
@@ -17,6 +17,8 @@ def command(
     count: int | None = None,
     duration: float | None = None,
     bin_width: Annotated[float | None, Parameter(name="--bin")] = None,
+    condition: str | None = None,
+    by: By = None,
     model: Path | None = None,
     save: Path | None = None,
     seed: int = 0,
@@ -24,7 +26,7 @@ def command(
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
-    """Find groups of units that fire in the same order again and again.
+    """Find groups of units that fire in the same order again and again, or merely together.
 
     Parameters
     ----------
@@ -36,6 +38,8 @@ def command(
         Seconds within which a sequence runs. By default, chosen from the data.
     bin_width
         Seconds per bin. By default a fiftieth of the duration.
+    condition
+        The column of the table of --epochs that labels each trial.
     model
         Find the sequences of this saved model, and learn none.
     save
@@ -51,6 +55,8 @@ def command(
             count,
             duration,
             bin_width,
+            condition=condition,
+            by=by,
             model=model,
             seed=seed,
             threads=threads,

@@ -7,7 +7,7 @@ import numpy as np
 
 from negent.core.arrays import Bools, Floats, Floats32, Ints
 from negent.spikes._sequences._matched_filter import centre, detect, explain_away, workspace
-from negent.spikes._sequences._templates import Events, estimate
+from negent.spikes._sequences._templates import Events, estimate, quantile_lag
 from negent.spikes._sequences.activity import UNWARPED, WARPS, Activity
 from negent.spikes._sequences.settings import Round, Settings
 
@@ -106,5 +106,18 @@ def _rewarp(events: Events, *, is_last: bool) -> tuple[Events, Floats]:
     if not is_last and len(events.bins):
         shift = round(np.average(events.levels, weights=events.weights)) - UNWARPED
         events = events._replace(levels=np.clip(events.levels - shift, 0, len(WARPS) - 1))
+    return events, warp_costs_of(events)
+
+
+def warp_costs_of(events: Events) -> Floats:
     counts = np.bincount(events.levels, events.weights, len(WARPS)) + 1
-    return events, np.log(counts.max() / counts)
+    return np.asarray(np.log(counts.max() / counts))
+
+
+def extent(template: Floats32) -> tuple[float, float]:
+    """The lags between which nearly all of a template lies."""
+    return quantile_lag(template, 0.02), quantile_lag(template, 0.98)
+
+
+def span_of(template: Floats32) -> float:
+    return float(np.ptp(extent(template)))

@@ -42,10 +42,13 @@ def likely(events: Events) -> Events:
     return events.take(events.weights > 0.5)
 
 
-def weigh(grid: Grid, masses: Floats32, template: Floats32, events: Events) -> Evidence:
+def weigh(
+    grid: Grid, masses: Floats32, template: Floats32, events: Events, is_chosen: bool = True
+) -> Evidence:
     """The evidence for a sequence in `masses`, which are the grid's less other sequences' share.
 
-    The weakest events are left out for as long as that raises it.
+    The weakest events are left out for as long as that raises it. Events that were not chosen,
+    such as trials, cost nothing and all count.
     """
     full, settings, (worth_share, order_share) = (
         grid.activity,
@@ -65,11 +68,14 @@ def weigh(grid: Grid, masses: Floats32, template: Floats32, events: Events) -> E
         alone, together = _pooled(factors, settings)
         if np.count_nonzero(factors[1].max(axis=1) > 0) < _FEWEST_MEMBERS:
             together = -np.inf
-        cost = _log_choose(max(full.observed // step, 2 * count), count) + 2 * math.log(count)
-        cost += _warp_cost(chosen.levels)
+        cost = log_choose(max(full.observed // step, 2 * count), count) + 2 * math.log(count)
+        cost = (cost + _warp_cost(chosen.levels)) * is_chosen
         nats = [alone - cost, alone - worth_share * cost, together - order_share * cost]
         has_peaked = nats[0] <= best[0] or nats[1] <= best[1] < 0 or alone < 0.2 * cost
-        best, count = np.maximum(best, nats), 0 if has_peaked else int(0.75 * count)
+        best, count = (
+            np.maximum(best, nats),
+            0 if has_peaked or not is_chosen else int(0.75 * count),
+        )
     return Evidence(float(best[0]), float(best[1]), bool(best[2] > settings.least_order))
 
 
@@ -87,7 +93,7 @@ def _pooled(factors: Floats, settings: Settings) -> Floats:
     return np.asarray(totals.max(axis=(0, 2)) - math.log(choices * len(shares)))
 
 
-def _log_choose(total: int, chosen: int) -> float:
+def log_choose(total: int, chosen: int) -> float:
     return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
 
 

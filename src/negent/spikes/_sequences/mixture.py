@@ -1,6 +1,7 @@
 """Several sequences that share a recording's spikes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from negent.spikes._sequences.activity import Activity
 from negent.spikes._sequences.em import Fit, improve
 from negent.spikes._sequences.evidence import Evidence, weigh
 from negent.spikes._sequences.grid import Grid
+from negent.spikes.recording.recording import Recording
 
 
 class Part(NamedTuple):
@@ -25,6 +27,13 @@ def residual(grid: Grid, parts: Iterable[Part]) -> Activity:
     """The activity that these parts do not explain."""
     rates = [part.rates for part in parts]
     return grid.without(sum(rates[1:], rates[0])) if rates else grid.activity
+
+
+def leftover(recording: Recording, grid: Grid, parts: Iterable[Part]) -> Recording:
+    """The recording without the spikes that these parts more likely explain than not."""
+    is_left = residual(grid, parts).masses > 0.5 * grid.activity.masses
+    sizes = replace(recording, values=None).bin(grid.binned.width).counts
+    return recording.keeping(np.repeat(is_left, sizes.astype(np.int64)))
 
 
 def assess(grid: Grid, rest: Activity, fit: Fit) -> Part:

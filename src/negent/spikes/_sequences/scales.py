@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import compress
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from negent.core.errors import InputError
 from negent.core.parallel import Pool
 from negent.core.progress import Progress
-from negent.spikes._sequences._templates import quantile_lag
+from negent.spikes._sequences.em import span_of
 from negent.spikes._sequences.grid import MAX_BINS, MAX_WINDOW, MIN_WINDOW, Scale, lay_out
 from negent.spikes._sequences.mixture import Part, total, worth
 from negent.spikes._sequences.search import additions
@@ -26,6 +26,8 @@ class ScaleGrid(NamedTuple):
     bin_width: float | None
     frame: float
     settings: Settings
+    used: tuple[float, ...] = ()
+    """Durations that were searched already. Only those far from them are offered."""
 
     def scale(self, duration: float) -> Scale:
         width = self.bin_width or duration / self.settings.window
@@ -52,7 +54,9 @@ class ScaleGrid(NamedTuple):
             most = settings.windows[1] * self.bin_width
             shortest, longest = min(shortest, most), min(longest, most)
         durations = shortest * 2.0 ** np.arange(count)
-        return [self.scale(float(each)) for each in durations[durations <= max(longest, shortest)]]
+        is_far = np.abs(np.log(durations[:, None] / self.used)) >= math.log(settings.far)
+        durations = durations[(durations <= max(longest, shortest)) & is_far.all(axis=1)]
+        return [self.scale(each) for each in durations.tolist()]
 
 
 def frame_of(recording: Recording) -> float:
@@ -86,14 +90,19 @@ def best_scale(
     recording: Recording, grid: ScaleGrid, count: int, seed: int, pool: Pool, progress: Progress
 ) -> Scale | None:
     """The scale whose sequences are worth most, lengthened if they may be cut off. None if none."""
-    settings = grid.settings
-    for excerpt in _excerpts(recording, settings.excerpt[0]):
-        scales = grid.scales(excerpt)
+    settings, best, parts = grid.settings, None, list[Part]()
+    for excerpt in islice(_excerpts(recording, settings.excerpt[0]), 1 if grid.used else None):
+        if not (scales := grid.scales(excerpt)):
+            continue
         attempts = [Attempt(scale, np.random.default_rng(seed), []) for scale in scales]
         best, parts = _compare((excerpt, count, settings), attempts, pool, progress)
-        if total(parts) > settings.excerpt[1] and best != scales[-1]:
+        if (
+            total(parts) > settings.excerpt[1]
+            and parts[0].evidence.is_ordered
+            and best != scales[-1]
+        ):
             break
-    if total(parts) <= 0:
+    if best is None or total(parts) <= 0:
         return None
     share, factor = settings.tight
     is_tight = _span(parts[0], best) > share * best.duration
@@ -101,9 +110,7 @@ def best_scale(
 
 
 def _span(part: Part, scale: Scale) -> float:
-    """The seconds in which nearly all of a template lies."""
-    template = part.fit.template
-    return (quantile_lag(template, 0.98) - quantile_lag(template, 0.02)) * scale.bin_width
+    return span_of(part.fit.template) * scale.bin_width
 
 
 def _excerpts(recording: Recording, size: int) -> Iterator[Recording]:
@@ -129,6 +136,9 @@ def _compare(
     for stage, most in (("trying durations", 1), ("comparing durations", count)):
         attempts = list(pool.each(stage, go_on, (recording, most, settings), attempts, progress))
         worths = np.array([total(attempt.best(most)) for attempt in attempts])
+        if not worths.any():  # no more than population bursts, which may yet have an order
+            best = max(attempts, key=lambda attempt: total(attempt.parts[:1]))
+            return best.scale, best.parts[:1]
         best = attempts[worths.argmax()]
         shares = np.where(np.arange(len(attempts)) <= worths.argmax(), *settings.rivals)
         attempts = list(compress(attempts, worths > shares * worths.max()))

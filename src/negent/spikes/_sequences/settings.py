@@ -52,6 +52,8 @@ class Settings:
     """Nats that such a sequence must have, and gain."""
     piece: tuple[float, float] = (0.2, 0.6)
     """A piece of it has the second share of its mass on units with the first of its top one's."""
+    far: float = 6.0
+    """Times longer or shorter than a duration, from where on another is searched as well."""
     tight: tuple[float, float] = (0.75, 1.5)
     """A sequence that fills this share of the duration may be cut off: lengthen by the second."""
 
@@ -119,8 +121,44 @@ class Settings:
     """Nats against a rate that all units share, which keeps population bursts out."""
     fast_rank: float = 0.8
     """The quantile of the units' rates above which a unit counts no more in that shared rate."""
-    surrogates: int = 19
-    """Rotated copies that decide what the bound leaves open; 19 resolve p = 0.05."""
+    surrogates: tuple[int, int] = (39, 399)
+    """The range of the most rotated copies that may decide what the bound leaves open."""
+    surrogate_entries: int = 20_000_000
+    """Entries in all copies, which sets that number: a large recording's take seconds each."""
+    surrogate_risk: float = 0.01
+    """The chance that more copies would change the verdict, below which no more are drawn."""
+
+    # Order
+    order_level: float = 0.001
+    """The p that an order needs. It is strict, as the members were chosen on the same spikes."""
+    rest_level: float = 0.01
+    """The p that it needs without its most extreme member."""
+    wave_size: tuple[int, int] = (8, 3)
+    """The fewest members of an order within population bursts, and events in a direction."""
+    wave_share: float = 0.2
+    """Of the ranks' variance, which that order must explain. Many bursts show any trace of one."""
+    wave_fit: float = 0.4
+    """The least correlation with the order, of a burst that counts as an event."""
+
+    # Trials
+    trial_bins: int = 10
+    """Parts to which each trial is stretched for decoding."""
+    trial_blur: float = 0.7
+    """Of the decoder's templates, in those parts."""
+    trial_prior: float = 1.0
+    """Trials of even firing that are added to each of them, so that no rate is 0."""
+    trial_round: tuple[float, float] = (0.04, 1)
+    """The blur and gate of a template of trials, which keep time less well than chosen events."""
+    trial_power: float = 0.5
+    """Of a trial's length, by which its spikes are divided: a unit may keep its rate or count."""
+    member_rate: float = 0.05
+    """The share of that template's members that may be tuned to no time of the trial."""
+    trial_slack: float = 2.0
+    """Times a given duration, up to which whole trials may be the sequences."""
+    steady: float = 0.9
+    """The share of the time for which a unit must be seen, to take part in decoding."""
+    shuffles: int = 1999
+    """Of the labels, for selectivity. They resolve p = 0.0005."""
 
     # factors()
     nmf: tuple[int, float, float] = (30, 0.3, 0.5)

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import bdtr
 
 from negent.core.parallel import Pool
 from negent.core.progress import Progress
@@ -12,6 +13,7 @@ from negent.spikes._sequences.mixture import Part, worth
 from negent.spikes._sequences.search import additions
 
 LEVEL = 0.05
+_AT_ONCE = 10
 
 
 def bound(part: Part, tries: int = 1) -> float:
@@ -19,21 +21,30 @@ def bound(part: Part, tries: int = 1) -> float:
     return math.exp(min(math.log(tries) - part.evidence.repeats, 0))
 
 
-def is_significant(part: Part, p: float) -> bool:
-    return p <= LEVEL and part.evidence.is_ordered
-
-
 def surrogate_test(
     grid: Grid, parts: list[Part], tries: int, seed: int, pool: Pool, progress: Progress
 ) -> list[float]:
-    """p-values: the bounds are free but loose, so surrogates decide what they leave open."""
-    ps, seeds = [bound(part, tries) for part in parts], range(grid.settings.surrogates)
-    if doubtful := [at for at, p in enumerate(ps) if p > LEVEL and parts[at].evidence.is_ordered]:
-        stage, shared = "testing against surrogates", (grid, seed)
-        nulls = np.array(list(pool.each(stage, _surrogate_worth, shared, seeds, progress)))
-        for at in doubtful:
-            ps[at] = (1 + int(np.sum(nulls >= worth(parts[at])))) / (1 + len(nulls))
-    return ps
+    """p-values: the bounds are free but loose, so surrogates decide what they leave open.
+
+    They are drawn until it is clear on which side of the level each p lies.
+    """
+    ps, settings = np.array([bound(part, tries) for part in parts]), grid.settings
+    is_doubtful = (ps > LEVEL) & np.array([part.evidence.is_ordered for part in parts], np.bool_)
+    worths, nulls = np.array(list(map(worth, parts))), list[float]()
+    most = np.clip(settings.surrogate_entries // max(len(grid.rows), 1), *settings.surrogates)
+    while is_doubtful.any() and len(nulls) < most:
+        seeds = range(len(nulls), min(len(nulls) + _AT_ONCE - (not nulls), most))
+        nulls += pool.each(
+            "testing against surrogates", _surrogate_worth, (grid, seed), seeds, progress
+        )
+        beaten = np.count_nonzero(np.array(nulls) >= worths[:, None], axis=1)
+        ps[is_doubtful] = (1 + beaten[is_doubtful]) / (1 + len(nulls))
+        below, above = (
+            bdtr(beaten, len(nulls), LEVEL),
+            bdtr(len(nulls) - beaten, len(nulls), 1 - LEVEL),
+        )
+        is_doubtful &= np.minimum(below, above) > settings.surrogate_risk
+    return list(map(float, ps))
 
 
 def _surrogate_worth(shared: tuple[Grid, int], index: int) -> float:

@@ -30,6 +30,20 @@ def read_epochs(source: Any, encoding: str | None) -> Floats:
         raise table.error(error.cause) from error
 
 
+def read_events(recording: Recording, events: Any, encoding: str | None) -> Floats:
+    """Rows of start and stop, in any form that `epochs` takes. Order and overlaps are kept."""
+    table = _trial_table(recording, events, encoding)
+    spans = _spans(table)
+    if (wrong := spans[:, 0] >= spans[:, 1]).any():
+        raise table.error("an event must start before it stops", int(wrong.argmax()))
+    if len(spans) and not ((spans[:, 0] < recording.stop) & (spans[:, 1] > recording.start)).any():
+        raise table.error(
+            f"no event lies in the recording, which runs from {recording.start:g} to "
+            f"{recording.stop:g} s"
+        )
+    return spans
+
+
 def read_trials(
     recording: Recording, epochs: Any, condition: str | Sequence[Any], encoding: str | None
 ) -> Trials:

@@ -182,7 +182,7 @@ class Recording(Result):
         """The same spikes with other epochs, which may reach past the present ones."""
         if self.observed is not None:
             return replace(self, epochs=epochs).seen_in(self.observed)
-        return replace(self._keeping(inside(self.times, epochs)), epochs=epochs)
+        return replace(self.keeping(inside(self.times, epochs)), epochs=epochs)
 
     def seen_in(self, observed: Sequence[Floats]) -> Recording:
         """Each unit only in its own spans. Time in which no unit was seen is no longer data."""
@@ -194,7 +194,7 @@ class Recording(Result):
         own = tuple(cut[spans.tobytes()] for spans in observed)
         kept = np.concatenate(list(map(inside, np.split(self.times, self.offsets[1:-1]), own)))
         differ = not all(np.array_equal(spans, epochs) for spans in cut.values())
-        return replace(self._keeping(kept), epochs=epochs, observed=own if differ else None)
+        return replace(self.keeping(kept), epochs=epochs, observed=own if differ else None)
 
     def bin(self, width: float) -> Binned:
         """Count each unit's spikes in bins of `width` seconds, from the start of each epoch."""
@@ -214,7 +214,8 @@ class Recording(Result):
             return binned
         return replace(binned, observed=tuple(map(binned.covering, self.observed)))
 
-    def _keeping(self, kept: Bools) -> Recording:
+    def keeping(self, kept: Bools) -> Recording:
+        """Only the spikes at which `kept` is true."""
         if kept.all():
             return self
         offsets = np.searchsorted(np.flatnonzero(kept), self.offsets)

@@ -1,0 +1,1 @@
+"""Network bursts, by a scan statistic on the number of active units."""
