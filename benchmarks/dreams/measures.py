@@ -20,10 +20,10 @@ def skab_tables(data):
     return [(frame.iloc[:, :8], frame["anomaly"].to_numpy() > 0) for frame in frames]
 
 
-def skab_scores(tables, detect):
+def skab_scores(tables, detect, start=TRAIN_ROWS):
     """F1, false-alarm rate and missed-alarm rate, over the pooled rows after the training."""
-    alarm = np.concatenate([detect(sensors.copy())[TRAIN_ROWS:] for sensors, _ in tables])
-    truth = np.concatenate([labels[TRAIN_ROWS:] for _, labels in tables])
+    alarm = np.concatenate([detect(sensors.copy())[start:] for sensors, _ in tables])
+    truth = np.concatenate([labels[start:] for _, labels in tables])
     f1 = 2 * (alarm & truth).sum() / (alarm.sum() + truth.sum())
     return float(f1), float(alarm[~truth].mean()), float(1 - alarm[truth].mean())
 

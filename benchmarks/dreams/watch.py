@@ -78,13 +78,37 @@ def suites(data):
         Calendar: New York taxis, and a year of Dutch power with model-labelled holidays. SKAB: 17
         (Katser and Kozitsin), by its own F1 of rows. Elsewhere F1 joins the recall of events and
         the precision of rows (Garg and others), with no point adjustment; "% false" is of the
-        sound rows. The design was chosen on every other file, but its last numbers with all in
-        view, so expect less on other data. *Range* alarms 5% beyond the range so far; *VAR* on the
-        Mahalanobis error of 5 rows, past its cross-fitted 99.5% quantile; *nearest* on the distance
-        to the nearest normal 64 rows, past 1.1 times its largest. NAB's stored outputs of ARTime
-        score 75.0 on these files, and those of HTM 70.8.""",
+        sound rows. The method was tuned on all of these, so expect less on other data. *Range*
+        alarms 5% beyond the range so far; *VAR* on the Mahalanobis error of 5 rows, past its
+        cross-fitted 99.5% quantile; *nearest* on the distance to the nearest normal 64 rows, past
+        1.1 times its largest. NAB's stored outputs of ARTime score 75.0 on these files, and those
+        of HTM 70.8.""",
         ["suite", "negent", "range", "VAR", "nearest"],
         [[name, *(column.get(name) for column in columns)] for name in columns[0]],
+    )
+
+
+@case
+def other_ways(data):
+    logs, rows = anomalies.read_logs(data), []
+    ways = [
+        ("services", "five days", lambda log: 7200),
+        ("nab", "the first 15%", lambda log: int(0.15 * len(log.frame))),
+        *((suite, "none", lambda log: None) for suite in ("ucr", "ecg", "calendar", "servers")),
+    ]
+    for suite, name, count in ways:
+        own = [log for log in logs if log.suite == suite and log.truth.any()]
+        own = [log._replace(train_rows=count(log), grace=log.grace or 10) for log in own]
+        detectors = by_negent, anomalies.by_range, anomalies.by_var
+        means = [np.mean([anomalies.event_f1(log, by(log)) for log in own]) for by in detectors]
+        rows.append([suite, name, *map(float, means)])
+    return Section(
+        "Watch: the public logs, used the other way",
+        """Event F1, with normal rows named in the suites that have none, and with none in those
+        that have. Nothing was tuned on these runs. With none, the simple detectors learn from the
+        rows that are not scored: the first 15%, at most 750.""",
+        ["suite", "normal rows", "negent", "range", "VAR"],
+        rows,
     )
 
 
@@ -102,6 +126,9 @@ def ablations(data):
         "the memory": without(*layout.RECALLED),
         "the allowance for drift": {"wander": 0.0},
         "the Gaussian bound": {"bounded": 0.0},
+        "room for few rows": {"few_rows": 0, "few_looks": 0.0},
+        "the floor": {"faint": 0.0},
+        "harmless peaks": {"widest": 1.0},
     }
     logs = anomalies.read_logs(data)
     odd = [log for suite in dict.fromkeys(log.suite for log in logs) for log in _odd(logs, suite)]
@@ -111,8 +138,8 @@ def ablations(data):
     }
     return Section(
         "Watch: without each stage",
-        """The second, fourth and so on of each suite's files, which the design was not chosen on,
-        or all of a suite with under three. The rules are those of the table of public logs.""",
+        """The second, fourth and so on of each suite's files, or all of a suite with under three.
+        The rules are those of the table of public logs.""",
         ["without", *rows["nothing"]],
         [[name, *figures.values()] for name, figures in rows.items()],
     )
@@ -145,12 +172,17 @@ def skab(data):
         spoilt = [(spoil(sensors.copy()), labels) for sensors, labels in tables]
         ours, peer = (measures.skab_scores(spoilt, d) for d in (our_alarm, var_alarm))
         dirty_rows.append([name, ours[0], 100 * ours[1], peer[0], 100 * peer[1]])
+    for count in 300, 500:
+        detectors = (partial(each, train_rows=count) for each in (our_alarm, var_alarm))
+        ours, peer = (measures.skab_scores(tables, each, count) for each in detectors)
+        name = f"none, but {count} normal rows"
+        dirty_rows.append([name, ours[0], 100 * ours[1], peer[0], 100 * peer[1]])
     return Section(
         "Watch: SKAB with dirty data",
-        """A stop zeroes five of the eight channels. A deadband holds each value until the truth is
-        that many training deviations away; at 3, many channels never move in the training. This
-        VAR alarms when the 20-row mean of its squared errors passes 1.5 times the training's
-        highest.""",
+        """The first 400 rows are normal. A stop zeroes five of the eight channels. A deadband holds
+        each value until the truth is that many training deviations away; at 3, many channels never
+        move in the training. This VAR alarms when the 20-row mean of its squared errors passes 1.5
+        times the training's highest.""",
         ["dirt", "negent F1", "false alarms, %", "VAR F1", "false alarms, %"],
         dirty_rows,
     )
@@ -165,15 +197,17 @@ def steady(data):
             plants = [measures.clean_plant(kind, 1000 + seed) for seed in range(10)]
             for detect in (our_alarm, var_alarm):
                 counts.append(sum(detect(p, train_rows)[train_rows:].any() for p in plants))
-        rows.append([kind, *map(int, counts)])
+        alarms = watch(plants[0], threads=1).alarms
+        rows.append([kind, *map(int, counts), sum(alarm.start >= 1000 for alarm in alarms)])
     return Section(
         "Watch: false alarms on clean logs",
         """Runs with any alarm, out of 10 simulated runs of 10,000 rows and 8 channels, after 400
         or 2,000 rows of training. Red noise keeps 0.9 of each value, coupled channels share three
         red sources, heavy tails are Student's t with 5 degrees, and gappy data lack a tenth.
         Drifting noise rides on a random walk with steps a tenth its size. Seasons are days and
-        weeks of hourly rows, and modes last 30 to 90 rows.""",
-        ["noise", "negent, 400", "VAR, 400", "negent, 2,000", "VAR, 2,000"],
+        weeks of hourly rows, and modes last 30 to 90 rows. The last column counts the alarms after
+        row 1,000 of one run with no normal rows.""",
+        ["noise", "negent, 400", "VAR, 400", "negent, 2,000", "VAR, 2,000", "negent, none"],
         rows,
     )
 
@@ -216,7 +250,7 @@ def pendulum(data):
         "Watch: a noisy pendulum",
         """Pendulum-v1's equations under random torques, with sensor noise of 2% of each deviation,
         five seeds. Energies are read every 25 rows after 2,000 of training; negent's may draw on
-        the last 100 rows. The regimes (as usual, mass x 1.5, gravity x 1.3) last 250 rows each.""",
+        the last 200 rows. The regimes (as usual, mass x 1.5, gravity x 1.3) last 250 rows each.""",
         ["measure", "median", "lowest", "highest"],
         [
             [name, float(np.median(column)), float(column.min()), float(column.max())]

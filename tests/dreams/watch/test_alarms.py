@@ -160,8 +160,8 @@ def test_a_gap_in_a_drifting_channel_is_no_jump():
 
 def test_heavier_gravity_raises_the_energy():
     result = watch(measures.heavier_gravity(1), train_rows=2000, controls="torque")
-    assert measures.auroc(result.energy[2024:4000:25], result.energy[4024::25]) > 0.85
-    assert result.alarm[4000:].mean() > 0.25 and not result.alarm[:4000].any()
+    assert measures.auroc(result.energy[2024:4000:25], result.energy[4024::25]) > 0.95
+    assert result.alarm[4000:].mean() > 0.8 and not result.alarm[:4000].any()
 
 
 def test_skab(data):
@@ -171,14 +171,11 @@ def test_skab(data):
         return measures.skab_scores(tables, lambda s: watch(dirty(s), train_rows=400).alarm)
 
     f1, false_alarms, _ = scores()
-    assert f1 >= 0.76
-    assert false_alarms <= 0.22
-    for dirty, loss in (
-        (measures.with_sentinel, 0.03),
-        (measures.with_stop, 0.03),
-        (lambda s: measures.with_deadband(s, 1), 0.12),
-    ):
-        assert scores(dirty)[0] > f1 - loss
+    assert f1 >= 0.82
+    assert false_alarms <= 0.1
+    for dirty in measures.with_sentinel, measures.with_stop:
+        assert scores(dirty)[0] > f1 - 0.03
+    assert scores(lambda sensors: measures.with_deadband(sensors, 1))[0] > f1 - 0.05
 
 
 def test_the_neural_model_takes_a_curved_relation(tmp_path):

@@ -80,6 +80,37 @@ def test_it_knows_the_week(spelling, day, level):
     assert all(alarm.expected[0] == pytest.approx(100 - level, abs=3) for alarm in alarms)
 
 
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Los_Angeles", "Australia/Adelaide"])
+@pytest.mark.parametrize("spelling", [None, "%Y-%m-%dT%H:%M%z", "%b %d, %Y %I:%M %p %z"])
+def test_a_schedule_follows_summer_time(zone, spelling):
+    times = pd.date_range("2024-02-12", periods=1680, freq="h", tz=zone)
+    works = (times.hour >= 8) & (times.hour < 18) & (times.day_of_year != 108)
+    stamps = times.strftime(spelling) if spelling else times
+    frame = pd.DataFrame({"time": stamps, "kW": 60 * works + noise(1680)["a"]})
+    whole = watch(frame, train_rows=500)
+    assert [times[alarm.start].day_of_year for alarm in whole.alarms] == [108]
+    rows = watch(frame[:1500], train_rows=500).model.update(frame[1500:])
+    np.testing.assert_array_equal(rows["energy"], whole.energy[1500:])
+
+
+def test_a_limit_keeps_clear_of_harmless_peaks_but_a_creep_still_shows():
+    values = noise(12_000, "a")["a"].to_numpy(copy=True)
+    limit = watch(values, train_rows=2000).model.learned.tables.channels["limit"][0, 2, 3, 0]
+    wave = np.sin(np.arange(10_000) * np.pi / 500) * np.linspace(0, limit, 10_000)
+    assert not watch(values + np.append(np.zeros(2000), 0.8 * wave), train_rows=2000).alarms
+    values[2000:] += np.linspace(0, 4 * limit, 10_000)
+    assert watch(values, train_rows=2000).alarms[0].start < 2000 + 10_000 * 1.5 / 4
+
+
+def test_a_control_at_its_stop_is_not_taken_for_rounded():
+    frame = noise(columns=["valve", "flow"])
+    frame["valve"] = np.clip(frame["valve"], -1, 1)
+    frame.loc[2000:2100, "valve"] = 1.0
+    frame["flow"] = 5 * frame["valve"] + 0.05 * frame["flow"]
+    frame.loc[2030:2100, "flow"] -= 1
+    assert brief(watch(frame, train_rows=1000, controls="valve"))[0][:2] == (2030, ("flow",))
+
+
 @pytest.mark.parametrize("delay", [0, 30, 100])
 def test_a_lost_gain_shows_behind_a_dead_time(delay):
     frame = noise(6000, ["temp"]) / 5
@@ -115,7 +146,8 @@ def test_a_faint_fault_shows_in_a_signal_with_little_noise(wave):
 
 
 @pytest.mark.parametrize(
-    ("suite", "least"), [("batadal", 0.93), ("ecg", 0.9), ("calendar", 0.85), ("nab", 68)]
+    ("suite", "least"),
+    [("batadal", 0.93), ("ecg", 0.9), ("calendar", 0.9), ("nab", 72), ("tennessee", 88)],
 )
 def test_public_logs(data, suite, least):
     pairs = [(log, by_negent(log)) for log in anomalies.read_logs(data) if log.suite == suite]

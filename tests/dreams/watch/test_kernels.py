@@ -6,7 +6,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from negent.dreams import datasets, watch
-from negent.dreams._watch import _charts, _signals, calibration, generators, regression
+from negent.dreams._watch import _charts, _signals, generators, regression
 from negent.dreams._watch import layout as at
 from negent.dreams._watch.settings import Settings
 from negent.dreams.regimes.discriminator import WindowDiscriminator
@@ -50,7 +50,7 @@ def test_a_chart_equals_rolling_means(gain):
     channel, state = records()
     limits = channel["limit"][at.LEVEL] = np.array([[40, 50], [30, 35], [20, 25], [10, 15.0]])
     channel["gain"][at.LEVEL], signal = gain, VALUES + 30 * (gain > 0)
-    rule = at.Rule(*[1.0, 0.5, 6, 1.5, 0.0, 0.1], False, 16, 0.9, 4, 0.2)
+    rule = at.Rule.of(Settings())
     ratios, blames, zeros = np.zeros((2, 1024)), np.full(1024, -1, np.int8), np.zeros(1024)
     arrays = signal.copy(), AGES, zeros, zeros, zeros == 0, ratios, blames
     _charts.chart(channel, state, at.LEVEL, rule, *arrays)
@@ -64,9 +64,9 @@ def test_a_chart_equals_rolling_means(gain):
 def test_the_discriminator_equals_the_agents_on_a_single_step():
     (channel, state), contexts, found = records(), np.roll(VALUES, 300)[None], np.empty(1024)
     single = WindowDiscriminator.fit(VALUES[:, None], contexts.T, 1)
-    calibration.install(channel, single, np.zeros((1, 2), np.int64))
+    at.install(channel, single, np.zeros((1, 2), np.int64))
     channel["floor"] = 1
-    _signals.discriminate(channel, state, 1.0, contexts, AGES, VALUES, found)
+    _signals.discriminate(channel, state, contexts, AGES, VALUES, found)
     np.testing.assert_allclose(found**2, single.energies(VALUES[:, None], contexts.T))
 
 

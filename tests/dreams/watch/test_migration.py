@@ -15,7 +15,7 @@ from negent.dreams import Monitor, datasets, watch
 SAVED = Path(__file__).parents[1] / "models" / "watch.safetensors"
 
 
-@pytest.mark.parametrize("name", ["watch", "watch-running"])
+@pytest.mark.parametrize("name", ["watch", "watch-running", "watch-2"])
 def test_a_released_model_still_finds_its_faults(name):
     plant = datasets.pump_log(1600, seed=3)
     frame = plant.frame.assign(on=1)
@@ -42,6 +42,28 @@ def test_a_released_model_is_read_whole(name, tmp_path):
         assert {name: list(own) for name, own in monitor.sentinels.items()} == meta["sentinels"]
     monitor.save(tmp_path / "third")
     assert (tmp_path / "third").read_bytes() == (tmp_path / "again").read_bytes()
+
+
+def test_a_monitor_of_format_2_goes_on_in_its_log(frame, tmp_path):
+    Monitor.load(SAVED.with_stem("watch-2")).save(tmp_path / "again")
+    with (
+        load_model(SAVED.with_stem("watch-2"), "dreams.watch") as (old, _),
+        load_model(tmp_path / "again", "dreams.watch") as (new, _),
+    ):
+        for key, array in old.items():
+            np.testing.assert_array_equal(new[key], array)
+    rows = Monitor.load(tmp_path / "again").update(frame[700:])["alarm"]
+    faults = datasets.pump_log(1600, seed=3).faults[1:]
+    assert all(rows.loc[start:end].any() for start, end, _ in faults) and not rows.loc[:800].any()
+
+
+def test_a_calendar_of_format_2_stays_in_utc(tmp_path):
+    times = pd.date_range("2024-01-16", periods=480, freq="h", tz="Asia/Tokyo")
+    power = 60 * ((times.hour >= 8) & (times.hour < 18) & (times.day != 30))
+    frame = pd.DataFrame({"time": times, "kW": power + np.random.default_rng(1).normal(size=480)})
+    Monitor.load(SAVED.with_stem("watch-2-zoned")).save(tmp_path / "again")
+    alarm = Monitor.load(tmp_path / "again").update(frame)["alarm"]
+    assert set(times[alarm].day) == {30}
 
 
 def test_a_released_discriminator_still_sees_a_changed_gain():

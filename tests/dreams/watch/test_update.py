@@ -78,7 +78,7 @@ def test_with_no_normal_rows_a_new_level_is_an_alarm_and_then_normal():
     result = watch(values)
     assert np.isnan(result.energy[:100]).all()
     assert result.alarm[2000:2003].any() and not result.alarm[300:2000].any()
-    assert not result.alarm[2300:].any()
+    assert len(result.alarms) == 1 and not result.alarm[2100:].any()
     with pytest.raises(InputError, match="over 100 rows"):
         watch(values[:80])
 

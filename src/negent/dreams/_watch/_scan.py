@@ -20,11 +20,15 @@ from negent.dreams._watch._signals import (
 )
 from negent.dreams._watch.layout import SPAN, TAIL, Rule, Tables
 
+_ECHO = SPAN + 8
+"""The samples for which a fault stays in a view that looks back."""
+
 
 class Work(NamedTuple):
     """The arrays of a pass. Those of two dimensions are (channels, rows)."""
 
     times: Floats
+    local: Floats
     elapsed: Floats
     """Rows since the middle of the normal ones."""
     judged: Bools
@@ -54,7 +58,7 @@ def prepare(
         channel, state, column = channels[c], states[c], values[channels[c].column]
         for t in range(TAIL):
             work.held[c, t] = state.held[t]
-        hold(channel, state, column, work.times, cuts, work.held[c], work.ages[c])
+        hold(channel, state, column, work.times, work.local, cuts, work.held[c], work.ages[c])
         rounding(channel, state, column, rule.rounding_digits, work.steps[c], work.sure)
 
 
@@ -103,6 +107,25 @@ def _uses(channel: Any, view: int) -> bool:
     return bool(min(limits[0, 0], limits[1, 0], limits[2, 0], limits[3, 0]) < np.inf)
 
 
+@kernel
+def _mute(
+    state: Any, view: int, plain: float, ratios: Floats, blames: Array, signal: Floats
+) -> None:
+    """Hide from a view what an earlier one has seen, where it would hold the alarm long after."""
+    echo, looks_back = state.echo[view], at.PAST <= view < at.OTHERS or view > at.MISFIT
+    for i in range(len(signal)):
+        echo = max(echo - 1, 0)
+        if blames[i] >= 0:
+            # Noise that has grown passes the other limits now and then, and stays its view's.
+            if looks_back and (view != at.NOISE or echo == _ECHO - 1 or ratios[i] > plain):
+                echo = _ECHO
+            elif blames[i] == 2 * at.FROZEN:
+                signal[i] = np.nan
+        if echo:
+            signal[i] = np.nan
+    state.echo[view] = echo
+
+
 @kernel(error_model="numpy")
 def _judge(
     channel: Any, state: Any, c: int, group: int, rule: Rule, work: Work, rows: Ints,
@@ -115,13 +138,8 @@ def _judge(
     views = range(at.OTHERS, at.VIEWS) if group else range(at.OTHERS)
     for view in views:
         if _uses(channel, view):
-            signal, echo = signals[view], state.echo[view]
-            # A view that looks far back would hold an alarm long after a plain fault has ended.
-            for i in range(len(rows) if at.PAST <= view < at.OTHERS or view > at.MISFIT else 0):
-                is_plain = ratios[1, i] > rule.plain or (echo == SPAN + 8 and blames[i] >= 0)
-                echo = SPAN + 8 if is_plain else max(echo - 1, 0)
-                signal[i] = np.nan if echo else signal[i]
-            state.echo[view] = echo
+            signal = signals[view]
+            _mute(state, view, rule.plain, ratios[1], blames, signal)
             chart(channel, state, view, rule, signal, ages, elapsed, steps, judged, ratios, blames)
     ratio, blame, i = state.ratio[group], state.blame[group], 0
     for t in range(work.ages.shape[1]):
@@ -175,7 +193,7 @@ def _own(
         work.expected[c, t] = driven[t] + own[SPAN + i - 1] if ages[i] else np.nan
         signals[at.LEVEL, i] = signals[at.DRIFT, i] = calm[i] - channel.centre
         past[i], signals[at.CALENDAR, i] = calm[i] - channel.offset[at.PAST], np.nan
-        slot = work.times[t] / channel.slot + 0.25
+        slot = work.local[t] / channel.slot + 0.25
         if channel.slots > 0 and -1e18 < slot < 1e18:
             signals[at.CALENDAR, i] = calm[i] - calendar[math.floor(slot) % channel.slots]
     reach = 0
@@ -226,5 +244,5 @@ def related(tables: Tables, states: Array, rule: Rule, work: Work, first: int, l
         errors = signals[at.RESPONSE if channel.terms[1] else at.OTHERS]
         _noise(channel, at.MISFIT, errors, signals[at.MISFIT])
         found = signals[at.DISCRIMINATOR]
-        discriminate(channel, state, rule.moments, work.held, rows + TAIL, errors, found)
+        discriminate(channel, state, work.held, rows + TAIL, errors, found)
         _judge(channel, state, c, 1, rule, work, rows, signals, steps)

@@ -15,7 +15,14 @@ _CANDIDATES = 32
 
 @kernel(error_model="numpy")
 def hold(
-    channel: Any, state: Any, values: Floats, times: Floats, cuts: Bools, held: Floats, ages: Ints
+    channel: Any,
+    state: Any,
+    values: Floats,
+    times: Floats,
+    local: Floats,
+    cuts: Bools,
+    held: Floats,
+    ages: Ints,
 ) -> None:
     """The latest reading in each row, until it is stale, and each sample's age.
 
@@ -30,6 +37,8 @@ def hold(
             value = values[t] if mode != mode else 1.0 * (values[t] == mode)
             waits = idle / rows if math.isnan(times[t] + time) else (times[t] - last) / time
             age = 0 if age == 0 or waits < 0 or waits > SPAN else 1 if waits >= 1.5 else age
+            if abs(local[t] - times[t] - state.zone) > 1:  # a day of 23 or 25 hours is no fault
+                age, state.zone = min(age, 1), local[t] - times[t]
             ages[t], idle, age, last = age, 0, age + 1, times[t]
         else:
             ages[t] = -idle
@@ -106,11 +115,12 @@ def repeats(state: Any, values: Floats, ages: Ints, counts: Floats) -> None:
 
 @kernel(error_model="numpy")
 def discriminate(
-    channel: Any, state: Any, gain: float, held: Floats, rows: Ints, errors: Floats, out: Floats
+    channel: Any, state: Any, held: Floats, rows: Ints, errors: Floats, out: Floats
 ) -> None:
     """The root of `WindowDiscriminator`'s energy, with a fading mean in place of its window."""
     count, context, standard = channel.contexts, channel.context, channel.standard
     terms, moment, whitening = np.ones(count), state.moment, channel.whitening
+    gain = 2 / (channel.window + 1)
     for i, t in enumerate(rows):
         size, latent = 1.0, errors[i] / channel.floor[DISCRIMINATOR]
         for k in range(1, count):
@@ -130,90 +140,87 @@ def discriminate(
             out[i] = math.sqrt(energy) - channel.offset[DISCRIMINATOR]
 
 
-@kernel
+@kernel(inline="always")
 def _nearest(
-    query: Floats32,
-    stride: int,
-    bank: Floats32,
-    sums: Floats32,
-    enough: float,
-    start: int,
-    own: int,
-    ban: int,
-) -> tuple[float, int]:
-    """The least squared distance to a window of the bank, or 0 if any is within `enough`.
-
-    The search begins at the block that matched last, so a familiar window costs little.
-    """
-    blocks, near = (bank.shape[1] - SPAN) // _CANDIDATES, np.float32(enough)
-    width = sums.shape[1]  # a constant would be unrolled, and not vectorised
-    for step in range(blocks):
-        block = (start + step) % blocks
+    query: Floats32, stride: int, bank: Floats32, sums: Floats32, near: Any, start: int,
+    own: int, ban: int,
+) -> tuple[Any, int]:  # fmt: skip
+    """The least squared distance to a window of the bank, or 0 if one is `near`, and its place."""
+    blocks, least = (bank.shape[1] - SPAN) // _CANDIDATES, np.float32(np.inf)
+    width, block = len(sums), start // _CANDIDATES - 1  # a constant width is not vectorised
+    for _ in range(blocks):
+        block = block + 1 if block + 1 < blocks else 0
         first = SPAN + block * _CANDIDATES
-        for j in range(width):
-            sums[0, j], sums[1, j] = 0, sums[1, j] if step else np.inf
         if abs(first - own) < ban:
             continue
+        for k in range(width):
+            sums[k] = 0
         for point in range(len(query)):
             # Indices that cannot be negative need no test for wrapping round.
             end, place, wanted = max(first, 0), max(first - point * stride, 0), query[point]
             for k in range(width):
                 error = bank[0, place + k] - bank[1, end + k] - wanted
-                sums[0, k] += error * error
-        found = 0
-        for j in range(width):
-            found += sums[0, j] <= near
-            sums[1, j] = sums[0, j] if sums[0, j] < sums[1, j] else sums[1, j]
-        if found:
-            return 0.0, block
-    least = np.inf
-    for j in range(_CANDIDATES if blocks else 0):
-        least = min(least, sums[1, j])
+                sums[k] += error * error
+        nearer = 0
+        for k in range(width):
+            nearer += sums[k] < least
+        for k in range(width if nearer else 0):
+            least, start = (sums[k], first + k - SPAN) if sums[k] < least else (least, start)
+        if least <= near:
+            return 0.0, start
     return least, start
 
 
 @kernel(error_model="numpy")
+def _points(channel: Any, shape: int, own: Floats) -> Floats32:
+    """The point that ends at each sample, as the bank holds them."""
+    (low, high, reach), stride = channel.range, SHAPES[shape][1]
+    totals, points = np.zeros(len(own)), np.empty(len(own), np.float32)
+    centre, unit = stride * channel.centre, 1 / (channel.scale * stride)
+    for lag in range(stride):
+        add_multiple(totals[lag:], 1.0, own)
+    for i in range(len(own)):
+        point = min(max((totals[i] - centre) * unit, -1e9), 1e9)
+        inward = min(max(low - point, 0.0), reach) - min(max(point - high, 0.0), reach)
+        points[i] = point if shape else point + inward
+    return points
+
+
+@kernel(error_model="numpy")
 def recall(
-    channel: Any,
-    state: Any,
-    shape: int,
-    bank: Floats32,
-    familiar: float,
-    own: Floats,
-    ages: Ints,
-    places: Array,
-    ban: int,
-    distances: Floats,
-) -> None:
+    channel: Any, state: Any, shape: int, bank: Floats32, familiar: float, own: Floats, ages: Ints,
+    places: Array, ban: int, distances: Floats,
+) -> None:  # fmt: skip
     """The root mean square distance to the nearest normal window, or 0 if it is `familiar`.
 
     It is taken every eighth of a window. A normal sample may not match within `ban` of its own
     place in the bank. This is the matrix profile (Yeh and others, 2016), abandoned early.
     """
-    points, stride = SHAPES[shape]
-    query, every = np.empty(points, np.float32), max(points * stride // 8, 1)
-    sums = np.empty((2, _CANDIDATES), np.float32)
-    low, high, reach = channel.range
+    (count, stride), points, size = (
+        SHAPES[shape],
+        _points(channel, shape, own),
+        bank.shape[1] - SPAN,
+    )
+    query, sums = np.empty(count, np.float32), np.empty(_CANDIDATES, np.float32)
+    every, near = max(count * stride // 8, 1), np.float32(count * familiar**2)
     distance, cursor = state.distance[shape], state.cursor[shape]
-    enough, centre, unit = points * familiar**2, channel.centre, 1 / (channel.scale * stride)
     for i in range(len(ages)):
-        if ages[i] < points * stride:
+        if ages[i] < count * stride or size < 1:
             distance = 0.0
         elif ages[i] & (every - 1) == 0:
-            mean = 0.0
-            for point in range(points):
-                total = 0.0
-                for k in range(stride):
-                    total += own[SPAN + i - point * stride - k] - centre
-                total = min(max(total * unit, -1e9), 1e9)
-                if shape == 0:
-                    total += min(max(low - total, 0.0), reach) - min(max(total - high, 0.0), reach)
-                query[point] = total
-                mean += query[point] / points
-            for point in range(points if shape else 0):
-                query[point] -= mean
-            place = places[i] if ban else 0
-            squares, cursor = _nearest(query, stride, bank, sums, enough, cursor, place, ban)
-            distance = math.sqrt(squares / points) if squares < np.inf else 0.0
+            # What followed the last match is likely to match again, which spares the search.
+            cursor = cursor + every if 0 <= cursor < size - every else 0
+            mean = squares = np.float32(0)
+            for k in range(count if shape else 0):
+                mean += points[np.uint64(SPAN + i - k * stride)]
+            mean, level = mean / np.float32(count), bank[1, SPAN + cursor]
+            for k in range(count):
+                query[k] = points[np.uint64(SPAN + i - k * stride)] - mean
+                error = bank[0, np.uint64(SPAN + cursor - k * stride)] - level - query[k]
+                squares += error * error
+            distance, place = 0.0, places[i] if ban else 0
+            if not squares <= near or abs(SPAN + cursor - cursor % _CANDIDATES - place) < ban:
+                least, cursor = _nearest(query, stride, bank, sums, near, cursor, place, ban)
+                distance = math.sqrt(least / count) if least < np.inf else 0.0
         distances[i] = distance
     state.distance[shape], state.cursor[shape] = distance, cursor

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from negent.core.arrays import Array, Floats, Floats32
+from negent.dreams._watch.settings import Settings
 
 if TYPE_CHECKING:
+    from negent.dreams.regimes.discriminator import WindowDiscriminator
     from negent.dreams.world_model.api import WorldModel
 
 FROZEN, NEAR, LEVEL, DRIFT, CALENDAR, SPIKE, PAST, NOISE, SHORT_SHAPE, LONG_SHAPE = range(10)
@@ -62,7 +64,8 @@ CHANNEL = np.dtype(
         ("weight", "f8", (3, TERMS)),
         ("constant", "f8", (3,)),
         ("driven", "f8", (2,)),  # the range of the controls' part in the normal rows
-        ("contexts", "i8"),  # of the discriminator, the constant included
+        ("window", "f8"),  # of the discriminator, in samples
+        ("contexts", "i8"),  # the constant included
         ("context", "i8", (CONTEXTS, 2)),  # a source and a lag
         ("standard", "f8", (3, CONTEXTS)),  # their means and deviations, and the moments' centre
         ("whitening", "f8", (CONTEXTS, CONTEXTS)),
@@ -85,6 +88,7 @@ STATE = np.dtype(
         ("idle", "i8"),  # rows since the last sample
         ("age", "i8"),  # samples since the last gap, or 0 before the first
         ("time", "f8"),
+        ("zone", "f8"),  # how far the clock on the wall was ahead of it
         ("value", "f8"),
         ("repeats", "f8", (2,)),  # how many, and of what
         ("rounded", "i8", (3,)),  # decimals of late, digits that they lack, whether they moved
@@ -103,6 +107,8 @@ STATE = np.dtype(
         ("peak", "f8", _CHECKS),
         ("earlier", "f8", _CHECKS),
         ("habit", "f8", _CHECKS),
+        ("seen", "f8", (VIEWS, 3, *_CHECKS[1:])),  # peaks of this trial, the last, and the older
+        ("passed", "i8", (VIEWS,)),  # whether a limit was, since the peaks were last filed
         ("accepted", "f8", _CHECKS),  # the least limits, after a user's word
         ("echo", "i8", (VIEWS,)),  # samples for which a view still holds a known fault
         ("ratio", "f8", (2,)),
@@ -116,16 +122,24 @@ class Rule(NamedTuple):
     """The tuned numbers that the kernels need; see `Settings`."""
 
     sensitivity: float
+    online: bool
     release: float
     calm: int
+    give_back: float
     plain: float
     settle: float
-    moments: float
-    online: bool
+    clearance: float
+    widest: float
+    trial_rows: int
     habit_rows: int
     habit_decay: float
+    habit_room: float
     rounding_digits: int
     extrapolation: float
+
+    @classmethod
+    def of(cls, settings: Settings, sensitivity: float = 1.0, online: bool = False) -> Self:
+        return cls(float(sensitivity), online, *(getattr(settings, n) for n in cls._fields[2:]))
 
 
 class Rows(NamedTuple):
@@ -136,9 +150,11 @@ class Rows(NamedTuple):
     times: Floats
     numbers: Array
     """Their places in the log, so a jump is a stop or a cut."""
+    local: Floats
+    """The times by the clock on the wall, for the calendar."""
 
     def take(self, keep: Array | slice) -> "Rows":
-        return Rows(self.values[:, keep], self.times[keep], self.numbers[keep])
+        return Rows(*(each[..., keep] for each in self))
 
     @staticmethod
     def joined(pieces: "Sequence[Rows]", columns: int = 0) -> "Rows":
@@ -149,7 +165,7 @@ class Rows(NamedTuple):
         values = np.full((columns, len(times)), np.nan)
         for piece in pieces:
             values[: len(piece.values), start : (start := start + len(piece.times))] = piece.values
-        return Rows(values, times, numbers)
+        return Rows(values, times, numbers, np.concatenate([times[:0], *(p.local for p in pieces)]))
 
 
 class Tables(NamedTuple):
@@ -205,3 +221,12 @@ def new_states(count: int) -> Array:
     states["held"] = states["value"] = states["ratio"] = np.nan
     states["blame"] = -1
     return states
+
+
+def install(channel: Any, discriminator: "WindowDiscriminator", contexts: Array) -> None:
+    """Put a discriminator, and the source and lag of each of its contexts, into a record."""
+    count = channel["contexts"] = len(contexts) + 1
+    channel["context"][1:count], channel["window"] = contexts, discriminator.window
+    channel["standard"][:2, 1:count] = discriminator.context_mean, discriminator.context_deviation
+    channel["standard"][2, :count] = discriminator.centre
+    channel["whitening"][:count, :count] = discriminator.whitening

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from negent.core.arrays import Array, Bools, Floats, Ints
+from negent.core.arrays import Bools, Floats, Ints
 from negent.core.errors import InputError
 from negent.core.progress import Progress, note, silent
-from negent.dreams._watch import _signals, calibration, generators
+from negent.dreams._watch import _signals, calibration, generators, sampling
 from negent.dreams._watch import layout as at
 from negent.dreams._watch._charts import follow
 from negent.dreams._watch.cleaning import counts_rows, thinned
@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 MIN_SAMPLES = 50
 MAX_MODES = 16
 _EXACT = 128
-_PRECISION = 1e-6
-"""Single precision, which most historians store, holds about this share of a value."""
+"""The windows whose distance is found by a full search."""
 
 
 def learn(
@@ -63,12 +62,7 @@ def learn(
     calendars = np.zeros((len(channels), max(channels["slots"].max(), 1)))
     names = [columns[column] for column in channels["column"]]
     learned = Learned(
-        Tables(channels, calendars, memories),
-        names,
-        [],
-        normal.times[count // 2],
-        interval,
-        count,
+        Tables(channels, calendars, memories), names, [], normal.times[count // 2], interval, count
     )
     likely = generators.likely_inputs(
         np.array([each.surprises for each in learners[inputs:]]), settings
@@ -127,32 +121,14 @@ class _Learner:
         self.kind, self.calendar, self.errors = "steady", np.zeros(0), dict[int, float]()
         values = np.ascontiguousarray(normal.values[channel["column"]])
         self.rows = np.flatnonzero(values == values)
-        self.times, self.length = normal.times[self.rows], len(values)
+        self.local, self.length, self.doubt = normal.local, len(values), 1.0
         self.margin = calibration.margin(len(self.rows), count, settings)
         self.surprises = np.zeros(len(values), np.float32)
-        joined = np.diff(np.cumsum(cuts)[self.rows]) == 0
-        channel["wait"] = [self._wait(np.diff(each)[joined]) for each in (self.rows, self.times)]
-        channel["wait"][0] = np.nan_to_num(channel["wait"][0], nan=1)
-        usual = np.quantile(np.diff(self.rows), 0.98, method="lower")
-        channel["missing"] = max(settings.missing_rows, settings.missing_waits * usual)
+        sampling.learn_pace(channel, self.rows, normal.times, cuts, settings)
         held, ages = np.full(TAIL + len(values), np.nan), np.empty(len(values), np.int64)
-        _signals.hold(channel, _state(), values, normal.times, cuts, held, ages)
+        _signals.hold(channel, _state(), values, normal.times, normal.local, cuts, held, ages)
         self.held, self.ages, self.values = held[TAIL:], ages[self.rows], values[self.rows]
-        some = self.values[:: 1 + len(self.rows) // MIN_SAMPLES]
-        channel["decimals"] = max(_signals.decimals(value, at.MAX_DECIMALS) for value in some)
-        channel["coarsest"] = settings.coarsest * self.values.std()
-        steps = np.abs(np.diff(self.values))
-        self.quantum = float(steps[steps > 0].min()) if 0.05 < np.mean(steps == 0) < 1 else 0.0
-        self.tiny = _PRECISION * (self.values.std() or np.abs(some).max()) + 1e-12 * abs(some[0])
-        self.tiny = max(self.tiny, 1e-30)
-
-    def _wait(self, waits: Array) -> float:
-        """The longest wait that recurs, unless it is a pause."""
-        waits = np.sort(waits[waits > 0])
-        if not len(waits):
-            return np.nan
-        usual = waits[waits <= self.settings.long_wait * waits[len(waits) // 2]]
-        return float(usual[-min(3, len(usual))])
+        self.quantum, self.tiny = sampling.learn_resolution(channel, self.values, settings)
 
     def alone(self, table: Floats, controls: int, memory: Any) -> Floats:
         """Learn the channel's own views. Gives its rows less the controls' part and glitches."""
@@ -183,7 +159,7 @@ class _Learner:
             known = np.flatnonzero(fit.errors == fit.errors)
             self.channel["driven"] = np.quantile((values - fit.errors)[known], [0, 1])
             self.values, self.rows = fit.errors[known], self.rows[known]
-            self.times, self.ages = self.times[known], generators.ages_of(known, self.ages)
+            self.ages = generators.ages_of(known, self.ages)
 
     def _warm(self, fit: Fit) -> Fit:
         """The fit without the errors whose lags reach across a gap."""
@@ -210,6 +186,7 @@ class _Learner:
 
     def _predict(self, calm: Floats) -> None:
         channel, settings = self.channel, self.settings
+        self.doubt = calibration.doubt(calm, settings)
         if self._calibrate(at.LEVEL, calm - channel["centre"]):
             self.kind = "drifting" if self.kind == "steady" else self.kind
             self._follow(at.DRIFT, at.LEVEL, calm - channel["centre"], settings.follow)
@@ -219,22 +196,24 @@ class _Learner:
             channel["limit"][[at.LEVEL, at.DRIFT, at.PAST], :2] *= np.c_[list(settings.lone)]
         centred = errors - np.nan_to_num(errors).mean()
         self.surprises[self.rows] = np.clip(centred / (np.sqrt(spread(errors)) + self.tiny), -3, 3)
-        self._noise(at.NOISE, errors, channel["leverage"][at.PAST])
+        self._noise(at.NOISE, errors, channel["leverage"][at.PAST], self.doubt)
         channel["floor"][at.FROZEN] = 2 / np.sqrt(spread(np.diff(calm)) / 2 + self.tiny**2)
         if at.CALENDAR not in settings.without:
-            channel["slot"], self.calendar, errors = generators.calendar(calm, self.times, settings)
+            times = self.local[self.rows]
+            channel["slot"], self.calendar, errors = generators.calendar(calm, times, settings)
             channel["slots"] = len(self.calendar)
             if len(self.calendar) and self._calibrate(at.CALENDAR, errors):
-                period = channel["slot"] * channel["slots"] / np.median(np.abs(np.diff(self.times)))
+                period = channel["slot"] * channel["slots"] / np.median(np.abs(np.diff(times)))
                 self._follow(at.CALENDAR, at.CALENDAR, errors, min(1 / period, settings.follow))
 
     def _follow(self, view: int, fixed: int, signal: Floats, gain: float) -> None:
         """Give a view a reference that follows the signal, whose drift the view `fixed` knows."""
+        channel, settings = self.channel, self.settings
+        lagging = np.interp(calibration.lack_of(signal, settings), [0, 1], settings.lagging)
+        walk, channel["trend"][view] = channel["walk"][fixed], channel["trend"][fixed]
+        channel["gain"][view], channel["walk"][view] = gain, settings.holding * walk
         follow(signal, self.ages, gain)
-        self.channel["gain"][view] = gain
-        self._calibrate(view, signal)
-        for field in "walk", "trend":
-            self.channel[field][view] = self.channel[field][fixed]
+        self._calibrate(view, signal, least=lagging * walk / np.sqrt(2 * gain))
 
     def _remember(self, memory: Any) -> None:
         channel, settings, scale = self.channel, self.settings, self.channel["scale"]
@@ -242,23 +221,26 @@ class _Learner:
         kept = np.flatnonzero(thinned(everyone, room / len(everyone)))[:room]
         scaled = (self.values - channel["centre"]) / scale
         memory[:] = generators.memory(scaled, self.ages, kept, memory.shape[-1])
-        margin = self.margin * (1 + calibration.slow_share(scaled, settings))
-        least = max(self.quantum * settings.quantum[0], 10 * self.tiny) / scale
         walks_off = channel["walk"][at.LEVEL] * np.sqrt(self.length) > scale
         for shape, view in enumerate(at.RECALLED):
-            if view in settings.without or (view == at.NEAR and walks_off):
+            windows = len(scaled) / np.prod(at.SHAPES[shape])
+            is_off = view in settings.without or (view == at.NEAR and walks_off)
+            if is_off or windows < settings.least_windows:
                 continue
+            margin = self.margin * self.doubt * (1 + settings.few_looks / windows)
             limit = margin * self._farthest(shape, memory[shape], kept)
-            limit += min(settings.shape_floor[0], settings.shape_floor[1] * limit) + least
-            if view == at.NEAR and not self.online:  # noise has yet to show its extremes
+            limit += min(settings.shape_floor, settings.faint * limit)
+            if view == at.NEAR:  # noise has yet to show its extremes
                 noise = np.sqrt(min(self.errors[at.PAST], self.errors[at.LEVEL]))
                 limit += settings.near_noise * noise / scale
-                reach = calibration.gaussian_reach(scaled, self.count, settings)
-                channel["range"] = scaled.min(), scaled.max(), max(reach - np.abs(scaled).max(), 0)
-                for field in "walk", "trend":
-                    channel[field][view] = channel[field][at.LEVEL] / scale
+            if view == at.NEAR and not self.online:
+                reach = calibration.reach(scaled, self.count, settings) - np.abs(scaled).max()
+                channel["range"] = scaled.min(), scaled.max(), max(reach, 0)
+            limit += max(self.quantum, 10 * self.tiny) / scale
             channel["limit"][view, 0, 0], channel["leverage"][view] = limit, 1 / scale
             channel["floor"][view] = settings.near_enough * limit
+        for field in "walk", "trend":
+            channel[field][at.NEAR] = channel[field][at.LEVEL] / scale
 
     def _farthest(self, shape: int, bank: Any, kept: Ints) -> float:
         """The normal peak of the distance to the nearest window elsewhere; infinite if too few."""
@@ -301,11 +283,11 @@ class _Learner:
                 if (fit.terms[:, 0] < controls).any() and not channel["terms"][at.CONTROLS]:
                     # The controls move it, so a new set point must not be a fault.
                     channel["limit"][at.NEAR : at.RESPONSE] = channel["glitch"] = np.inf
-        slow = calibration.slow_share(np.nan_to_num(best.errors), settings) if best else 1
         # The errors of a channel with few steps say where its inputs are, and no more.
-        if best and slow < settings.mostly_drift and self.quantum**2 < spread(best.errors):
-            self._noise(at.MISFIT, best.errors, 1.0)
-            self._discriminate(best, table)
+        if best and self.quantum**2 < spread(best.errors):
+            self._noise(at.MISFIT, best.errors)
+            if spread(best.errors) < settings.tight * self.errors[at.LEVEL]:
+                self._discriminate(best, table)
         channel["best"] = min(self.errors, key=self.errors.__getitem__)
         self.kind = "neural" if network else self.kind
         return network
@@ -325,14 +307,14 @@ class _Learner:
         contexts, errors = fit.terms[firsts[: at.CONTEXTS - 1]], fit.errors[known]
         some = slice(settings.fit_rows)
         steps = errors[some, None] / unit, lagged(table, self.rows[known][some], contexts).T
-        calibration.install(channel, WindowDiscriminator.fit(*steps, settings.window), contexts)
+        at.install(channel, WindowDiscriminator.fit(*steps, settings.window), contexts)
         channel["floor"][view], channel["leverage"][view] = unit, settings.window / unit
-        state, gain, signal = _state(), 2 / (settings.window + 1), np.empty(len(errors))
-        _signals.discriminate(channel, state, gain, table, self.rows[known], errors, signal)
+        signal, rows = np.empty(len(errors)), self.rows[known]
+        _signals.discriminate(channel, _state(), table, rows, errors, signal)
         channel["offset"][view] = usual = signal.mean()
-        margin, few = settings.discriminator_margin  # its whitening has seen these samples
-        found = calibration.limits(signal - usual, 4, self.count, settings)
-        channel["limit"][view, 3, 0] = found[3, 0] + max(usual, 1) * (margin + few / len(signal))
+        found = calibration.limits(signal - usual, self.count, settings)[3, 0]
+        unseen = max(usual, 1) * settings.discriminator_rows / len(signal)
+        channel["limit"][view, 3, 0] = found + unseen
 
     def _keep(self, which: int, fit: Fit) -> None:
         channel, count, self.kind = self.channel, len(fit.terms), "linear"
@@ -340,33 +322,35 @@ class _Learner:
         channel["source"][which, :count], channel["lag"][which, :count] = fit.terms.T
         channel["weight"][which, :count] = fit.weights
 
-    def _calibrate(self, view: int, errors: Floats) -> bool:
+    def _calibrate(self, view: int, errors: Floats, least: float = 0.0) -> bool:
         """Set the limits of a view in the channel's units. Says whether it drifts."""
         channel, settings = self.channel, self.settings
         if view != at.SPIKE:
             self.errors[view] = spread(errors)
         if view not in settings.without:
-            found = calibration.limits(
-                errors, 4 if view in at.AVERAGED else 1, self.count, settings
-            )
-            channel["limit"][view] = (
-                found + self.tiny + self.quantum * np.c_[list(settings.quantum)]
-            )
+            doubt = self.doubt if view in (at.DRIFT, at.PAST) else 1.0
+            found = calibration.limits(errors, self.count, settings, doubt)
+            found += np.maximum(least - found[-1], 0)
+            found += np.minimum(settings.floor * channel["scale"], settings.faint * found)
+            found += self.tiny + self.quantum * np.c_[list(settings.quantum)]
+            windows = slice(None if view in at.AVERAGED else 1)
+            channel["limit"][view, windows] = found[windows]
         channel["leverage"][view] = 0.5 + (view == at.PAST) * np.abs(channel["past"]).sum() / 2
         if self.online or view in (at.SPIKE, at.PAST) or channel["gain"][view]:
             return False
-        return calibration.allow_for_drift(channel, view, errors, self.length, settings)
+        walk, channel["trend"][view] = calibration.drift(errors, self.length, settings)
+        channel["walk"][view] = walk
+        return walk > 0
 
-    def _noise(self, view: int, errors: Floats, leverage: float) -> None:
+    def _noise(self, view: int, errors: Floats, leverage: float = 1.0, doubt: float = 1.0) -> None:
         """The log of the errors' size, which says when they have grown or shrunk."""
-        sizes = np.abs(errors[errors == errors])
-        if len(sizes) and view not in self.settings.without:
-            floor = max(self.settings.noise_floor * sizes.mean(), self.quantum / 2, self.tiny)
+        channel, settings, sizes = self.channel, self.settings, np.abs(errors[errors == errors])
+        if len(sizes) and view not in settings.without:
+            floor = max(settings.noise_floor * sizes.mean(), self.quantum / 2, self.tiny)
             logs = np.log1p(sizes / floor)
-            self.channel["floor"][view], self.channel["offset"][view] = floor, logs.mean()
-            self.channel["leverage"][view] = leverage / (floor + sizes.mean())
-            found = calibration.limits(logs - logs.mean(), 4, self.count, self.settings)
-            self.channel["limit"][view, 2:] = found[2:] + self.settings.noise_margin
-            self.channel["limit"][view, 2, 1] = np.inf  # a short calm is common
-            if self.quantum > sizes.mean():  # and so is a long one between coarse steps
-                self.channel["limit"][view, :, 1] = np.inf
+            channel["floor"][view], channel["offset"][view] = floor, logs.mean()
+            channel["leverage"][view] = leverage / (floor + sizes.mean())
+            found = calibration.limits(logs - logs.mean(), self.count, settings, doubt)
+            channel["limit"][view, 2:] = found[2:] + settings.noise_margin
+            # A short calm is common, and so is a long one between coarse steps.
+            channel["limit"][view, : 4 if self.quantum > sizes.mean() else 3, 1] = np.inf

@@ -11,7 +11,6 @@ import numpy as np
 
 from negent.core.arrays import Array
 from negent.dreams._watch import layout as at
-from negent.dreams._watch.calibration import install
 from negent.dreams._watch.layout import Learned, Tables
 from negent.dreams._watch.settings import Settings
 from negent.dreams.regimes.discriminator import WindowDiscriminator
@@ -101,7 +100,7 @@ def _discriminator(channel: Any, old: WindowDiscriminator, unit: float) -> None:
     terms = list(zip(channel["source"][1], channel["lag"][1], strict=True))[: channel["terms"][1]]
     shortest = {source: min(lag for own, lag in terms if own == source) for source, _ in terms}
     if len(shortest) < at.CONTEXTS:  # a network may have had more
-        install(channel, old, np.array(list(shortest.items())))
+        at.install(channel, old, np.array(list(shortest.items())))
         channel["floor"][at.DISCRIMINATOR] = unit
         # A quarter of the threshold was enough, if the energy stayed there.
         channel["limit"][at.DISCRIMINATOR, ::3, 0] = np.sqrt(old.threshold) * np.array([1, 0.5])

@@ -93,7 +93,8 @@ class Monitor(Saved):
 
     def widen(self, log: SensorLog, accepted: Bools) -> None:
         """Accept the marked rows of a log."""
-        trial = replace(self.restarted(), history=None, sensitivity=1.0)
+        unfiled = replace(self.settings, habit_rows=1 << 62)  # so that the peaks add up
+        trial = replace(self.restarted(), history=None, sensitivity=1.0, settings=unfiled)
         limits = self.learned.tables.channels["limit"]
         for start, end in stretches(accepted):
             for part in log.part(max(start - at.TAIL, 0), start), log.part(start, end):
@@ -143,7 +144,7 @@ class Monitor(Saved):
         readings = sum(np.count_nonzero(normal[series.rows]) for series in log.channels.values())
         share = self._share(len(numbers), readings / max(len(numbers), 1))
         numbers = numbers[cleaning.thinned(np.arange(len(numbers)), share)]
-        rows = Rows(*log.dense(self.columns, numbers), numbers)
+        rows = Rows(*log.dense(self.columns, numbers), numbers, log.local[numbers])
         inputs = {*self.controls, *self.reader.modes}
         sensors = [k for k, name in enumerate(self.columns) if name not in inputs]
         if sensors and len(numbers):
@@ -180,21 +181,18 @@ class Monitor(Saved):
         for start in range(0, log.length, size):
             rows = np.arange(start, min(start + size, log.length))
             judged = None if normal is None else ~normal[rows]
-            yield from self._score(*log.dense(self.columns, rows), runs[rows], judged, pool)
+            values, times = log.dense(self.columns, rows)
+            yield from self._score(values, times, log.local[rows], runs[rows], judged, pool)
 
     def _score(
-        self, values: Floats, times: Floats, runs: Bools, judged: Bools | None = None,
-        pool: Pool | None = None,
+        self, values: Floats, times: Floats, local: Floats, runs: Bools,
+        judged: Bools | None = None, pool: Pool | None = None,
     ) -> Iterator[Scores]:  # fmt: skip
         for name, sentinels in self.sentinels.items():
             own = values[self.columns.index(name)]
             own[np.isin(own, sentinels)] = np.nan
         settings, start, online = self.settings, 0, self.history is not None
-        rule = Rule(
-            float(self.sensitivity), settings.release, settings.calm, settings.plain,
-            settings.settle, 2 / (settings.window + 1), online, settings.habit_rows,
-            settings.habit_decay, settings.rounding_digits, settings.extrapolation,
-        )  # fmt: skip
+        rule = Rule.of(settings, self.sensitivity, online)
         while start < len(runs):
             if online and self.lived >= self.due:
                 self._refit()
@@ -202,7 +200,8 @@ class Monitor(Saved):
                 len(runs) if self.history is None else min(len(runs), start + self.due - self.lived)
             )
             keep = start + np.flatnonzero(runs[start:end])
-            rows = Rows(values[:, keep], times[keep], keep + (self.rows - start))
+            days = local if settings.local_days else times
+            rows = Rows(values.take(keep, 1), times[keep], keep + (self.rows - start), days[keep])
             asked = np.ones(len(keep), np.bool_) if judged is None else judged[keep]
             states = self.states.copy()  # so that Ctrl-C leaves a state that can be saved
             scores = scan(self.learned, states, rule, rows, self.last, asked, pool)
@@ -248,10 +247,13 @@ class Monitor(Saved):
         inputs = self.columns, self.controls, self.reader.modes
         learned = learn(rows, *inputs, self.settings, online, neural_seed, progress)
         states: Array = at.new_states(len(learned.names))
-        known = {key: c for c, key in enumerate(self.learned.keys())}
+        known, limits = self.learned.keys(), learned.tables.channels["limit"]
         for c, key in enumerate(learned.keys()):
-            states[c] = self.states[known[key]] if key in known else states[c]
-        limits = learned.tables.channels["limit"]
+            if key in known:
+                states[c] = self.states[old := known.index(key)]
+                # What a poorer generator got wrong says nothing of the better one.
+                before = self.settings.worthwhile * self.learned.tables.channels["limit"][old]
+                states[c]["seen"] *= (limits[c] >= before)[:, None]
         np.maximum(limits, states["accepted"], out=limits)
         self.learned, self.states = learned, states
 

@@ -1,6 +1,5 @@
 """Which rows of a log are normal."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,13 +11,12 @@ from negent.core.errors import InputError
 from negent.core.io.tables import Table
 from negent.core.io.tables.arrow import arrow_texts
 from negent.core.io.tables.cells import is_number, is_time
-from negent.dreams.sensors.log import SensorLog
+from negent.dreams.sensors.log import ZONE, SensorLog
 
 Period = str | tuple[object, object]
 """`"START..END"`, or the two as a pair."""
 
 _DAY = 86400.0
-_ZONE = re.compile(r"\d:\d\d(?>:\d\d|)(?>[.,]\d+|)(?> ?[AaPp][Mm]\b|)( ?[-+\[A-Za-z].*)$")
 _SPREADSHEET_1970 = 25569
 
 
@@ -74,8 +72,8 @@ class Normal:
         if not is_time(text):
             raise InputError(f"{text!r} in the normal period is not a date such as 2024-12-31")
         into_day, text = (0.0, text) if ":" in text else (into_day, f"{text} 00:00")
-        zone = _ZONE.search(first) if isinstance(first, str) else None
-        text += zone[1] if zone and not _ZONE.search(text) else ""
+        zone = ZONE.search(first) if isinstance(first, str) else None
+        text += zone[1] if zone and not ZONE.search(text) else ""
         seconds = float(_cell(text).times(0, day_first=self.day_first)[0]) + into_day
         if isinstance(first, str):
             return seconds

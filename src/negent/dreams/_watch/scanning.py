@@ -62,9 +62,9 @@ def scan(
     neural = np.zeros((count, 2, length))
     neural[:, 1] = 1
     work = _scan.Work(
-        rows.times, elapsed, judged, np.zeros(length, np.bool_), np.empty(shape, np.int64), steps,
-        np.empty((count, TAIL + length)), calm, driven, neural, expected, ratios,
-        np.full(shape, -1, np.int8),
+        rows.times, rows.local, elapsed, judged, np.zeros(length, np.bool_),
+        np.empty(shape, np.int64), steps, np.empty((count, TAIL + length)), calm, driven, neural,
+        expected, ratios, np.full(shape, -1, np.int8),
     )  # fmt: skip
     _scan.prepare(tables.channels, states, rule, np.ascontiguousarray(rows.values), cuts, work)
 

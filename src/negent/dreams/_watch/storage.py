@@ -24,6 +24,8 @@ _COUNTS = {
     "sensitivity": float,
 }
 _READER = "running", "time", "day_first", "long", "ignore", "clock", "runs", "texts"
+_EARLIER = Settings(local_days=False, widest=1.0, give_back=0.0)
+"""Formats 1 and 2 set their limits for charts without these, so their monitors go on so."""
 
 
 @dataclass(eq=False, repr=False)
@@ -68,12 +70,14 @@ def write(saved: Saved, path: PathLike) -> None:
         arrays |= {f"history/{name}": array for name, array in history._asdict().items()}
     meta = {key: getattr(saved, key) for key in (*_COUNTS, "controls", "columns", "sentinels")}
     meta |= {"kinds": learned.kinds, "reader": {key: getattr(saved.reader, key) for key in _READER}}
+    meta["earlier"] = saved.settings == _EARLIER
     save_model(path, _KIND, arrays, meta)
 
 
 def read(path: PathLike) -> Saved:
     with load_model(path, _KIND) as (arrays, meta):
         saved = Saved(controls=tuple(map(str, meta["controls"])))
+        saved.settings = _EARLIER if meta.get("earlier", True) else saved.settings
         saved.sentinels = {name: tuple(map(float, own)) for name, own in meta["sentinels"].items()}
         if "probes" in meta:
             saved.learned, folders = from_probes(meta, arrays, saved.settings)
@@ -97,6 +101,12 @@ def read(path: PathLike) -> Saved:
 def _unpack(saved: Saved, arrays: dict[str, Array], meta: dict[str, Any]) -> None:
     count = len(meta["kinds"])
     channels, saved.states = at.new_channels(count), at.new_states(count)
+    if "earlier" not in meta:  # format 2
+        arrays = arrays | {
+            f"state/{name}": saved.states[name] for name in ("seen", "passed", "zone")
+        }
+        arrays["channel/window"] = np.full(count, 25.0)
+        arrays["history/local"] = arrays.get("history/times", np.zeros(0))
     for folder, records in ("channel", channels), ("state", saved.states):
         for name in records.dtype.names or ():
             records[name] = arrays[f"{folder}/{name}"].reshape(records[name].shape)
@@ -109,9 +119,10 @@ def _unpack(saved: Saved, arrays: dict[str, Array], meta: dict[str, Any]) -> Non
     middle, interval, length = map(float, arrays["clock"])
     saved.learned = Learned(tables, names, meta["kinds"], middle, interval, length)
     if "history/times" in arrays:
-        values, times, numbers = (arrays[f"history/{name}"] for name in Rows._fields)
+        values, times, numbers, local = (arrays[f"history/{name}"] for name in Rows._fields)
         values = values.astype(float).reshape(len(saved.columns), len(times))
-        saved.history = [Rows(values, times.astype(float), numbers.reshape(len(times)))]
+        numbers, local = numbers.reshape(len(times)), local.astype(float).reshape(len(times))
+        saved.history = [Rows(values, times.astype(float), numbers, local)]
 
 
 def _check(saved: Saved) -> None:
@@ -123,6 +134,7 @@ def _check(saved: Saved) -> None:
         (channels["lag"], at.TAIL),
         (channels["context"], (len(channels), at.TAIL)),
         (channels["contexts"], at.CONTEXTS + 1),
+        (channels["window"], np.inf),
         (channels["terms"], at.TERMS + 1),
         (channels["slots"], calendars.shape[1] + 1),
         (channels["best"], at.VIEWS),

@@ -1,7 +1,9 @@
 """A sensor log in memory: each channel on its own clock."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +11,12 @@ import pyarrow as pa
 
 from negent.core.arrays import Array, Bools, Floats, Ints
 from negent.core.io.files import PathLike
+
+ZONE = re.compile(r"\d:\d\d(?>:\d\d|)(?>[.,]\d+|)(?> ?[AaPp][Mm]\b|)( ?[-+\[A-Za-z].*)$")
+"""What follows the time of day in a stamp."""
+_CLOCK = re.compile(r"(\d\d?):(\d\d)[\d:.,]* ?([AP]M\b)?", re.IGNORECASE)
+_ZONE_STEP = 900
+"""Seconds. Every zone, and every change of one, is a multiple of this."""
 
 
 class Series(NamedTuple):
@@ -48,6 +56,13 @@ class SensorLog:
     def stamp(self, row: int) -> str | float | None:
         """A row's time in the user's own spelling."""
         return None if self.stamps is None else self.stamps[row].as_py()
+
+    @cached_property
+    def local(self) -> Floats:
+        """The times by the clock on the wall, or NaN."""
+        if self.times is None:
+            return np.full(self.length, np.nan)
+        return wall_clock(self.times, self.stamp)
 
     def only(self, runs: Bools) -> Self:
         """The same rows, with the plant at rest outside the marked ones."""
@@ -117,6 +132,23 @@ def join(logs: Sequence[SensorLog]) -> SensorLog:
         logs[0].file,
         ~np.concatenate([log.runs() for log in logs]),
     )
+
+
+def wall_clock(times: Floats, stamp: Callable[[int], object]) -> Floats:
+    """The times as each row's `stamp` shows them, before its zone is taken off."""
+    first = next(filter(None, map(stamp, range(len(times)))), "")
+    if not ZONE.search(str(first)):
+        return times
+    steps, rows, which = np.unique(times // _ZONE_STEP, return_index=True, return_inverse=True)
+    offsets = np.zeros(len(rows))
+    for k, row in enumerate(rows.tolist()):
+        if clock := _CLOCK.search(str(stamp(row))):
+            hour = (
+                int(clock[1]) % 12 + 12 * (clock[3].upper() == "PM") if clock[3] else int(clock[1])
+            )
+            ahead = 4 * hour + int(clock[2]) // 15 - steps[k]
+            offsets[k] = (ahead + 40) % 96 - 40  # from 10 hours behind to 14 ahead
+    return np.asarray(times + _ZONE_STEP * offsets[which])
 
 
 def stretches(marks: Bools) -> list[list[int]]:

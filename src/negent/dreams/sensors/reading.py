@@ -18,7 +18,7 @@ from negent.core.io.tables.arrow import arrow_ints
 from negent.core.parallel import workers
 from negent.core.progress import note
 from negent.dreams.sensors import columns
-from negent.dreams.sensors.log import SensorLog, Series
+from negent.dreams.sensors.log import SensorLog, Series, wall_clock
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,28 +70,30 @@ class Reader:
             raise InputError(f"needs a table of rows and channels, not shape {np.shape(source)}")
         return self.convert(Table.from_frame(pd.DataFrame(source)))
 
-    def read_few(self, frame: Any, names: list[str]) -> tuple[Floats, Floats, Bools] | None:
-        """The readings, times and running rows of a short, plain DataFrame, in a tenth of the time.
+    def read_few(self, frame: Any, names: list[str]) -> tuple[Floats, Floats, Floats, Bools] | None:
+        """The readings, times, local times and running rows of a short, plain DataFrame.
 
-        Gives None where `read` is needed.
+        It takes a tenth of the time of `read`, and gives None where that is needed.
         """
         if self.long or self.clock is None or not hasattr(frame, "columns") or len(frame) > _FEW:
             return None
         cells = dict(zip(map(str, frame.columns.tolist()), frame.to_numpy().T, strict=True))
-        times, runs = np.full(len(frame), np.nan), np.ones(len(frame), np.bool_)
+        times = local = np.full(len(frame), np.nan)
+        runs = np.ones(len(frame), np.bool_)
         try:
             read = [columns.mode_codes(cells[n]) if self.texts.get(n) else cells[n] for n in names]
             values = np.array(read, float).reshape(len(names), len(frame))
             if len(frame) and self.clock:
                 (name,) = self.clock
                 indexed = name not in cells and (frame.index.name or frame.index.dtype.kind == "M")
-                stamps = _column(frame.index if indexed else cells[name])
-                times = stamps.times(0, day_first=self.day_first)
+                stamps = frame.index if indexed else cells[name]
+                times = _column(stamps).times(0, day_first=self.day_first)
+                local = wall_clock(times, stamps.__getitem__)
             if len(frame) and self.running is not None:
                 runs = self._held(runs.nonzero()[0], _column(cells[self.running]), len(runs))
         except (KeyError, TypeError, ValueError):
             return None
-        return np.where(np.abs(values) < _HUGE, values, np.nan), times, runs
+        return np.where(np.abs(values) < _HUGE, values, np.nan), times, local, runs
 
     def matched(self, log: SensorLog, names: Sequence[str], needed: set[str]) -> SensorLog:
         """The log with its channels spelled as in `names`. It must have those that are needed."""
