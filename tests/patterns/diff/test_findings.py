@@ -1,6 +1,7 @@
 import json
 import pickle
 import random
+from functools import partial
 
 import pytest
 
@@ -280,3 +281,107 @@ def test_a_tick_of_a_coarse_clock_is_no_delay():
 
     assert not patterns.diff(jobs(0, 0), jobs(100, 1)).findings
     assert patterns.diff(jobs(0, 0), jobs(100, 20)).findings[0][5:7] == (0, 20)
+
+
+def served(seed, start, line, seconds=3000):
+    """A request every second. `line` takes the draws and the second, and may give nothing."""
+    draws = random.Random(seed)
+    lines = timed([line(draws, at) for at in range(seconds)], start)
+    return [each for each in lines if not each.endswith("None")]
+
+
+def request(draws, at, host=None, failing=0.02):
+    status = 503 if draws.random() < failing else 200
+    return f"INFO served status={status} host={host or draws.choice(['a1', 'b1', 'c1'])}"
+
+
+def test_a_silence_is_found_with_its_ends():
+    bad = served(1, 10_000, lambda draws, at: None if 1000 < at < 1200 else request(draws, at))
+    for result in patterns.diff(served(0, 0, request), bad), patterns.changes(bad):
+        (finding,) = result.findings
+        assert finding.summary == "silent for 3 minutes, against 1 s at most"
+        assert (finding.time % 86400, finding.until % 86400) == (11_000, 11_200)
+        assert (finding.where, finding.line) == ({}, 1001)
+        assert all(map(png, result.figures().values()))
+
+
+def test_a_usual_pause_is_no_silence():
+    def batches(draws, at):
+        return request(draws, at) if at % 500 < 100 else None
+
+    assert patterns.diff(served(0, 0, batches), served(1, 10_000, batches)).findings == ()
+
+
+def test_a_host_that_stops_just_before_the_end_is_silent():
+    def tiring(draws, at):
+        return request(draws, at, "abcd"[at % 4 if at < 2900 else at % 3] + "1")
+
+    def steady(draws, at):
+        return tiring(draws, at % 4)
+
+    result = patterns.diff(served(0, 0, steady), served(1, 10_000, tiring, 3400))
+    assert [each.where for each in result.findings] == [{"host": "d1"}]
+    assert (result.findings[0].time % 86400, result.suspects[0].value) == (12_900, "d1")
+
+
+def test_a_short_outage_does_not_drown_in_the_usual_failures():
+    bad = served(1, 10_000, lambda d, at: request(d, at, failing=1 if 900 <= at < 945 else 0.02))
+    result = patterns.diff(served(0, 0, request), bad)
+    (finding,) = result.findings
+    assert (finding.after, finding.until - finding.time, result.suspects) == ({"503": 1}, 44, ())
+
+
+def proxied(draws, at, slow=None, failing=None):
+    server = draws.choice(["web1", "web2", "web3"])
+    took = draws.randint(10, 40) * (40 if server == slow else 1)
+    status, state = (504, "sH--") if server == failing and at % 2 else (200, "----")
+    return (
+        f"lb haproxy[7]: 10.0.0.{at % 250}:4{at:04} [01/Mar/2024:00:00:00.000] www app/{server} "
+        f'0/0/1/{took}/{took + 2} {status} 512 - - {state} 9/9/1/1/0 0/0 "GET /cart HTTP/1.1"'
+    )
+
+
+def test_the_timers_of_haproxy_are_compared():
+    good = served(0, 0, proxied, 600)
+    result = patterns.diff(good, served(1, 10_000, partial(proxied, slow="web2"), 600))
+    assert {each.field for each in result.findings} == {"response_ms", "total_ms"}
+    assert result.findings[0].where == {"server": "app/web2"}
+
+
+def test_a_new_template_of_failing_statuses_is_harm_and_has_its_place():
+    good = served(0, 0, proxied, 600)
+    result = patterns.diff(good, served(1, 10_000, partial(proxied, failing="web3"), 600))
+    (finding,) = result.findings
+    assert (finding.kind, finding.where, finding.score > 20) == ("new", {"server": "app/web3"}, 1)
+
+
+def test_numbers_between_slashes_are_compared_but_dates_are_not():
+    def mails(wait, day):
+        return [f"sent delays=0.1/{wait + at % 3}/0.5 due 2024/3/{day}" for at in range(200)]
+
+    (finding,) = found(mails(1, 1), mails(60, 28))
+    assert (finding.field, finding.before, finding.after) == ("delays.2", 2, 61)
+
+
+def test_one_change_in_many_columns_is_one_finding_and_its_address_a_suspect():
+    def balanced(draws, at, failing=None):
+        status = 502 if (target := f"10.0.1.{at % 3}:80") == failing else 200
+        return f'"GET /cart HTTP/1.1" {status} 9 ["{target}"] ({status})'
+
+    bad = served(1, 10_000, partial(balanced, failing="10.0.1.2:80"), 300)
+    result = patterns.diff(served(0, 0, balanced, 300), bad)
+    (finding,) = result.findings
+    assert finding.summary == "status 502 went from 0% to 100%, in place of 200; also in value_2"
+    assert [each.value for each in result.suspects] == ["10.0.1.2:80"]
+
+
+def test_a_status_or_a_duration_in_the_header_is_compared():
+    def gin(status, took):
+        paths = enumerate(["/", "/cart", "/pay"] * 50)
+        return [
+            f'| {status if at % 2 else 200} | {took}ms | 10.0.0.1 | GET "{p}"' for at, p in paths
+        ]
+
+    findings = found(gin(200, 2), gin(500, 90))
+    assert {each.text for each in findings} == {'GET "<*>"'}
+    assert [each.after for each in findings] == [0.09, {"200": 0.5, "500": 0.5}]

@@ -10,7 +10,7 @@ from negent.patterns._changes.result import LogChanges
 from negent.patterns._logs.api import starting_model
 from negent.patterns._logs.counting import RecordCounter
 from negent.patterns._logs.stream import RecordStream
-from negent.patterns.incidents.analysis import Analysis, analyse, stretches
+from negent.patterns.incidents.analysis import Analysis, analyse
 from negent.patterns.incidents.events import Sampler
 from negent.patterns.incidents.findings import Finding
 from negent.patterns.incidents.settings import Settings
@@ -91,5 +91,5 @@ def find_changes(
     if records and (events := sampler.sample(lambda b: np.zeros(len(b.line), np.uint8), progress)):
         progress("comparing", 0, None)
         log = Timeline(events, sampler, model, sources, sides=1)
-        analysis = analyse(log, stretches(settings))[0]
+        analysis = analyse(log)[0]
     return LogChanges(analysis, records, counter.interrupted)

@@ -9,7 +9,7 @@ import numpy as np
 from negent.core.progress import Progress
 from negent.patterns._changes.result import LogChanges
 from negent.patterns._logs.counting import RecordCounter
-from negent.patterns.incidents.analysis import Analysis, analyse, stretches
+from negent.patterns.incidents.analysis import Analysis, analyse
 from negent.patterns.incidents.events import Events, Sampler, joined
 from negent.patterns.incidents.findings import MAX_FINDINGS, Finding
 from negent.patterns.incidents.timeline import Timeline
@@ -39,7 +39,7 @@ class _Follower:
         self.parts, self.analysed = [events], self.records
         events = events.bound(self.sampler.choose_id(events))
         log = Timeline(events, self.sampler, model, self.counter.reader.sources, sides=1)
-        analysis = analyse(log, stretches(settings))[0]
+        analysis = analyse(log)[0]
         self.found = {(model.current_id(key[0]), *key[1:]): f for key, f in self.found.items()}
         for each in analysis.findings:
             kind = "rate" if each.kind in ("new", "gone") else each.kind

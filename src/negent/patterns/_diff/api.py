@@ -22,7 +22,7 @@ from negent.patterns.incidents.analysis import Analysis, analyse
 from negent.patterns.incidents.bayes_factor import Shift
 from negent.patterns.incidents.events import Sampler
 from negent.patterns.incidents.settings import Settings
-from negent.patterns.incidents.timeline import SLICES, Timeline
+from negent.patterns.incidents.timeline import Timeline
 from negent.patterns.logfiles.clock import Clock, Moment, seconds_of, time_text
 from negent.patterns.logfiles.masked_lines import MaskedLines
 from negent.patterns.logfiles.model import LogModel
@@ -30,7 +30,6 @@ from negent.patterns.logfiles.reader import Lines, Reader
 from negent.patterns.logfiles.sources import ReadOptions, Source, Sources, expand
 
 Changes = tuple[Change, ...]
-_SECOND_SIDE = [(np.array([SLICES // 2]), np.array([SLICES]))]
 
 
 def diff(
@@ -130,7 +129,7 @@ def compare_logs(
     if old and new and (events := sampler.sample(of_records, progress)):
         progress("comparing", 0, None)
         log = Timeline(events, sampler, model, sources, sides=2)
-        analysis, shifts = analyse(log, _SECOND_SIDE, from_model=not old_files)
+        analysis, shifts = analyse(log, from_model=not old_files)
     templates = _by_status(counter, counts, shifts, settings)
     return LogDiff(analysis, *templates, old, new, counter.interrupted)
 

@@ -27,7 +27,7 @@ from negent.patterns.logfiles._peeling import (
     START,
 )
 from negent.patterns.logfiles.envelopes import Layer
-from negent.patterns.logfiles.fields import NUMERIC, Place, places_in, slots_of, type_of
+from negent.patterns.logfiles.fields import NUMERIC, Place, parts_of, places_in, slots_of, type_of
 from negent.patterns.logfiles.json_lines import members_of
 from negent.patterns.logfiles.layout import parameter_spans
 from negent.patterns.logfiles.masked_lines import MaskedLines, Placement
@@ -57,6 +57,9 @@ class Column(NamedTuple):
     origin: str
     dimension: int
     """That of the unit which its values carry, or -1 if they are secret and so no numbers."""
+    parts: tuple[str, ...] = ()
+    """The names of the numbers that slashes join in its values."""
+    is_keyed: bool = False
 
 
 class Cells(NamedTuple):
@@ -109,15 +112,18 @@ _NO_PLAN = _Plan([], 0, [])
 
 
 class FieldReader:
-    """Numbers names and columns. With `inner`, the values inside a wider slot are cells too."""
+    """Numbers names and columns.
 
-    def __init__(self, table: MaskedLines, inner: bool = False) -> None:
+    With `inner`, the values inside a wider slot are cells too; with `parts`, those of a `Column`.
+    """
+
+    def __init__(self, table: MaskedLines, inner: bool = False, parts: bool = False) -> None:
         self.names: list[str] = []
         self.columns: list[Column] = []
-        self._table, self._inner = table, inner
+        self._table, self._inner, self._parts = table, inner, parts
         self._fields: dict[str, int] = {}
         self._columns: dict[int, int] = {}
-        self._origins: dict[tuple[int, int], tuple[str, str | None]] = {}
+        self._origins: dict[tuple[int, int], tuple[str, str | None, bool]] = {}
         self._paths: dict[int, str] = {}
         self._plans: dict[bytes, tuple[str, _Plan]] = {}
         self._is_full = False
@@ -158,7 +164,33 @@ class FieldReader:
         cells = cells.compress((cells[1] != _NO_FIELD) & (cells[3] > cells[2]), axis=1)
         if layers:
             cells = cells.take(np.argsort(cells[0], kind="stable"), axis=1)
-        return templates, self._typed(whole, np.concatenate(edges), templates, cells)
+        found = self._typed(whole, np.concatenate(edges), templates, cells)
+        return templates, self._with_parts(found, templates) if self._parts else found
+
+    def _with_parts(self, cells: Cells, templates: Ints) -> Cells:
+        sizes = np.array([len(each.parts) for each in self.columns], np.int64)[cells.column]
+        if not len(at := np.flatnonzero(sizes)):
+            return cells
+        slashes = np.r_[np.flatnonzero(as_array(cells.text) == ord("/")), len(cells.text)]
+        starts, ends = cells.start[at], cells.start[at] + cells.size[at]
+        first, last = np.searchsorted(slashes, [starts, ends])
+        counts = np.where(last - first + 1 == sizes[at], sizes[at], 0)
+        own = np.repeat(np.arange(len(at)), counts)
+        part = np.arange(len(own)) - (np.cumsum(counts) - counts)[own]
+        fields = np.full((len(self.columns), sizes.max()), _NO_FIELD)
+        for id in np.unique(cells.column[at]).tolist():
+            column = self.columns[id]
+            for number, name in enumerate(column.parts):
+                fields[id, number] = field = self._field(name)
+                self._origins.setdefault((column.template, field), ("pair", None, False))
+        start = np.where(part, slashes[first[own] + part - 1] + 1, starts[own])
+        end = np.minimum(slashes[first[own] + part], ends[own])
+        cut = np.array([cells.record[at[own]], fields[cells.column[at[own]], part], start, end])
+        cut = cut.astype(np.int32).compress((cut[1] != _NO_FIELD) & (end > start), axis=1)
+        more = self._typed(cells.text, cells.edges, templates, cut)
+        order = np.argsort(np.r_[cells.record, more.record], kind="stable")
+        merged = [np.r_[pair][order] for pair in zip(cells[:-2], more[:-2], strict=True)]
+        return Cells._make([*merged, cells.text, cells.edges])
 
     def _field(self, name: str) -> int:
         if name not in self._fields:
@@ -259,11 +291,11 @@ class FieldReader:
         found = found._replace(column=np.array(ids, np.int32)[index])
         if _NO_FIELD not in ids:
             return found
-        return Cells(*(each[found.column >= 0] for each in found[:-2]), text, edges)  # type: ignore[call-arg,arg-type]
+        return Cells._make([*(each[found.column >= 0] for each in found[:-2]), text, edges])
 
     def _column(self, template: int, field: int, cells: Cells, samples: list[int]) -> Column:
         name, spans = self.names[field], [(cells.start[at], cells.size[at]) for at in samples]
-        origin, unit = self._origins.get((template, field), ("envelope", None))
+        origin, unit, is_keyed = self._origins.get((template, field), ("envelope", None, False))
         texts = [shown(cells.text[at : at + min(size, _SAMPLE_BYTES)]) for at, size in spans]
         numbers = [at for at in samples if cells.number[at] == cells.number[at]]
         dimensions = [int(cells.dimension[at]) if at in numbers else None for at in samples]
@@ -271,7 +303,9 @@ class FieldReader:
             return Column(template, field, name, "id", None, origin, -1)
         kind, unit = type_of(name, unit, texts, dimensions)
         carried = max({*dimensions} - {None}, key=dimensions.count) if kind in NUMERIC else 0
-        return Column(template, field, name, kind, unit, origin, carried or 0)
+        parts = () if origin == "header" else parts_of(name, texts)
+        parts = () if parts and _is_secret(cells, samples[0]) else parts
+        return Column(template, field, name, kind, unit, origin, carried or 0, parts, is_keyed)
 
 
 def _cut(text: bytes, scan: Scan, rows: Ints, plan_of: Ints32, plans: list[_Plan]) -> Ints32:

@@ -96,7 +96,7 @@ class RecordStream:
 
     def __init__(self, counter: RecordCounter, inner_values: bool = False) -> None:
         self._counter, self._table = counter, counter.table
-        self._fields = FieldReader(counter.table, inner_values)
+        self._fields = FieldReader(counter.table, inner_values, parts=not inner_values)
         self.names, self.columns = self._fields.names, self._fields.columns
         self._joined_names: dict[int, tuple[str, int]] = {}
         self._failures: dict[bytes, bool] = {}

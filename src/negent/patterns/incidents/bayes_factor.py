@@ -71,8 +71,13 @@ def evidence(before: Floats, after: Floats, share: Floats) -> Floats:
     return np.asarray(free - xlogy(after, share) - xlog1py(before, -share))
 
 
-def shifts(log: Timeline, families: Sequence[Tables], windows: Windows) -> list[Shift]:
-    """Of each table, the outcome with most evidence of a change, if it has any."""
+def shifts(
+    log: Timeline, families: Sequence[Tables], windows: Windows, episodes: Windows = ()
+) -> list[Shift]:
+    """Of each table, the outcome with most evidence of a change, if it has any.
+
+    Harm is sought in `episodes` too.
+    """
     harms = [_hypotheses(each) * log.settings.harm for each in families]
     sizes = np.array([np.bincount(each > HARMLESS, minlength=2) for each in harms])
     rivals = np.maximum(sizes * (sizes > 0).sum(0), sizes.sum(1, keepdims=True))
@@ -81,8 +86,30 @@ def shifts(log: Timeline, families: Sequence[Tables], windows: Windows) -> list[
     with np.errstate(divide="ignore", invalid="ignore"):
         for family, costs in zip(families, np.log(rivals.clip(1)), strict=True):
             for part in _parts(family) if len(family.record) else ():
-                found += _shifts(log, part, count(log, part), windows, costs)
+                counts = count(log, part)
+                rows = (counts.hits[:, -1] > 1) | (counts.harm > HARMLESS)
+                whole = _shifts(log, part, counts, rows, windows, costs)
+                rows = (counts.harm > HARMLESS) | (part.family == "volume")
+                if episodes and rows.any():
+                    brief = _shifts(log, part, counts, rows, episodes, costs)
+                    whole = _with_episodes(whole, brief, log.settings.least_surprise)
+                found += whole
     return found
+
+
+def _with_episodes(whole: list[Shift], brief: list[Shift], least: float) -> list[Shift]:
+    def table(shift: Shift) -> tuple[int, int]:
+        return shift.context, shift.outcome * (shift.tables.family in OF_THE_LOG)
+
+    best = {table(each): each for each in whole}
+    for each in brief:
+        is_harm = each.harm or (each.tables.family == "volume" and not each.rises)
+        rival = best[table(each)].surprise if table(each) in best else least
+        # The shares of an episode that is over say more than those of the whole side.
+        is_apt = rival <= least or (each.end < SLICES and each.tables.family not in OF_THE_LOG)
+        if is_harm and is_apt and each.surprise > max(rival, least):
+            best[table(each)] = each
+    return [*best.values()]
 
 
 def _hypotheses(tables: Tables) -> Array:
@@ -163,10 +190,10 @@ def _from(counts: Floats, starts: Ints, ends: Ints) -> Floats:
 
 
 def _shifts(
-    log: Timeline, tables: Tables, counts: Counts, windows: Windows, costs: Floats
+    log: Timeline, tables: Tables, counts: Counts, chosen: Bools, windows: Windows, costs: Floats
 ) -> list[Shift]:
     settings = log.settings
-    start, end = _best_windows(log, tables, counts, windows)
+    start, end = _best_windows(log, tables, counts, np.flatnonzero(chosen), windows)
     spread = np.ones(len(start))
     for first in np.unique(start[start > 0]).tolist():
         own = start == first
@@ -248,12 +275,11 @@ def _magnitude(counts: Counts, rows: Ints, start: Ints, margin: int) -> Floats:
 
 
 def _best_windows(
-    log: Timeline, tables: Tables, counts: Counts, windows: Windows
+    log: Timeline, tables: Tables, counts: Counts, rows: Ints, windows: Windows
 ) -> tuple[Ints, Ints]:
     """Each row's window of most evidence. It starts at 0 if the row changes in none."""
     best = np.full(len(counts.table), -np.inf)
     start, end = np.zeros((2, len(best)), np.int64)
-    rows = np.flatnonzero((counts.hits[:, -1] > 1) | (counts.harm > HARMLESS))
     harm = counts.harm[rows, None]
     for starts, ends in windows:
         nats = _compare(log, tables, counts, rows[:, None], starts[None], ends[None], 1, harm)[-1]

@@ -31,10 +31,10 @@ class Description:
         self.scope = scope_of(log, shift)
         records, hit = self.scope[:2]
         self.first, self.last, self.ends = episode(log, shift, self.scope)
-        # Of two logs, all of the second is compared, wherever in it the change begins.
+        # Of two logs, all of the second is compared, unless only a stretch of it shows the change.
         self.is_after = (records >= self.first) & (records <= self.last)
         self.is_before = records < self.first
-        if log.has_sides:
+        if log.has_sides and shift.end - shift.start == SLICES // 2:
             self.is_after = log.records.side[records] > 0
             self.is_before = ~self.is_after
         self.shown = records[hit & (self.is_after if shift.rises else self.is_before)]
@@ -68,8 +68,8 @@ class Description:
         return Finding(
             kind, summary, log.model.templates[id].text if id else "", id, field, before, after,
             self.where, float(times[0]), float(times[1]) if self.ends else np.nan,
-            *self._example(), self._sessions(), round(shift.surprise, 2), round(score_of(shift), 2),
-            Course(*self._course(), *quantiles),
+            *self._example(), self._sessions(), round(shift.surprise, 2),
+            round(score_of(shift.harm, shift.surprise), 2), Course(*self._course(), *quantiles),
         )  # fmt: skip
 
     def _template(self) -> int | None:
@@ -87,6 +87,8 @@ class Description:
             part = self.is_after if self.shift.rises else self.is_before
             # A template's records are set against those that it has on the other side.
             among = self.scope.records[self.scope.hit & ~part if self.family == "rate" else part]
+            if self.family == "rate" and not self.shift.before:
+                among = self.scope.records[self.is_before]  # it has none, so against all
             own = self.column.field if self.column else None
             found = locate(
                 log, among, self.shown, self.shift.dispersion, own, self.family == "rate"
@@ -217,9 +219,8 @@ class Description:
         weights = log.weight[records] * (self.is_there[records] | (self.family == "rate"))
         hits, among = (np.bincount(log.slice[records], w, SLICES) for w in (weights * hit, weights))
         totals = np.diff(log.passed) if self.family == "volume" else among
-        own = np.flatnonzero(log.slice == log.slice[self.first])
-        onset = log.slice[self.first] + (self.first - own[0]) / len(own)
-        return np.where(totals > 0, hits / np.where(totals > 0, totals, 1), np.nan), float(onset)
+        shares = np.where(totals > 0, hits / np.where(totals > 0, totals, 1), np.nan)
+        return shares, log.position(self.first)
 
 
 def _rounded(number: float) -> float:

@@ -34,7 +34,8 @@ _PLACES = [
     for names in (
         r"header(?:_\d+)?",
         "component|logger|unit|identifier",
-        "host|pod|node|instance|server|machine|container|service|svc|app|zone|region|source",
+        "host|pod|node|instance|server|machine|container|service|svc|app|zone|region|source"
+        "|dyno|upstream|backend|replica|broker",
     )
 ]
 
@@ -118,8 +119,10 @@ def second_pass(stream: RecordStream, progress: Progress) -> Iterator[RecordBloc
 
 def place_rank(column: Column) -> int:
     """How well a field says where a record was written: 3 for a host, 2 for a component, to 0."""
-    ranks = (rank for rank, names in enumerate(_PLACES, 1) if names.search(column.name))
-    return 0 if column.origin == "slot" else max(ranks, default=0)
+    if column.type in ("duration", "status") or (column.origin == "slot" and not column.is_keyed):
+        return 0
+    rank = max((at for at, names in enumerate(_PLACES, 1) if names.search(column.name)), default=0)
+    return 0 if (rank, column.type) == (1, "address") else rank  # as likely a client's
 
 
 def half_octaves(numbers: Floats) -> Ints:

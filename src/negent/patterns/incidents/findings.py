@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats
-from negent.patterns.incidents.bayes_factor import Shift
 from negent.patterns.logfiles.clock import time_text
 
 MAX_FINDINGS = 100
@@ -57,8 +56,9 @@ class Finding(NamedTuple):
         return {name: value for name, value in fields.items() if name != "course"}
 
     def __repr__(self) -> str:
-        return f"<{self.kind}: {self.summary}>"
+        subject = f" “{self.text}”" * bool(self.text and self.kind in ("new", "gone", "rate"))
+        return f"<{self.kind}{subject}: {self.summary}>"
 
 
-def score_of(shift: Shift) -> float:
-    return _POINTS_A_GRADE * shift.harm + min(float(np.log(shift.surprise)), _POINTS_A_GRADE)
+def score_of(harm: int, surprise: float) -> float:
+    return _POINTS_A_GRADE * harm + min(float(np.log(surprise)), _POINTS_A_GRADE)

@@ -14,21 +14,28 @@ def locate(
 ) -> tuple[int, Bools] | None:
     """A cell with that value, and the records that have it. The field `own` is what changed.
 
-    If no field of the records tells, a place that their sessions pass through may.
+    If no field of the records tells, one of their sessions' other records may.
     """
     cells, (weights, hits) = log.cells, np.zeros((2, log.size))
     weights[among], hits[changed] = log.weight[among], log.weight[changed]
     at = log.labels
     at = at[((weights + hits)[cells.record[at]] > 0) & (log.field[at] != own)]
+    if is_rate and (log.records.template[among] != log.records.template[changed[:1]]).any():
+        # A new template's own constants set it apart from all others, and say nothing.
+        values = numbered(mixed(log.field[at], cells.code[at]))[0]
+        is_usual = np.bincount(values, weights[cells.record[at]])[values] > 0
+        is_word = np.array([each.type == "word" for each in log.columns])[cells.column[at]]
+        at = at[np.isin(at, log.places) | (is_usual & ~is_word)]
     cell = _best(log, at, cells.record[at], weights, hits, dispersion, is_direct=True)
     if cell is not None and log.text(cell) and MASK not in log.text(cell):
         return cell, _holders(log, cell)
     if is_rate or not (bound := log.session >= 0).any():
         return None
     weights, hits = np.array([np.bincount(log.session[bound], w[bound]) for w in (weights, hits)])
-    at = log.visits[weights[log.session[cells.record[log.visits]]] > 0]
+    at = log.visits[log.field[log.visits] != own]
+    at = at[weights[log.session[cells.record[at]]] > 0]
     cell = _best(log, at, log.session[cells.record[at]], weights, hits, dispersion, is_direct=False)
-    if cell is None:
+    if cell is None or MASK in log.text(cell):
         return None
     return cell, bound & np.isin(log.session, log.session[_holders(log, cell)])
 

@@ -51,7 +51,8 @@ def episode(log: Timeline, shift: Shift, scope: Scope) -> tuple[int, int, bool]:
     )
     usual = min(usual, now / 2) if shift.rises else max(usual, min(2 * now, 0.99))
     gains = np.where(hit, np.log(now / usual), np.log((1 - now) / (1 - usual))) * weights
-    skipped = np.searchsorted(slices, shift.start - (not log.has_sides))
+    # It may have begun in the slice before its window, but not on the good side.
+    skipped = np.searchsorted(slices, max(shift.start - 1, log.has_sides * SLICES // 2))
     records, sums = records[skipped:], np.cumsum(np.r_[0, gains[skipped:]])
     last = int(np.argmax((sums - np.minimum.accumulate(sums))[1:]))
     first = int(np.argmin(sums[: last + 1]))

@@ -65,6 +65,10 @@ class Settings(BindingSettings):
     """Whether each family of tables has an equal prior, rather than each outcome."""
     waits: bool = True
     """Whether each session's longest delay beside each place is compared."""
+    episodes: bool = True
+    """Whether `diff` also seeks harm in stretches of the second side, as `changes` would."""
+    silences: bool = True
+    """Whether the longest pause of the log, and of each host, is set against the earlier ones."""
     harm: bool = True
     """Whether failures have a prior of their own."""
     unseen_failure: float = 3.5

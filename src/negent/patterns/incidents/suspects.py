@@ -1,8 +1,7 @@
 """Suspects: the hosts, pods or components in which the changes lie.
 
 A place is charged with the best evidence of each family of tables, whether or not that makes a
-finding, with the best finding that lies in it, and with the delay
-on the hops of sessions that touch it.
+finding, with the best finding that lies in it, and with the delay on the hops that touch it.
 """
 
 from collections import defaultdict
@@ -16,6 +15,7 @@ from negent.core.arrays import Bools, Floats, Ints
 from negent.patterns.incidents.bayes_factor import Shift
 from negent.patterns.incidents.findings import Finding
 from negent.patterns.incidents.keys import mixed, numbered
+from negent.patterns.incidents.routes import is_path
 from negent.patterns.incidents.scope import scope_of
 from negent.patterns.incidents.settings import Settings
 from negent.patterns.incidents.tables import END, FAILURE
@@ -31,8 +31,21 @@ class Suspect(NamedTuple):
     """The evidence against it, in nats."""
 
 
-def suspects(log: Timeline, shifts: Sequence[Shift], told: Mapping[int, Finding]) -> list[Suspect]:
-    """The values of fields that name places, the likeliest cause first."""
+def suspects(
+    log: Timeline, shifts: Sequence[Shift], told: Mapping[int, Finding], findings: Sequence[Finding]
+) -> tuple[Suspect, ...]:
+    """The places, and the addresses in which a finding lies, the likeliest cause first."""
+    scores = {each[:2]: each.score for each in _places(log, shifts, told)}
+    named = {c.name for c in log.columns if c.type == "address" and not is_path(c)}
+    for finding in findings:
+        for place in finding.where.items():
+            if place[0] in named or not finding.text:
+                scores[place] = max(scores.get(place, 0), finding.surprise)
+    ranked = sorted(scores, key=lambda place: -scores[place])[:MAX_SUSPECTS]
+    return tuple(Suspect(*place, scores[place]) for place in ranked)
+
+
+def _places(log: Timeline, shifts: Sequence[Shift], told: Mapping[int, Finding]) -> list[Suspect]:
     ranked = list(told)
     if log.has_sides:  # otherwise each has its own window, and most are chance
         weaker = (at for at, s in enumerate(shifts) if s.harm and s.rises and at not in told)
@@ -69,12 +82,14 @@ def suspects(log: Timeline, shifts: Sequence[Shift], told: Mapping[int, Finding]
                 best[family] = np.maximum(best[family], nats * shares / (shares.max() or 1))
         if log.settings.delays and log.is_timed:
             best["delay"] = _delays(log, place, size, side)
+        scores = sum(best.values(), np.zeros(size))[:-1]
+        usual = np.quantile(scores, 0.5, method="lower")  # what hits all alike blames none
         found += [
             (-round(float(score), 2), -log.rank(cells[0]), name, text)
-            for text, score in zip(texts, sum(best.values(), np.zeros(size)), strict=False)
-            if score > log.settings.least_suspicion
+            for text, score in zip(texts, scores, strict=True)
+            if score > max(log.settings.least_suspicion, log.settings.least_lift * usual)
         ]
-    return [Suspect(*each[2:], -each[0]) for each in sorted(found)[:MAX_SUSPECTS]]
+    return [Suspect(*each[2:], -each[0]) for each in sorted(found)]
 
 
 def _inside(log: Timeline, shift: Shift) -> Bools:

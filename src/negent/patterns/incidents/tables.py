@@ -94,7 +94,16 @@ def _harm(log: Timeline) -> Array:
     worded = np.where(crashes[template], CRASH, FAILURE * log.records.failure)
     harm = np.maximum(_LEVEL_HARM[level], np.where(is_grave, worded, np.minimum(worded, ODD)))
     np.maximum.at(harm, log.failures.record, FAILURE)
-    return np.asarray(harm)
+    at = log.cells_of([each.type == "status" for each in log.columns])
+    coded = largest(log.cells.record[at], _status_harm(log.cells.number[at]), log.size)
+    # A template whose every status is a failure tells of one, with no word for it.
+    least = -largest(template, -coded, log.model.next_id, -CRASH)
+    return np.asarray(np.maximum(harm, least[template]))
+
+
+def _status_harm(codes: Floats) -> Ints:
+    is_fine = np.isnan(codes) | np.isin(codes, (0, 100, 101)) | ((codes >= 200) & (codes < 400))
+    return np.where(is_fine, HARMLESS, np.where((codes >= 400) & (codes < 500), ODD, FAILURE))
 
 
 def _exceptions(
@@ -113,7 +122,8 @@ def _values(log: Timeline) -> Iterator[Tables]:
     cells, columns, settings = log.cells, log.columns, log.settings
     template = log.records.template
     context = numbered(mixed(template[cells.record], log.field))[0]
-    is_own = np.array([c.origin != "header" and not place_rank(c) for c in columns], bool)
+    is_own = np.array([not place_rank(c) for c in columns], bool)
+    is_own &= [c.origin != "header" or c.type in ("duration", "status") for c in columns]
 
     def typed(*types: str) -> Bools:
         return np.asarray((is_own & [c.type in types for c in columns])[cells.column])
@@ -165,9 +175,7 @@ def _value_harm(log: Timeline, cell: int) -> int:
     if np.isnan(number):
         text = log.text(cell)
         return FAILURE * bool(_FAILED.search(text) or (type == "status" and text[:1] == "E"))
-    if type != "status" or number == 0 or 200 <= number < 400 or number in (100, 101):
-        return HARMLESS
-    return ODD if 400 <= number < 500 else FAILURE
+    return int(_status_harm(number)) if type == "status" else HARMLESS
 
 
 def _is_counter(log: Timeline, context: Ints, at: Ints) -> Bools:

@@ -62,6 +62,11 @@ class Timeline:
     def example(self, record: int) -> str:
         return redacted(self._raw[record].as_py())
 
+    def position(self, record: int) -> float:
+        """A record's place in slices."""
+        own = np.flatnonzero(self.slice == self.slice[record])
+        return float(self.slice[record] + (record - own[0]) / len(own))
+
     def text(self, cell: int) -> str:
         column, code = self.cells.column[cell], self.cells.code[cell]
         if self.columns[column] is _SOURCE:
@@ -102,10 +107,11 @@ class Timeline:
 
     @cached_property
     def visits(self) -> Ints:
-        """One cell for each place of each session."""
-        at = self.places[self.session[self.cells.record[self.places]] >= 0]
+        """One cell for each place, route or other common label of each session."""
+        at = self.labels[self.is_told_apart[self.cells.column[self.labels]]]
+        at = at[self.session[self.cells.record[at]] >= 0]
         keys = self.session[self.cells.record[at]], self.field[at], self.cells.code[at]
-        return at[numbered(mixed(*keys))[1]]
+        return np.asarray(at[numbered(mixed(*keys))[1]])
 
     @cached_property
     def labels(self) -> Ints:

@@ -32,6 +32,16 @@ _REQUEST = re.compile(
     rf'"(?P<method>{_METHOD}) (?P<path>\S++) (?P<protocol>[^\s"]++)" (?P<status>\x01)'
     r'(?: (?P<bytes>\x01|-(?= "|$)))?(?: "(?P<referer>[^"]*+)" "(?P<agent>[^"]*+)")?'
 )
+# HAProxy's configuration manual, "HTTP log format".
+_PROXIED = re.compile(
+    r"(?<!\S)(?P<client>\S+):\x01 \[[^\]]++\] (?P<frontend>\S++) (?P<server>\S++) (?P<timers>\x01) "
+    r"(?P<status>\x01) (?P<bytes>\x01) \S++ \S++ (?P<termination>[\w-]{4}) (?P<connections>\x01) "
+    r'(?P<queues>\x01) (?:\{[^{}]*+\} )*+"(?P<method>[A-Z]++) (?P<path>\S++) (?P<protocol>[^\s"]++)'
+)
+_TIMERS = ("request_ms", "queue_ms", "connect_ms", "response_ms", "total_ms")
+_SLASHED = re.compile(
+    r"(?!\d{4}/\d+/\d+$|\d+/\d+/\d{4}$)[-+]?\d+(?:\.\d+)?(?:/[-+]?\d+(?:\.\d+)?){1,7}"
+)
 _IN_HEADER = re.compile(
     r"""\S+=(?:"[^"]*"|\S*)|\w+(?:ID|Id|_id): \x01"""
     r"|\[ *(?P<group>[^\[\]\x02=]*?) *\]|(?P<word>[^\s\[\]()<>|:,;=\x02]+)"
@@ -67,6 +77,8 @@ class Place(NamedTuple):
     end: int
     origin: str
     unit: str | None = None
+    is_keyed: bool = False
+    """Whether a slot is the whole value of a `key=`, so that its name is no guess."""
 
 
 @lru_cache(1 << 15)
@@ -101,6 +113,21 @@ def _slot_name(before: str, after: str, unit: str | None) -> str:
     return last.lower()
 
 
+def is_unnamed(name: str) -> bool:
+    """Whether nothing around a field said what it is."""
+    return bool(re.fullmatch(r"(?:value|header)(?:_\d+)?(?:\.\d+)?", name))
+
+
+def parts_of(name: str, texts: Sequence[str]) -> tuple[str, ...]:
+    """Names for the numbers in values such as `0/0/1/23/25`, or none if the values are not such."""
+    sizes = {text.count("/") + 1 for text in texts}
+    if len(sizes) > 1 or not all(map(_SLASHED.fullmatch, texts)):
+        return ()
+    if (name, size := sizes.pop()) == ("timers", len(_TIMERS)):
+        return _TIMERS
+    return tuple(f"{name}.{part + 1}" for part in range(size))
+
+
 def free_name(name: str, taken: Collection[str]) -> str:
     if name not in taken:
         return name
@@ -129,7 +156,7 @@ def places_in(
         if (pair := pairs.get(start)) is None:
             loose.append(Place(slot.name, start, end, "slot", slot.unit))
         elif pair.end <= end and "=" not in text:
-            pairs[start] = Place(pair.name, start, end, "slot", slot.unit)
+            pairs[start] = Place(pair.name, start, end, "slot", slot.unit, is_keyed=True)
     others = [
         place
         for place in (*pairs.values(), *loose)
@@ -154,8 +181,9 @@ def _in_columns(line: str, columns: Sequence[str]) -> list[Place]:
 
 
 def _in_request(line: str) -> list[Place]:
-    """The fields of an access log, in the common or the combined format."""
-    if not (found := '" \1' in line and _REQUEST.search(line)):
+    """The fields of an access log, in the common, the combined or HAProxy's format."""
+    found = '" \1' in line and _REQUEST.search(line)
+    if not (found := found or (" \1 \1 \1 " in line and _PROXIED.search(line))):
         return []
     return [Place(name, *found.span(name), "pair") for name in found.groupdict() if found[name]]
 
@@ -207,7 +235,7 @@ def type_of(
     unit = unit or (last if len(last) > 1 and last in DIMENSION_OF and not is_period else None)
     if unit:
         return "duration" if DIMENSION_OF.get(unit) == SECONDS else "number", unit
-    is_unnamed = re.fullmatch(r"value(?:_\d+)?|completed", name)
-    if is_unnamed and "200" in texts and all(map(_HTTP_STATUS.fullmatch, texts)):
+    is_http = "200" in texts and all(map(_HTTP_STATUS.fullmatch, texts))
+    if is_http and (is_unnamed(name) or name == "completed"):
         return "status", None
     return next((kind for kind, rule in _NUMBER_NAMES.items() if rule.search(name)), "number"), None
