@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import partial
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -11,25 +12,25 @@ EPISODES = 10
 FIRST_SEED = 1000
 
 
-class Swingup(gymnasium.Env):
-    """dm_control's cartpole-swingup."""
+class Control(gymnasium.Env):
+    """A task of dm_control's suite."""
 
-    def __init__(self):
+    def __init__(self, domain, task):
         os.environ.setdefault("MUJOCO_GL", "disable")
         from dm_control import suite
 
-        self._env = suite.load("cartpole", "swingup")
-        self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (5,), np.float64)
-        self.action_space = gymnasium.spaces.Box(-1, 1, (1,))
+        self._env = suite.load(domain, task)
+        self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, self.reset()[0].shape, float)
+        self.action_space = gymnasium.spaces.Box(-1, 1, self._env.action_spec().shape)
 
     def reset(self, *, seed=None, options=None):
         if seed is not None:
             self._env.task.random.seed(seed)
-        return np.concatenate(list(self._env.reset().observation.values())), {}
+        return np.hstack(list(self._env.reset().observation.values())), {}
 
     def step(self, action):
         now = self._env.step(action)
-        return np.concatenate(list(now.observation.values())), now.reward, False, now.last(), {}
+        return np.hstack(list(now.observation.values())), now.reward, False, now.last(), {}
 
 
 class Goal(NamedTuple):
@@ -65,7 +66,9 @@ GOALS = {
     "CartPole": Goal("CartPole-v1", 475, 500),
     "MountainCarContinuous": Goal("MountainCarContinuous-v0", 90, 100),
     "Reacher": Goal("Reacher-v5", -6, 0),
-    "cartpole-swingup": Goal(Swingup, 800, 1000),
+    "cartpole-swingup": Goal(partial(Control, "cartpole", "swingup"), 800, 1000),
+    "cheetah-run": Goal(partial(Control, "cheetah", "run"), 519, 1000),
+    "reacher-easy": Goal(partial(Control, "reacher", "easy"), 937, 1000),
     "HalfCheetah": Goal("HalfCheetah-v5", np.inf, np.inf),
 }
 

@@ -12,8 +12,10 @@ from negent.core.errors import InputError
 from negent.core.io.files import PathLike
 from negent.core.results import Listing, Result, counted
 from negent.dreams.agent.environment import Task, open_own_task
+from negent.dreams.agent.history_window import recall
 from negent.dreams.agent.ideas import Idea
 from negent.dreams.agent.portable import write_action
+from negent.dreams.agent.spaces import reading_names
 from negent.dreams.agent.trained import Agent, as_agent
 
 if TYPE_CHECKING:
@@ -76,7 +78,7 @@ class Ideas(Result):
         if not self.ideas:
             return {"Ideas": plot_no_idea()}
         number, idea = max(self.ideas.items(), key=lambda item: (len(item[1].happened), item[0]))
-        figure = plot_idea(idea, self.agent.spaces.state_names)
+        figure = plot_idea(idea, reading_names(self.agent.encoder))
         return {f"Idea {number}: the dream beside what happened": figure}
 
 
@@ -107,15 +109,16 @@ def ideas(
         raise InputError(f"there is no idea {replay}; the agent has {len(agent.ideas)}, from id 0")
     with open_own_task(agent.meta.get("environment"), env, env_kwargs) as task:
         task.check_fit(agent.spaces)
-        idea, interrupted = _re_enact(agent.ideas[replay], task, agent.repeat)
+        idea, interrupted = _re_enact(agent.ideas[replay], task, agent)
     return Ideas(agent, (replay, idea), interrupted)
 
 
-def _re_enact(idea: Idea, task: Task, repeat: int) -> tuple[Idea, bool]:
+def _re_enact(idea: Idea, task: Task, agent: Agent) -> tuple[Idea, bool]:
     """The idea with what happened, and whether Ctrl-C cut that short."""
-    states, interrupted = [task.reset(idea.episode_seed)], False
+    states, interrupted, repeat = [task.reset(idea.episode_seed)], False, agent.repeat
+    codes = np.concatenate([idea.approach, np.repeat(idea.actions, repeat, 0)])
     try:
-        for code in np.concatenate([idea.approach, np.repeat(idea.actions, repeat, 0)]):
+        for code in codes:
             state, _, terminated, truncated = task.step(write_action(task.spaces.actions, code))
             states.append(state)
             if terminated or truncated:
@@ -126,6 +129,7 @@ def _re_enact(idea: Idea, task: Task, repeat: int) -> tuple[Idea, bool]:
         interrupted = True
     if len(states) <= len(idea.approach) + 1:
         raise InputError(f"{task.name} ended the episode before the idea's start was reached")
-    happened = states[len(idea.approach) :]
-    ending = happened[-1:] if (len(happened) - 1) % repeat else []
-    return idea._replace(happened=np.array(happened[::repeat] + ending)), interrupted
+    start, last = len(idea.approach), len(states) - 1
+    steps = [*range(start % repeat, last, repeat), last]
+    happened = recall(agent.encoder, [(codes[step - 1], states[step]) for step in steps])
+    return idea._replace(happened=np.array(happened[start // repeat :])), interrupted

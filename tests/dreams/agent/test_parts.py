@@ -11,14 +11,14 @@ from gymnasium import spaces
 from negent.dreams import Agent
 from negent.dreams.agent import actor_critic, schedule
 from negent.dreams.agent.checkpoint import to_learner
-from negent.dreams.agent.experience import Experience
 from negent.dreams.agent.lucidity import calibrate_phases
-from negent.dreams.agent.portable import read_observation, write_action
+from negent.dreams.agent.portable import Window, read_observation, write_action
 from negent.dreams.agent.rewards import appraise
 from negent.dreams.agent.settings import Settings
-from negent.dreams.agent.spaces import describe
+from negent.dreams.agent.spaces import describe, reading_names
 from negent.dreams.world_model import ensemble
 from negent.dreams.world_model.energies import Thresholds
+from tests.dreams.agent.steps import random_steps
 
 SPACES = [
     spaces.Box(np.float32([0, -3, 2]), np.float32([800, -1, 2])),
@@ -53,23 +53,8 @@ def test_observations_flatten_as_gymnasium_does():
     observation = space.sample()
     row = read_observation(described.observations, observation)
     np.testing.assert_allclose(row, spaces.flatten(space, observation))
-    assert len(described.state_names) == len(row)
+    assert len(reading_names(described.encoder([], [], Window()))) == len(row)
     np.testing.assert_array_equal(described.read_observations(observation)[0], [row])
-
-
-def random_steps(name, steps):
-    env, rng, rows = gymnasium.make(name), np.random.default_rng(0), []
-    env.action_space.seed(0)
-    described, over, action = describe(env), True, env.action_space.sample()
-    for step in range(steps):
-        if first := over:
-            before = env.reset(seed=step)[0]
-        action = env.action_space.sample() if rng.random() < 0.35 else action
-        after, reward, ended, cut, _ = env.step(action)
-        rows.append((before, described.read_action(action), reward, after, ended, first, step, 0))
-        before, over = after, ended or cut
-    empty = Experience.empty(described.state_columns, described.action_columns)
-    return empty.extended(list(zip(*rows, strict=True)))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import threading
 
 import gymnasium
 import numpy as np
-import pytest
 from gymnasium import spaces
 
 from negent import dreams
@@ -69,13 +68,8 @@ class Corridor(gymnasium.Env):
 
 
 def test_a_sparse_reward_among_discrete_states():
-    """About one final policy in five sticks in some cell, and rounding decides which."""
-    for seed in 1, 2, 3:
-        result = dreams.train(Corridor, steps=300, seed=seed)
-        assert sum(episode.total for episode in result.episodes) >= 6
-        if dreams.eval(result.agent, 1, env=Corridor).mean_return == 1:
-            return
-    pytest.fail("no policy reaches the far end")
+    agent = dreams.train(Corridor, steps=300).agent
+    assert dreams.eval(agent, 1, env=Corridor).mean_return == 1
 
 
 def test_the_bigan_learns_too():

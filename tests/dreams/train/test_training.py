@@ -108,8 +108,8 @@ def test_a_single_step_is_enough_to_run():
 @pytest.mark.parametrize(
     ("observations", "actions", "message"),
     [
-        (spaces.Box(0, 255, (64, 64, 3), np.uint8), spaces.Discrete(2), "pixels"),
-        (spaces.Dict(eye=spaces.Box(0, 1, (84, 84))), spaces.Discrete(2), "pixels"),
+        (spaces.Box(0, 255, (2000, 1500, 3), np.uint8), spaces.Discrete(2), "8,388,608"),
+        (spaces.Dict(eye=spaces.Box(0, 1, (84, 84, 65))), spaces.Discrete(2), "65 channels"),
         (spaces.Text(5), spaces.Discrete(2), "Text"),
         (spaces.Discrete(10**12), spaces.Discrete(2), "1,024"),
         (spaces.Discrete(2), spaces.Discrete(129), "from 1 to 128"),

@@ -52,7 +52,7 @@ def command(
     export
         Write the policy as a .py module that needs NumPy alone.
     world_model
-        The invertible pair (the default), or the paper's BiGAN.
+        The invertible pair or the paper's BiGAN. By default the agent chooses.
     without
         Switch off a part of the agent, to see what it is worth.
     seed

@@ -12,6 +12,7 @@ from negent.dreams._train.devices import device_for_one
 from negent.dreams._train.result import Training
 from negent.dreams._train.session import Request, Session
 from negent.dreams.agent.environment import TaskError, open_task
+from negent.dreams.agent.review import reviewed
 from negent.dreams.agent.settings import Device, Kind, Part, Settings
 from negent.dreams.agent.trained import Agent
 from negent.dreams.agent.update import Update, learn
@@ -54,7 +55,7 @@ def train(
     callback
         Called with the agent after each cycle. Training stops if it returns true.
     world_model
-        `invertible` (the default) or `bigan`.
+        `invertible` or `bigan`. By default the agent takes the latter where outcomes branch.
     without
         Parts of the agent to switch off, to see what they are worth.
     device
@@ -73,6 +74,8 @@ def train(
     approximating dynamic programming: model-based reinforcement learning.
     Chua and others (2018), Deep reinforcement learning in a handful of trials using probabilistic
     dynamics models: the ensemble. Hafner and others (2020), Dream to control: the actor-critic.
+    Sanchez-Gonzalez and others (2020), Learning to simulate complex physics with graph networks:
+    denoising. Hu (1962), Visual pattern recognition by moment invariants: the pictures' moments.
 
     Examples
     --------
@@ -122,7 +125,13 @@ def _cycle(active: list[Session], sessions: list[Session]) -> None:
         except TaskError as error:
             raise _with_checkpoints(error, session, sessions) from error.__cause__
     ready = [session for session in active if session.learner.take_in()]
-    learn([Update(s.learner, last=not s.collector.steps_left) for s in ready], len(sessions))
+    drafts = {session: reviewed(session.learner) for session in ready}
+    for config in dict.fromkeys(draft.config for draft in drafts.values()):
+        alike = [s for s in sessions if drafts.get(s, s.learner).config == config]
+        updates = [Update(drafts[s], not s.collector.steps_left) for s in alike if s in drafts]
+        learn(updates, len(alike))
+    for session, draft in drafts.items():
+        session.learner.become(draft)
     for session in active:
         session.save(if_due=True)
 

@@ -11,7 +11,7 @@ _MANY = 8
 
 def device_for_one(spaces: Spaces) -> Device:
     """A small network's products take less time than a GPU needs to start them."""
-    return _gpu_if(spaces.state_columns + spaces.action_columns > _WIDE)
+    return _gpu_if(spaces.observed_columns + spaces.action_columns > _WIDE)
 
 
 def device_for_many(agents: int, batched: bool | None) -> Device | None:

@@ -67,6 +67,8 @@ class Training(Result):
             "steps": self.steps,
             "seconds": self.seconds,
             "repeat": self.agent.repeat,
+            "memory": self.agent.encoder.window._asdict(),
+            "world_model": self.agent.meta["world_model"],
             "episodes": [dict(zip(_EPISODE_COLUMNS, row, strict=True)) for row in self.episodes],
             "phases": self.phases,
             "ideas": Ideas(self.agent).to_dict()["ideas"],

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from negent.dreams._train.result import Training
 from negent.dreams.agent.acting import Collector
 from negent.dreams.agent.checkpoint import to_agent, to_learner
 from negent.dreams.agent.environment import Task, recipe_of
+from negent.dreams.agent.history_window import remembered
 from negent.dreams.agent.learner import Learner
 from negent.dreams.agent.settings import Device, Settings
 from negent.dreams.agent.trained import Agent, as_agent
@@ -100,7 +101,7 @@ def _begin(task: Task, model: Agent | PathLike | None, settings: Settings, seed:
         own: Any = agent.meta.get("world_model") or "none"
         if wanted not in (None, own):
             raise InputError(f"the agent's world model is {own}, and cannot become {wanted}")
-        learner = to_learner(agent, replace(settings, world_model=own), seed)
+        learner = to_learner(agent, settings, seed)
     except InputError as error:
         raise InputError(error.cause, None if isinstance(model, Agent) else model) from error
     learner.limit = task.limit or learner.limit
@@ -117,4 +118,7 @@ def _add_logged(learner: Learner, transitions: Any, encoding: str | None) -> Non
             "cannot be added to it; start a new agent from them"
         )
     logged.worlds[:] = learner.active
-    learner.experience = learner.experience.extended(logged)
+    learner.frames = learner.frames and learner.frames.extended(logged)
+    sense = learner.encoder.sense
+    logged = logged._replace(states=sense(logged.states), next_states=sense(logged.next_states))
+    learner.experience = learner.experience.extended(remembered(learner.encoder, logged))

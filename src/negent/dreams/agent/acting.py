@@ -9,12 +9,15 @@ from negent.core.arrays import Floats, Floats32
 from negent.dreams.agent import schedule
 from negent.dreams.agent.environment import Task
 from negent.dreams.agent.history import Episode
+from negent.dreams.agent.history_window import recall
 from negent.dreams.agent.idea_search import find_idea
 from negent.dreams.agent.ideas import Idea, Recollection, remember
 from negent.dreams.agent.learner import Learner
 from negent.dreams.agent.parameters import Parameters
 from negent.dreams.agent.planner import Planner
 from negent.dreams.agent.portable import write_action
+from negent.dreams.agent.review import sense_anew
+from negent.dreams.agent.settings import MAX_WINDOW
 
 
 class Collector:
@@ -28,9 +31,13 @@ class Collector:
     def __init__(self, learner: Learner, task: Task, budget: int) -> None:
         self._learner, self._task, self._budget = learner, task, budget
         self._state: Floats | None = None
+        self._encoder = learner.encoder
+        # The latest actions and what was then observed, from which a new encoder makes its state.
+        self._recent: deque[tuple[Any, Floats]] = deque(maxlen=max(MAX_WINDOW) + 1)
         self._episode_seed, self._return = 0, 0.0
         self._taken: list[Floats32] = []
         self._rows: list[tuple[Any, ...]] = []
+        self._frames: list[tuple[Any, ...]] = []
 
     @property
     def steps_left(self) -> int:
@@ -46,12 +53,14 @@ class Collector:
                     action = self._random_action()
                 self._take(action)
             self.hand_over()
-            repeat = schedule.action_repeat(settings, learner.experience, learner.episode_length)
+            sensed = sense_anew(learner)[1]
+            repeat = schedule.action_repeat(settings, sensed, learner.episode_length)
             if repeat == 1 or learner.config.state_groups:
                 return
             if self._task.steps >= min(int(settings.random_share * learner.episode_length), most):
                 if (longer := learner.experience.repeated(repeat)).size:
                     learner.repeat, learner.experience = repeat, longer
+                    learner.frames = learner.frames and learner.frames.repeated(repeat)
                 return
 
     def run_cycle(self) -> None:
@@ -70,9 +79,13 @@ class Collector:
         self.hand_over()
 
     def hand_over(self) -> None:
+        learner = self._learner
         if self._rows:
             columns = list(zip(*self._rows, strict=True))
-            self._learner.experience, self._rows = self._learner.experience.extended(columns), []
+            learner.experience, self._rows = learner.experience.extended(columns), []
+        if self._frames and learner.frames is not None:
+            columns = list(zip(*self._frames, strict=True))
+            learner.frames, self._frames = learner.frames.extended(columns), []
 
     def _explore(self, decisions: int) -> None:
         """Re-enact ideas for getting somewhere new."""
@@ -131,9 +144,13 @@ class Collector:
         if self._state is None:
             # Each episode has a seed of its own, so that an idea can be replayed.
             self._episode_seed = int(self._learner.rng.integers(2**31))
-            self._state = self._task.reset(self._episode_seed)
+            self._recent.clear()
+            self._recent.append((None, self._task.reset(self._episode_seed)))
             self._return, self._taken = 0.0, []
             self._planner = Planner(self._learner.config, self._learner.rng)
+        if self._state is None or self._encoder is not self._learner.encoder:
+            self._encoder = self._learner.encoder
+            self._state = recall(self._encoder, self._recent)[-1]
         return self._state
 
     def _take(self, code: Floats32) -> Floats:
@@ -143,12 +160,16 @@ class Collector:
         terminated = truncated = False
         while held < learner.repeat and self.steps_left and not (terminated or truncated):
             action = write_action(learner.spaces.actions, code.astype(float))
-            after, reward, terminated, truncated = self._task.step(action)
+            seen, reward, terminated, truncated = self._task.step(action)
             total, held, learner.steps = total + reward, held + 1, learner.steps + 1
             self._taken.append(code)
+        after: Floats = self._encoder.after(state, code, self._encoder.sense(seen))
         if held == learner.repeat or terminated:
-            row = state, code, total, after, terminated, first, learner.steps, learner.active
-            self._rows.append(row)
+            facts = terminated, first, learner.steps, learner.active
+            self._rows.append((state, code, total, after, *facts))
+            if learner.frames is not None:
+                self._frames.append((self._recent[-1][1], code, total, seen, *facts))
+        self._recent.append((code, seen))
         self._state, self._return = after, self._return + total
         if terminated or truncated:
             learner.episodes.append(Episode(learner.steps, self._return, len(self._taken)))

@@ -45,10 +45,10 @@ def epoch_of(
     settings, temperature = config.settings, float(config.settings.uses("temperature"))
     rows = settings.updates, 1, settings.rollouts
     starts = states.take(rng.integers(len(states), size=rows), 0)
-    jitter = rng.standard_normal(starts.shape, np.float32) * config.measured
+    jitter = rng.standard_normal(starts.shape, np.float32) * config.loose
     lots = rng.random(rows, np.float32) / max(settings.carry_on, 1e-9)
     lots[..., : settings.rollouts // 2] = np.inf
-    size = settings.updates, settings.horizon, *rows[1:], config.actions + config.states + 1
+    size = settings.updates, settings.horizon, *rows[1:], config.actions + config.shape.latents
     noise = temperature * rng.standard_normal(size, np.float32)
     starts = starts + settings.start_noise * temperature * jitter
     members = np.arange(settings.updates) % settings.model.members

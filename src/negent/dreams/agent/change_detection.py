@@ -27,11 +27,12 @@ def is_alarming(world: World, known: Experience, now: Forecasts, watch_reward: b
         return False
     usual = _usual_error(settings, past, outcomes.unit)
     gaps = (np.abs(errors) - settings.far_off * usual) / outcomes.unit
-    gaps[:, -1] *= watch_reward
+    # A reward of a few values jumps, so that a slight error in where it does looks large.
+    gaps[:, -1] *= watch_reward and len(np.unique(known.rewards)) > settings.window
     # At the edge of what is known there may be a wall.
     here = contexts[:, : len(states.mean)]
     inside = (here > known.states.min(0)) & (here < known.states.max(0))
-    gaps[:, :-1] *= inside
+    gaps[:, :-1] *= inside[:, : gaps.shape[1] - 1]
     if np.mean(gaps.max(1) > 0) < settings.contradicting_share:
         return False
     unit = np.append(states.unit, np.ones(known.actions.shape[1]))

@@ -3,11 +3,13 @@
 The keys here are the format: they stay, whatever is renamed.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from negent.core.errors import InputError
+from negent.dreams.agent.encoder_storage import store_encoder
 from negent.dreams.agent.experience import Experience
 from negent.dreams.agent.history import Cycle, Episode, Trace
 from negent.dreams.agent.ideas import store_ideas
@@ -15,6 +17,7 @@ from negent.dreams.agent.learner import Learner
 from negent.dreams.agent.settings import Settings
 from negent.dreams.agent.trained import Agent
 from negent.dreams.agent.world import World
+from negent.dreams.world_model.api import KINDS
 from negent.dreams.world_model.storage import flatten, restore
 
 # A record's keys, in the order of its fields.
@@ -58,16 +61,24 @@ def _keyed(parts: tuple[list[World], Experience, Trace]) -> dict[str, Any]:
     }
 
 
+def _keyed_frames(frames: Experience) -> dict[str, Any]:
+    return {"frames": _record(_EXPERIENCE, frames)}
+
+
 def to_agent(learner: Learner, recipe: dict[str, Any] | None, time_limit: int | None) -> Agent:
     """`time_limit` is what the environment states; the learner's may only have been seen."""
     states, layers = learner.world.scales.states, learner.world.best_policy.layers
     arrays, ideas = store_ideas(learner.ideas)
     arrays |= flatten(_keyed((learner.worlds, learner.experience, learner.trace)))
     arrays |= flatten({"policy": {"mean": states.mean, "unit": states.unit, "layers": layers}})
+    scenes, senses = store_encoder(learner.encoder)
+    arrays |= scenes | flatten(learner.frames and _keyed_frames(learner.frames))
     meta = {
+        **senses,
         "environment": recipe,
         **_record("observations actions", learner.spaces),
-        "world_model": learner.config.shape.kind,
+        "world_model": learner.kind,
+        "may_choose_model": learner.settings.world_model is None,
         "limit": learner.limit,
         "time_limit": time_limit,
         "repeat": learner.repeat,
@@ -92,7 +103,17 @@ def to_learner(agent: Agent, settings: Settings, seed: int) -> Learner:
 
 def _restore(agent: Agent, settings: Settings, seed: int) -> Learner:
     meta = agent.meta
-    learner = Learner.new(agent.spaces, meta["limit"] and int(meta["limit"]), settings, seed)
+    kind, free = meta["world_model"], meta.get("may_choose_model", False)
+    if kind not in KINDS or not isinstance(free, bool):
+        raise ValueError("its kind of world model is unknown")
+    settings, limit = (
+        replace(settings, world_model=settings.world_model if free else kind),
+        meta["limit"],
+    )
+    learner = Learner.new(agent.spaces, limit and int(limit), settings, seed, agent.encoder, kind)
+    if learner.frames is not None:
+        kept = "frames.states" in agent.arrays
+        learner.frames = restore(learner.frames, _keyed_frames, agent.arrays) if kept else None
     worlds = learner.worlds * min(int(meta["worlds"]), len(agent.arrays))
     blank = worlds, learner.experience, learner.trace
     learner.worlds, learner.experience, learner.trace = restore(blank, _keyed, agent.arrays)
@@ -103,7 +124,7 @@ def _restore(agent: Agent, settings: Settings, seed: int) -> Learner:
     # The same seed must not repeat the episodes that the agent has already had.
     learner.rng = np.random.default_rng([seed, learner.steps])
     tables = learner.experience, learner.trace, *(world.forecasts for world in learner.worlds)
-    if any(len({len(column) for column in table}) != 1 for table in tables):
+    if any(len({len(column) for column in t}) > 1 for t in (*tables, learner.frames or ())):
         raise ValueError("a table has columns of unequal length")
     if not 0 <= learner.learned <= learner.experience.size:
         raise ValueError("it has learned steps that it does not hold")

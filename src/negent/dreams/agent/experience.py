@@ -24,8 +24,9 @@ class Experience(NamedTuple):
     worlds: Ints
 
     @staticmethod
-    def empty(states: int, actions: int) -> "Experience":
-        rows, flags, counts = np.empty((0, states)), np.empty(0, bool), np.empty(0, np.int64)
+    def empty(states: int, actions: int, kind: type = float) -> "Experience":
+        rows: Array = np.empty((0, states), kind)
+        flags, counts = np.empty(0, bool), np.empty(0, np.int64)
         codes = np.empty((0, actions), np.float32)
         return Experience(rows, codes, np.empty(0), rows, flags, flags, counts, counts)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from negent.core.arrays import Array, Floats, Floats32
-from negent.dreams.agent.spaces import Spaces
+from negent.dreams.agent.portable import Encoder
 
 # The keys of a model file, in the order of an idea's fields.
 _FACTS = {
@@ -58,14 +58,14 @@ def store_ideas(ideas: list[Idea]) -> tuple[dict[str, Array], list[dict[str, Any
 
 
 def restore_ideas(
-    arrays: Mapping[str, Array], facts: list[dict[str, Any]], spaces: Spaces
+    arrays: Mapping[str, Array], facts: list[dict[str, Any]], encoder: Encoder
 ) -> list[Idea]:
     """The inverse of `store_ideas`."""
     ideas = []
     for index, fact in enumerate(facts):
         values: list[Any] = [kind(fact[key]) for key, kind in _FACTS.items()]
         tables = [arrays[f"ideas.{index}.{key}"] for key in _TABLES]
-        widths = [(spaces.action_columns,)] * 2 + [(spaces.state_columns,)] * 2
+        widths = [(encoder.action_columns,)] * 2 + [(encoder.columns,)] * 2
         if [t.shape[1:] for t in tables] != widths or len(tables[2]) != len(tables[1]) + 1:
             raise ValueError(f"idea {index} does not fit the agent's spaces")
         ideas.append(Idea(*values, *tables))

@@ -55,6 +55,7 @@ def advance(parameters: Parameters, state: Tensor, action: Tensor, noise: Tensor
     latent = noise * np.append(config.measured, np.float32(1))
     outcome, endings = parameters.model.generate(latent, context)
     gain, offset, low, high = parameters.rules.outcome
+    state = state[..., : config.predicted]
     moved = outcome * gain + offset + jnp.pad(state * config.measured, [(0, 0), (0, 0), (0, 1)])
     moved = jnp.clip(moved, low, high)
     state, reward = moved[..., :-1], moved[..., -1]
@@ -63,6 +64,8 @@ def advance(parameters: Parameters, state: Tensor, action: Tensor, noise: Tensor
         likely = jnp.maximum(state - config.settings.least_chance, 0)
         drawn = jnp.log(likely + 1e-6 * (state + 1e-3)) + gumbel
         state = choose(config.state_groups, jnp.where(config.measured > 0, state, drawn))
+    if config.carried:
+        state = jnp.concatenate([state, context[..., np.array(config.carried)]], -1)
     seen, worth = parameters.rules.endings
     chances = seen * jax.nn.sigmoid(endings)
     reward += jnp.sum(chances * worth, -1)
@@ -133,7 +136,7 @@ def imagine(
     state = np.broadcast_to(state, (*size, config.states)).astype(np.float32)
     follow = np.broadcast_to(follow, size[1]).astype(np.float32)[:, None]
     if noise is None:
-        noise = np.zeros((len(pushes), *size, config.states + 1), np.float32)
+        noise = np.zeros((len(pushes), *size, config.shape.latents), np.float32)
     dreams = []
     for start in range(0, len(pushes), length):
         inputs = (np.asarray(part[start : start + length], np.float32) for part in (pushes, noise))

@@ -12,9 +12,10 @@ from negent.dreams.agent.experience import Experience
 from negent.dreams.agent.history import Cycle, Episode, Trace
 from negent.dreams.agent.ideas import Idea
 from negent.dreams.agent.parameters import Config
+from negent.dreams.agent.portable import Encoder, Window
 from negent.dreams.agent.rewards import RewardStatistics, appraise
 from negent.dreams.agent.settings import Settings
-from negent.dreams.agent.spaces import Spaces
+from negent.dreams.agent.spaces import Spaces, blank_scene
 from negent.dreams.agent.world import Impression, World
 from negent.dreams.regimes.symbols import window_slopes
 
@@ -27,6 +28,11 @@ class Learner:
     experience: Experience
     worlds: list[World]
     limit: int | None
+    encoder: Encoder
+    kind: str
+    """Of the world models."""
+    frames: Experience | None
+    """The steps with their pictures, for as long as the encoder may change."""
     repeat: int = 1
     steps: int = 0
     learned: int = 0
@@ -43,14 +49,30 @@ class Learner:
     trace: Trace = field(default_factory=Trace.empty)
 
     def __post_init__(self) -> None:
-        self.config = Config.of(self.spaces, self.settings)
+        self.config = Config.of(self.spaces, self.encoder, self.kind, self.settings)
 
     @staticmethod
-    def new(spaces: Spaces, limit: int | None, settings: Settings, seed: int) -> "Learner":
-        experience = Experience.empty(spaces.state_columns, spaces.action_columns)
-        learner = Learner(spaces, settings, np.random.default_rng(seed), experience, [], limit)
+    def new(
+        spaces: Spaces,
+        limit: int | None,
+        settings: Settings,
+        seed: int,
+        encoder: Encoder | None = None,
+        kind: str | None = None,
+    ) -> "Learner":
+        scenes = [blank_scene(part["picture"]) for part in spaces.pictures]
+        encoder = encoder or spaces.encoder(scenes, [], Window())
+        kind, rng = kind or settings.world_model or "invertible", np.random.default_rng(seed)
+        experience = Experience.empty(encoder.columns, spaces.action_columns)
+        frames = Experience.empty(spaces.observed_columns, spaces.action_columns, np.float32)
+        senses = encoder, kind, frames if scenes else None
+        learner = Learner(spaces, settings, rng, experience, [], limit, *senses)
         learner.worlds.append(World.new(learner.config, learner.rng))
         return learner
+
+    def become(self, other: "Learner") -> None:
+        """Take over all that `other` holds, in one step that Ctrl-C cannot split."""
+        vars(self).update(vars(other))
 
     @property
     def world(self) -> World:
@@ -70,7 +92,8 @@ class Learner:
     def window_features(self) -> Floats:
         """What the first world's model gets wrong, in each window of the experience."""
         forecasts = self.worlds[0].impression(self.experience).forecasts
-        return window_slopes(forecasts.latents, forecasts.contexts, self.settings.window)
+        # Bounded, since in another world the slopes vary too much to be told from its borders.
+        return np.tanh(window_slopes(forecasts.latents, forecasts.contexts, self.settings.window))
 
     def take_in(self) -> bool:
         """Place the new experience in a world. False if that must wait for more evidence."""

@@ -40,8 +40,8 @@ def lucid_dream(
 ) -> Dream:
     """A dream whose start and causes are perturbed."""
     config, settings = parameters.config, parameters.config.settings
-    shake = rng.standard_normal((settings.plans, config.states)) * config.measured
-    size = len(pushes), settings.model.members, settings.plans, config.states + 1
+    shake = rng.standard_normal((settings.plans, config.states)) * config.loose
+    size = len(pushes), settings.model.members, settings.plans, config.shape.latents
     noise = min(temperature, settings.hottest_cause) * rng.standard_normal(size, np.float32)
     return imagine(
         parameters, states + settings.heat[0] * temperature * shake, follow, pushes, noise

@@ -7,9 +7,10 @@ import numpy as np
 
 from negent.core.arrays import Array, Floats32
 from negent.dreams.agent.experience import Experience
+from negent.dreams.agent.portable import Encoder
 from negent.dreams.agent.rewards import RewardStatistics
 from negent.dreams.agent.settings import Settings
-from negent.dreams.agent.spaces import Groups, Spaces
+from negent.dreams.agent.spaces import Groups, Spaces, state_groups
 from negent.dreams.world_model.api import KINDS
 from negent.dreams.world_model.energies import Energies, Thresholds
 from negent.dreams.world_model.ensemble import ENDINGS, Ensemble, Shape
@@ -27,24 +28,43 @@ class Config(NamedTuple):
     actions: int
     state_groups: Groups
     action_groups: Groups
+    carried: tuple[int, ...]
+    """The state's last columns are memory, and are copied from these of the state and action.
+
+    The model predicts the others. They include the latest change, so that it learns an
+    acceleration on a scale of its own.
+    """
 
     @staticmethod
-    def of(spaces: Spaces, settings: Settings) -> "Config":
-        states, actions, groups = spaces.state_columns, spaces.action_columns, spaces.state_groups
+    def of(spaces: Spaces, encoder: Encoder, kind: str, settings: Settings) -> "Config":
+        states, actions, groups = encoder.columns, spaces.action_columns, state_groups(encoder)
         categories = tuple(column for group in groups for column in range(*group))
-        kind = settings.world_model or "invertible"
-        shape = Shape(kind, states + actions, states + 1, states + 1, settings.model, categories)
-        return Config(settings, shape, states, actions, groups, spaces.action_groups)
+        readings, change = len(encoder.quantities), int(encoder.quantities.sum())
+        split = states - encoder.window.actions * actions
+        past_actions = [*range(states, states + actions), *range(split, states)][: states - split]
+        carried = *range(readings, split - change), *past_actions
+        outcomes = states - len(carried) + 1
+        shape = Shape(kind, states + actions, outcomes, outcomes, settings.model, categories)
+        return Config(settings, shape, states, actions, groups, spaces.action_groups, carried)
+
+    @property
+    def predicted(self) -> int:
+        return self.states - len(self.carried)
 
     @property
     def measured(self) -> Floats32:
-        """1 for each column of the state that is a quantity, and 0 for a one-hot one."""
-        return np.float32(1) - np.isin(np.arange(self.states), self.shape.categories)
+        """1 for each predicted column that is a quantity, and 0 for a one-hot one."""
+        return np.float32(1) - np.isin(np.arange(self.predicted), self.shape.categories)
+
+    @property
+    def loose(self) -> Floats32:
+        """1 for each column of the state that may be perturbed."""
+        return np.pad(self.measured, (0, len(self.carried)))
 
     def outcomes(self, experience: Experience, running: Array) -> Array:
         """The change in the state (or the next one-hot choice), then the running reward."""
-        changes = experience.next_states - self.measured * experience.states
-        return np.column_stack([changes, running])
+        changes = experience.next_states - self.loose * experience.states
+        return np.column_stack([changes[:, : self.predicted], running])
 
 
 class Scales(NamedTuple):
@@ -58,6 +78,9 @@ class Scales(NamedTuple):
         for scale in scales:
             scale.mean[list(config.shape.categories)] = 0
             scale.deviation[list(config.shape.categories)] = 1
+        for part, of_action in zip(scales[0], (0, 1), strict=True):
+            for column, source in enumerate(config.carried, config.predicted):
+                part[column] = part[source] if source < config.states else of_action
         return Scales(*scales)
 
     def examples(
@@ -97,13 +120,14 @@ def rules_for(
     per_reward = 1 / unit if unit > 1e-9 * np.abs(running).max() and caution >= 0 else 0.0
 
     states = scales.states.apply(np.concatenate([experience.states, experience.next_states]))
+    states = states[:, : config.predicted]
     rewards = (running - running.mean()) * per_reward
     reach = np.append(np.ptp(states, axis=0), np.ptp(rewards))
     margins = settings.state_margin * config.measured
     below, above = (reach * np.append(margins, margin) for margin in settings.reward_margins)
     low = np.append(states.min(0), rewards.min()) - below
     high = np.append(states.max(0), rewards.max()) + above
-    per_outcome = np.append(1 / scales.states.unit, per_reward)
+    per_outcome = np.append(1 / scales.states.unit[: config.predicted], per_reward)
     offset = np.append(scales.outcomes.mean[:-1], scales.outcomes.mean[-1] - running.mean())
     outcome = [scales.outcomes.deviation * per_outcome, offset * per_outcome, low, high]
 
@@ -131,7 +155,7 @@ class Parameters(eqx.Module):
 
     @classmethod
     def new(cls, config: Config, rng: np.random.Generator) -> Self:
-        shape, rules = config.shape, [(4, config.states + 1), (2, ENDINGS), 2, (), ()]
+        shape, rules = config.shape, [(4, config.shape.outcomes), (2, ENDINGS), 2, (), ()]
         hidden = config.states, config.settings.width, config.settings.width
         return cls(
             config,

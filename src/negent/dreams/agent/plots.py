@@ -19,8 +19,9 @@ def plot_no_idea() -> Figure:
 
 
 def plot_idea(idea: Idea, names: list[str]) -> Figure:
-    """The parts of the state that the idea moves most."""
-    columns = np.sort(np.argsort(-np.ptp(idea.dreamed, axis=0), kind="stable")[:_PANELS])
+    """The parts of the state that the idea moves most, among the first, which have `names`."""
+    moves = np.ptp(idea.dreamed[:, : len(names)], axis=0)
+    columns = np.sort(np.argsort(-moves, kind="stable")[:_PANELS])
     figure, panels = new_figure(1, len(columns), height=2.8, squeeze=False)
     for axes, column in zip(panels[0], columns, strict=True):
         if len(idea.happened) > 1:

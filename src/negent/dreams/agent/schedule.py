@@ -21,8 +21,12 @@ def action_repeat(settings: Settings, experience: Experience, limit: int) -> int
     if experience.terminated.any() or not moving.any():
         return 1  # a task that random actions can end needs quick reactions
     speed = np.median(moves[moving] / spread[moving])
-    fewest = settings.fewest_decisions[appraise(experience, settings.discounts[1]).aimless]
-    return int(max(1, min(round(settings.stride / speed), limit // fewest, MAX_REPEAT)))
+    aimless = appraise(experience, settings.discounts[1]).aimless
+    repeat = round(settings.stride / speed)
+    if not aimless:
+        longest = settings.long_stride * settings.stride / speed
+        repeat = max(repeat, min(limit // settings.most_decisions, round(longest)))
+    return int(max(1, min(repeat, limit // settings.fewest_decisions[aimless], MAX_REPEAT)))
 
 
 def cycle_length(settings: Settings, decisions: int, surprised: bool) -> int:

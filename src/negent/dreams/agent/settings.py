@@ -10,6 +10,8 @@ from negent.core.errors import InputError
 from negent.dreams.world_model.settings import Settings as ModelSettings
 
 MAX_REPEAT = 8
+MAX_WINDOW = 2, 32
+"""Past changes of the readings, and past actions."""
 
 Kind = Literal["invertible", "bigan"]
 Device = Literal["cpu", "gpu"]
@@ -30,7 +32,7 @@ Part = Literal[
 @dataclass(frozen=True)
 class Settings:
     world_model: Kind | None = None
-    """By default a saved agent's own, or else the invertible pair."""
+    """By default the agent chooses."""
     without: tuple[Part, ...] = ()
     model: ModelSettings = field(default_factory=ModelSettings)
 
@@ -43,6 +45,10 @@ class Settings:
     """The chance that a random action is drawn afresh. Held ones serve for any action repeat."""
     stride: float = 0.4
     """How far the state should move in one decision. It sets the action repeat."""
+    most_decisions: int = 250
+    long_stride: float = 2.5
+    """To fit an episode into so many decisions, a stride may be so many times as long: else a
+    dream is too short to show what a movement gains."""
     fewest_decisions: tuple[int, int] = (150, 50)
     """In an episode, with a reward to steer by and without: reaching far then matters more."""
     usual_limit: int = 500
@@ -67,7 +73,57 @@ class Settings:
     plateau: int = 8
     """After so many episodes with no new best, one cycle in so many explores."""
 
+    # The choice of memory, encoder and world model
+    reviews: tuple[int, ...] = (100, 200, 400, 800)
+    """After so many decisions the choice is made anew. Later, the skill to lose is too great."""
+    trial_rows: int = 200
+    """The most steps that a window is tried on, since the cost is cubic, and the fewest."""
+    least_trial_rows: int = 60
+    trimmed: float = 0.1
+    """The share of the largest errors that is ignored. At a wall, memory only seems to help."""
+    window_slack: tuple[float, float] = (1.5, 0.02)
+    """A window is good if no column's error is over this factor times the best, plus the margin."""
+    loyalty: float = 0.05
+    """The margin for the window in use, since a change makes the networks start afresh."""
+    delay_slack: tuple[float, float] = (1.1, 0.005)
+    """The same in the linear scan for a dead time, which only proposes."""
+    least_turns: float = 1.25
+    """That a reading must span to be tried as an angle: it must have come round again."""
+    angle_slack: tuple[float, float] = (1.4, 0.005)
+    """The factor and margin by which one of its errors must fall, and none may rise."""
+    branching: tuple[float, float, float] = (0.78, 0.1, 0.1)
+    """Errors branch if two groups explain this share of their variance (a bell curve gives 0.64,
+    a flat one 0.75), the smaller group has this share of the steps, and they are this large."""
+
+    contest_rows: int = 1000
+    """The most steps on which the two world models then compete."""
+    drift: float = 0.1
+    """If a new encoder's readings differ by more, the networks start afresh."""
+
+    # Pictures
+    most_frames: int = 200
+    """That an encoder is fitted to."""
+    noise_floor: float = 5.0
+    """Times the median pixel's change: over three deviations of one channel's noise."""
+    least_absence: float = 0.05
+    """The share of frames in which a resting object must have been away to be found."""
+    same_colour: float = 0.3
+    """Colours are one if they differ by less than this share of their contrast."""
+    still_share: float = 0.1
+    """If the median pixel changes by more of what the objects do, the camera may be moving."""
+    most_jump: float = 0.5
+    """The most by which an object's speed usually changes in a step, in deviations of its place."""
+    hidden_share: float = 0.02
+    """Of the whole foreground. An object that shows less is taken to be behind another."""
+    least_presence: float = 0.4
+    """The share of frames that must show a colour. Overlaps and blurred edges come and go."""
+    least_motion: float = 0.1
+    """In pixels: a moment that changes less is the grid's own roughness."""
+
     # Replay
+    denoising: float = 0.1
+    noisy_share: float = 0.3
+    """The most noise across ties between columns, and the share of a batch that gets any."""
     recent_rows: int = 8
     """Places in each of the model's batches for the latest decisions, where it is most wrong."""
     recent: tuple[int, float] = (50, 0.125)

@@ -13,6 +13,7 @@ from negent.core.errors import InputError
 from negent.core.io.files import PathLike, atomic_write
 from negent.core.store import load_model, save_model
 from negent.dreams.agent import portable
+from negent.dreams.agent.encoder_storage import restore_encoder
 from negent.dreams.agent.ideas import Idea, restore_ideas
 from negent.dreams.agent.settings import MAX_REPEAT
 from negent.dreams.agent.spaces import Spaces
@@ -35,12 +36,15 @@ class Agent:
         self.time_limit = None if limit is None else max(int(limit), 1)
         layers = [arrays[f"policy.layers.{index}"] for index in range(6)]
         scales = arrays["policy.mean"], arrays["policy.unit"]
-        self._policy = portable.Policy(*self.spaces, self.repeat, *scales, layers)
-        self.ideas: list[Idea] = restore_ideas(arrays, meta["ideas"], self.spaces)
+        self.encoder = restore_encoder(arrays, meta, self.spaces)
+        self._policy = portable.Policy(
+            self.encoder, self.spaces.actions, self.repeat, *scales, layers
+        )
+        self.ideas: list[Idea] = restore_ideas(arrays, meta["ideas"], self.encoder)
         self._check()
 
     def _check(self) -> None:
-        policy, states = self._policy, self.spaces.state_columns
+        policy, states = self._policy, self.encoder.columns
         widths = [states, *(bias.shape[-1] for bias in policy.layers[1:-1:2])]
         shapes: list[tuple[int, ...]] = [(states,)] * 2
         for inputs, outputs in pairwise([*widths, self.spaces.action_columns]):
@@ -72,16 +76,21 @@ class Agent:
     ) -> tuple[Array, tuple[Array, ...]]:
         """Actions for one observation or a batch, as a Stable-Baselines3 model gives them.
 
-        Hand the returned state back in, so that actions are held for the action repeat. The
+        Hand the returned state back in: it holds the memory and the repeated actions. The
         policy is always deterministic.
         """
         rows, batched = self._rows(observation)
-        codes, ages = self._policy.decide(rows), np.zeros(len(rows), np.int64)
+        readings, ages = self.encoder.sense(rows), np.zeros(len(rows), np.int64)
+        states, due = self.encoder.begin(readings), np.array(True)
         if state is not None:
             ages = np.where(False if episode_start is None else episode_start, 0, state[1])
-            codes = np.where(ages[:, None] % self.repeat == 0, codes, state[0])
+            due = ages[:, None] % self.repeat == 0
+            later = np.where(due, self.encoder.after(state[2], state[0], readings), state[2])
+            states = np.where(ages[:, None] == 0, states, later)
+        codes = self._policy.decide(states)
+        codes = codes if state is None else np.where(due, codes, state[0])
         actions = np.array([portable.write_action(self.spaces.actions, code) for code in codes])
-        return actions if batched else actions[0], (codes, ages + 1)
+        return actions if batched else actions[0], (codes, ages + 1, states)
 
     def _rows(self, observation: Any) -> tuple[Floats, bool]:
         try:
@@ -103,8 +112,9 @@ class Agent:
         """Write the policy as a Python module that needs NumPy alone; import `policy` from it."""
         check_export_path(path)
         policy = self._policy
-        numbers = policy.mean.tolist(), policy.unit.tolist(), [w.tolist() for w in policy.layers]
-        arguments = "".join(f"    {part!a},\n" for part in (*self.spaces, self.repeat, *numbers))
+        numbers = policy.mean, policy.unit, policy.layers
+        parts = self.encoder, self.spaces.actions, self.repeat, *numbers
+        arguments = "".join(f"    {_literal(part)},\n" for part in parts)
         with atomic_write(path) as stream:
             stream.write(
                 f"{inspect.getsource(portable)}\n\npolicy = Policy(\n{arguments})\n".encode()
@@ -112,6 +122,16 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<Agent: trained for {self.steps:,} steps, with {len(self.ideas)} ideas>"
+
+
+def _literal(value: Any) -> str:
+    """Python that makes `value` again in an exported module."""
+    if isinstance(value, np.ndarray):
+        return f"np.array({value.tolist()!a})"
+    if not isinstance(value, list | tuple):
+        return ascii(value)
+    items = ", ".join(map(_literal, value))
+    return f"[{items}]" if isinstance(value, list) else f"{type(value).__name__}({items})"
 
 
 def check_export_path(path: PathLike) -> None:

@@ -115,7 +115,7 @@ def _gather(names: list[str], column: Callable[[int], Any], spaces: Spaces) -> d
     """Each field as (steps, columns). Numbered names such as `obs_2` give a column each."""
     fields = {}
     # A choice is widened to one column for each of its values.
-    most_steps = MAX_NUMBERS // (2 * spaces.state_columns + spaces.action_columns + 2)
+    most_steps = MAX_NUMBERS // (2 * spaces.observed_columns + spaces.action_columns + 2)
     plain = [re.sub(r"[\s\-.\[\]]+", "_", str(name).strip().lower()) for name in names]
     for field, spelling in _SPELLINGS.items():
         matches = [re.fullmatch(rf"(?:{spelling})_?(\d{{0,9}})_?", name) for name in plain]

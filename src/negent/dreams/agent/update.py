@@ -20,6 +20,7 @@ from negent.dreams.world_model import ensemble
 from negent.dreams.world_model.energies import Thresholds
 from negent.dreams.world_model.networks import MLP
 from negent.dreams.world_model.scaling import Standard
+from negent.dreams.world_model.ties import Ties
 
 
 def learn(updates: Sequence["Update"], width: int = 1) -> None:
@@ -43,7 +44,7 @@ class Update:
         experience, self._statistics = learner.experience, learner.reward_statistics()
         running, fresh = self._statistics.running, experience.size - learner.learned
         epochs = schedule.epochs_for(self._settings, fresh, self._config.shape.contexts)
-        epochs += last or not learner.cycles
+        epochs += last or not learner.learned
         self._rates = np.linspace(1, self._settings.last_epoch_rate, epochs)
         # All worlds share their states and rewards, but a model learns from its own rows.
         self._rows = np.flatnonzero(experience.worlds == learner.active)
@@ -58,6 +59,11 @@ class Update:
         endings = ending_labels(self._learner.experience, self._statistics)
         recent = rows[-max(settings.recent[0], int(settings.recent[1] * len(rows))) :]
         rare = rows[self._statistics.rare[rows]]
+        free = np.flatnonzero(self._config.measured * self._scales.outcomes.deviation[:-1])
+        denoises = len(free) and settings.denoising and self._config.shape.kind == "invertible"
+        if denoises:
+            ties = Ties.of(settings.model, self._states[:, free])
+            denoises = len(ties.slopes)
         *size, batch_size = ensemble.epoch_size(settings.model)
         for rate in self._rates:
             drawn = rng.choice(rows, (*size, batch_size))
@@ -65,7 +71,18 @@ class Update:
             if 0 < len(rare) < settings.rare_share * len(rows) and settings.rare_rows:
                 drawn[..., -settings.rare_rows :] = rng.choice(rare, (*size, settings.rare_rows))
             examples = self._contexts, self._outcomes, endings
-            yield ensemble.epoch_of(self.world.parameters.model, examples, drawn, rng, rate)
+            batch, rate = ensemble.epoch_of(self.world.parameters.model, examples, drawn, rng, rate)
+            yield self._across_ties(batch, ties, free) if denoises else batch, rate
+
+    def _across_ties(self, batch: ensemble.Batch, ties: Ties, free: Ints) -> ensemble.Batch:
+        """Put some states off in their `free` columns. The next states stay the true ones."""
+        (states, outcomes), rng, rows = self._scales, self._rng, batch.clean.shape
+        noisy = rng.random(rows) < self._settings.noisy_share
+        sizes = noisy * rng.uniform(0, self._settings.denoising, rows) * rng.standard_normal(rows)
+        noise = sizes[..., None] * ties.across(batch.context[..., free], rng)
+        batch.context[..., free] += noise
+        batch.outcome[..., free] -= noise * states.unit[free] / outcomes.unit[free]
+        return batch._replace(clean=~noisy)
 
     def calibrate(self, model: ensemble.Ensemble) -> Parameters:
         """Set the rules of dreams and the phases for the new model, and give what to dream with."""

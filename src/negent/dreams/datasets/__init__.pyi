@@ -3,7 +3,9 @@ from .sensors import pump_log as pump_log
 from .sensors import red_noise as red_noise
 from .tasks import ChangingPendulum as ChangingPendulum
 from .tasks import Courier as Courier
+from .tasks import Firefly as Firefly
 from .tasks import Fork as Fork
 from .tasks import Hover as Hover
 from .tasks import Pointer as Pointer
 from .tasks import SparseGoal as SparseGoal
+from .tasks import Tank as Tank

@@ -152,3 +152,54 @@ class ChangingPendulum(gymnasium.wrappers.TimeLimit[Any, Any]):
     def step(self, action: Any) -> Any:
         self._steps += 1
         return super().step(-action if self._steps - 1 in self._reversed else action)
+
+
+class Tank(_Task):
+    """Hold a level at its set point. The valve's water arrives `dead_time` steps later."""
+
+    solved = -9.0
+
+    def __init__(self, dead_time: int = 6, noise: float = 0.0) -> None:
+        self.observation_space, self.action_space = _box(2), spaces.Box(0, 1, (1,))
+        self._dead_time, self._noise = dead_time, noise
+
+    def _start(self) -> Any:
+        self._pipe = [0.5] * self._dead_time
+        return self.np_random.uniform(0.2, 1.4, 2)
+
+    def _observe(self) -> Any:
+        return self.state + np.array([self.np_random.normal(0, self._noise), 0])
+
+    def _move(self, action: Any) -> tuple[float, bool]:
+        self._pipe.append(float(action[0]))
+        level, setpoint = self.state
+        self.state[0] = max(level + 0.15 * self._pipe.pop(0) - 0.1 * np.sqrt(level), 0)
+        return -abs(self.state[0] - setpoint), False
+
+
+class Firefly(_Task):
+    """A camera sees a speck over rough ground. Push it to the lamp, which is moved each episode."""
+
+    _length = 50
+    solved = -13.0
+
+    def __init__(self, side: int = 32) -> None:
+        self.observation_space = spaces.Box(0, 255, (side, side, 3), np.uint8)
+        self.action_space = spaces.Box(-1, 1, (2,))
+        self._ground = np.random.default_rng(0).uniform(0, 90, (side, side, 3))
+        self._grid = np.stack(np.meshgrid(*[np.linspace(-1.2, 1.2, side)] * 2), -1)
+
+    def _start(self) -> Any:
+        return np.vstack([self.np_random.uniform(-0.9, 0.9, (2, 2)), [0, 0]])
+
+    def _observe(self) -> Any:
+        picture = self._ground
+        for place, colour in (self.state[1], [250, 60, 40]), (self.state[0], [200, 250, 90]):
+            pixels = np.linalg.norm(self._grid - place, axis=-1) * len(picture) / 2.4
+            picture = picture + np.clip(1.8 - pixels, 0, 1)[..., None] * (colour - picture)
+        return np.clip(self.np_random.normal(picture, 3), 0, 255).astype(np.uint8)
+
+    def _move(self, action: Any) -> tuple[float, bool]:
+        self.state[2] = 0.8 * self.state[2] + 0.03 * action
+        self.state[0] = np.clip(self.state[0] + self.state[2], -1, 1)
+        return -float(np.linalg.norm(self.state[0] - self.state[1])), False

@@ -46,6 +46,8 @@ class Batch(NamedTuple):
     outcome: Tensor
     endings: Tensor
     noise: Tensor
+    clean: Tensor
+    """Whether a row is as it was seen, and so tells of the world's own noise."""
 
 
 class Reading(NamedTuple):
@@ -137,7 +139,8 @@ def epoch_of(
     """Batches of those `rows` of (contexts, outcomes, endings), and a share of the usual `rate`."""
     noise = rng.standard_normal((*rows.shape, model.noise_columns()), np.float32)
     context, outcome, endings = (part.take(rows, 0) for part in examples)
-    return Batch(context, outcome, endings, noise), np.float32(rate * model.shape.settings.rate)
+    batch = Batch(context, outcome, endings, noise, np.ones(rows.shape, bool))
+    return batch, np.float32(rate * model.shape.settings.rate)
 
 
 @Kernel

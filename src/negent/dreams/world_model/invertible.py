@@ -65,5 +65,6 @@ class Invertible(Ensemble):
         mean, scale, endings = self._heads(batch.context)
         error = batch.outcome - mean
         spread = jnp.abs(jax.lax.stop_gradient(error)) * jnp.exp(-scale) + scale
+        spread *= batch.clean[..., None]
         rows = jnp.sum(self.misfit(error) + self.shape.settings.scale_weight * spread, -1)
         return jnp.mean(rows + ending_loss(endings, batch.endings))

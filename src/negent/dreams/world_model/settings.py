@@ -33,6 +33,11 @@ class Settings:
     last_epoch_rate: float = 0.3
     """The share of `rate` that its last epoch gets."""
 
+    tie_thickness: float = 0.04
+    """Columns are tied if the rows lie so near to a quadric, as a root mean square."""
+    rows_per_term: int = 3
+    """The fewest rows for each term of a quadric, lest any few rows seem to be tied."""
+
     smoothing: float = 1e-3
     """The squared error under which the absolute loss turns quadratic, and so has a slope."""
     one_hot_weight: float = 2.0
