@@ -92,6 +92,21 @@ def with_bursts(
     return read(trains, start=0, stop=seconds), np.column_stack([starts, starts + length])
 
 
+def with_assemblies(seed, *, count=3, size=10, events=60, decay=0.005, spread=1.0):
+    """200 s of 60 units, of which `count` runs of `size` each rise together, again and again.
+
+    A member's response decays over `decay` seconds, times a factor within `spread` of 1.
+    """
+    generator = np.random.default_rng(seed)
+    trains = [generator.uniform(0, 200, int(300 * generator.lognormal())) for _ in range(60)]
+    onsets = generator.uniform(1, 199, (count, events))
+    for unit in range(count * size):
+        spikes = generator.poisson(generator.lognormal(0, 0.4), events)
+        delays = generator.exponential(decay * spread ** generator.uniform(-1, 1), spikes.sum())
+        trains[unit] = np.append(trains[unit], np.repeat(onsets[unit // size], spikes) + delays)
+    return read(dict(enumerate(trains)), start=0, stop=200)
+
+
 def shuffled_rest(maze, seed, stop=2200):
     """The W-maze's rest, with the labels of all but the fast unit permuted within each 250 ms."""
     rest, generator = maze.restrict([(1200, stop)]), np.random.default_rng(seed)

@@ -3,7 +3,14 @@
 import numpy as np
 
 from benchmarks.harness import Section, case
-from benchmarks.spikes._recordings import noise, shuffled_rest, two_spans, with_bursts, with_orders
+from benchmarks.spikes._recordings import (
+    noise,
+    shuffled_rest,
+    two_spans,
+    with_assemblies,
+    with_bursts,
+    with_orders,
+)
 from benchmarks.spikes._scoring import event_ap, events_of, track
 from benchmarks.spikes.sequences import HARDER
 from negent.core.parallel import workers
@@ -30,6 +37,7 @@ WITHOUT = {
     "the null of a shared rate": {"least_order": -np.inf},
     "capping a fast unit in it": {"fast_rank": 1},
     "the test of order": {"order_level": 1, "rest_level": 1},
+    "separate responses": {"separation": 0},
     "order within bursts": {"wave_share": np.inf},
     "a second duration": {"far": np.inf},
     "surrogates": {"surrogates": (0, 0)},
@@ -58,6 +66,7 @@ def ablate(data, variants, seed=SEED):
     orderless = [(noise(kind, seed), 0.5) for kind in ("bursts", "rate")]
     orderless.append((shuffled_rest(maze, seed, 1500), 0.25))
     orderless.append((with_bursts(seed, units=60, share=1 / 3, seconds=100, count=60)[0], 0.5))
+    orderless.append((with_assemblies(seed, count=1, events=200, decay=0.04, spread=2), 0.4))
     real = [(read(data / "spikes/hvc/songbird_spikes.txt"), None)]
     real.append((read(data / "spikes/retina/spikes.csv.xz"), 6.4))
     for name, changes in variants.items():
@@ -87,9 +96,10 @@ def ablate(data, variants, seed=SEED):
 def stages(data):
     method = """Each row leaves out one stage. The first three columns are over 12 planted
     recordings, with seeds on which nothing was chosen: the harder ones above, strong warps, calcium
-    traces, a sequence and its reverse, no noise, and two pairs of lengths. The 4 orderless
-    recordings have population bursts, a shared rate, a rat's rest with its order shuffled away, and
-    bursts in a third of the units. The last two columns count sequences: HVC has 2, and the retina
+    traces, a sequence and its reverse, no noise, and two pairs of lengths. The 5 orderless
+    recordings have population bursts, a shared rate, a rat's rest with its order shuffled away,
+    bursts in a third of the units, and one onset with unequal decays.
+    The last two columns count sequences: HVC has 2, and the retina
     has waves in 2 opposite directions."""
     columns = ["without", "mean AP", "wrong counts", "events per true one", "found in orderless"]
     columns += ["track AP", "HVC", "retina"]

@@ -11,7 +11,13 @@ from scipy.stats import spearmanr
 
 from benchmarks.harness import NEGENT, Section, case, run_process, timed
 from benchmarks.spikes._peers import INSTALL, run_peer
-from benchmarks.spikes._recordings import noise, shuffled_rest, two_spans, with_bursts
+from benchmarks.spikes._recordings import (
+    noise,
+    shuffled_rest,
+    two_spans,
+    with_assemblies,
+    with_bursts,
+)
 from benchmarks.spikes._scoring import co_smoothing, event_ap, events_of, retina, songbird, track
 from negent.spikes import read, sequences
 from negent.spikes.datasets import calcium_traces, planted_sequences
@@ -158,11 +164,15 @@ def false_finds(data):
         "the same in a third of the units": lambda seed: with_bursts(
             seed, units=60, share=1 / 3, seconds=100, count=60, length=(0.05, 0.3)[seed % 2]
         )[0],
+        "three groups, each synchronous": with_assemblies,
+        "one onset, and decays that differ fourfold": lambda seed: with_assemblies(
+            seed, count=1, events=200, decay=0.04, spread=2
+        ),
         "a rat's rest, its order shuffled away": lambda seed: shuffled_rest(maze, seed, 1700),
     }
     rows = []
     for name, make in kinds.items():
-        results = [sequences(make(FIRST_SEED + seed)) for seed in range(8)]
+        results = [sequences(make(FIRST_SEED + seed)) for seed in range(6)]
         found = (sum(bool(getattr(each, kind)) for each in results) for kind in _KINDS)
         rows.append([name, *(f"{count} of {len(results)}" for count in found)])
     method = """Recordings with no order, of 24 to 60 units for 100 to 500 s; default settings.

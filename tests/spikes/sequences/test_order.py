@@ -1,14 +1,16 @@
 """A sequence needs an order. Units that merely fire together are an assembly."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import friedmanchisquare, kstest, spearmanr
 
-from benchmarks.spikes._recordings import shuffled_rest, with_bursts, with_orders
+from benchmarks.spikes._recordings import shuffled_rest, with_assemblies, with_bursts, with_orders
 from benchmarks.spikes._scoring import event_ap, retina
 from negent.core.figures import png
 from negent.spikes import read, sequences
-from negent.spikes._sequences.order import order_test, skillings_mack, waves
+from negent.spikes._sequences.order import order_test, separation, skillings_mack, waves
 from negent.spikes._sequences.settings import Settings
 from negent.spikes.datasets import planted_sequences
 
@@ -51,6 +53,31 @@ def test_bursts_beside_a_fast_unit_are_an_assembly(seed, share):
     assert len(set(result.assemblies[0].units) ^ set(range(20))) <= 3
     asked = sequences(recording, 2, 0.5).sequences
     assert not any(each.significant or each.p < 0.001 for each in asked)
+
+
+def test_separation_is_the_spread_of_lags_in_widths():
+    def of(begins, ends, heights=1):
+        lags = np.arange(100)
+        boxes = (lags >= np.c_[begins]) & (lags < np.c_[ends])
+        even = SimpleNamespace(background=np.ones(len(boxes)))
+        return separation(even, boxes * np.c_[heights], np.arange(len(boxes)))
+
+    steps = 5 * np.arange(10)
+    assert of(steps, steps + 10) == pytest.approx(25 / 5)
+    assert of(0 * steps, steps + 10) < 0.3  # one onset
+    lags = np.array([50] * 4 + [90, 90])
+    assert of(lags, lags + 10, [1] * 4 + [0.1] * 2) == 0  # two strays
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "shape", [{"count": 3}, {"count": 1, "events": 200, "decay": 0.04, "spread": 2}]
+)
+def test_one_shared_response_is_an_assembly_with_no_strays(shape, seed):
+    result = sequences(with_assemblies(seed, **shape), duration=0.8)
+    assert result.sequences == ()
+    groups = sorted(sorted({unit // 10 for unit in each.units}) for each in result.assemblies)
+    assert groups == [[at] for at in range(shape["count"])]
 
 
 def test_assemblies_have_weights_and_activity():

@@ -144,10 +144,14 @@ def _bank(arrays: dict[str, Array], at: int, meta: dict[str, Any]) -> Bank:
 
 def peaks_of(shapes: Floats32, members: Bools) -> Floats:
     """For each member, the centre of the bump around its maximum; for the other units, NaN."""
-    responses, peaks = shapes[members], np.full(members.shape, np.nan)
+    weights, peaks = main_bumps(shapes[members]), np.full(members.shape, np.nan)
+    peaks[members] = weights @ np.arange(shapes.shape[-1]) / weights.sum(axis=-1).clip(1e-30)
+    return peaks
+
+
+def main_bumps(responses: Floats32) -> Floats32:
+    """[member, lag], cut to the bump around each member's maximum."""
     is_high = responses >= 0.3 * responses.max(axis=-1, keepdims=True)
     bumps = np.cumsum(~is_high, axis=-1)
     highest = np.take_along_axis(bumps, responses.argmax(axis=-1, keepdims=True), -1)
-    weights = responses * (is_high & (bumps == highest))
-    peaks[members] = weights @ np.arange(shapes.shape[-1]) / weights.sum(axis=-1).clip(1e-30)
-    return peaks
+    return np.asarray(responses * (is_high & (bumps == highest)))

@@ -18,6 +18,7 @@ from negent.spikes._sequences.activity import WARPS, Activity
 from negent.spikes._sequences.em import extent, span_of
 from negent.spikes._sequences.evidence import log_choose
 from negent.spikes._sequences.grid import Grid
+from negent.spikes._sequences.model import main_bumps
 from negent.spikes._sequences.settings import Settings
 from negent.spikes.recording.binned import Binned
 
@@ -91,15 +92,36 @@ def order_test(times: Floats, settings: Settings) -> RankTest:
     return whole if rest.p <= settings.rest_level else rest
 
 
+def separation(activity: Activity, template: Floats32, rows: Ints) -> float:
+    """How far apart the members' responses begin, and end, in widths of a typical one.
+
+    All three are interquartile ranges. Faint members count less, as some are there by chance.
+    """
+    if len(rows := rows[template[rows].any(axis=1)]) < 3:
+        return 0.0
+    sums = np.pad(main_bumps(template[rows]).cumsum(axis=1, dtype=np.float64), ((0, 0), (1, 0)))
+    begins, early, late, ends = np.transpose(
+        [np.interp([0.1, 0.25, 0.75, 0.9], own / own[-1], range(len(own))) for own in sums]
+    )
+    weights = sums[:, -1] ** 2 / activity.background[rows]
+    weights = np.minimum(weights, np.median(weights))
+
+    def spread(lags: Floats) -> float:
+        own = weights[order := np.argsort(lags)] / weights.sum()
+        return float(np.ptp(np.interp([0.25, 0.75], own.cumsum() - own / 2, lags[order])))
+
+    return min(spread(begins), spread(ends)) / float(np.median(late - early))
+
+
 def order_p(
     grid: Grid, template: Floats32, rows: Ints, events: Events, is_chosen: bool = True
 ) -> float:
-    """The p of an order among the units in these rows.
+    """The p of an order among the units in these rows; 1 if their responses mostly overlap.
 
     Events that the template has chosen may be the few of many bursts that share an order by
     chance. So p is multiplied by the ways to pick as many from the members' bursts.
     """
-    if len(rows) < 3 or len(events.bins) < 2:
+    if len(events.bins) < 2 or separation(grid.activity, template, rows) < grid.settings.separation:
         return 1.0
     every = np.ones(len(grid.rows), np.bool_)
     test = order_test(member_times(grid.activity, every, template, rows, events), grid.settings)

@@ -133,6 +133,11 @@ class Settings:
     """The p that an order needs. It is strict, as the members were chosen on the same spikes."""
     rest_level: float = 0.01
     """The p that it needs without its most extreme member."""
+    separation: float = 0.5
+    """Widths of a response by which the members' must differ. Within one shared response, ranks
+    differ too: by each unit's background, by its decay, and by a few stray units far outside."""
+    stray: float = 0.1
+    """The share of an assembly's usual nats below which a member must also pay for its lag."""
     wave_size: tuple[int, int] = (8, 3)
     """The fewest members of an order within population bursts, and events in a direction."""
     wave_share: float = 0.2

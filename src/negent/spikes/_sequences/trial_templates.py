@@ -116,7 +116,7 @@ def _verdict(grid: Grid, warps: Floats, resultants: Array, tries: int) -> Verdic
     events = Events(bins, np.full(count, UNWARPED), np.zeros(count), np.ones(count))
     template = template_of(activity, events, Round(*settings.trial_round, 0), settings)[0]
     is_tuned = ps <= discovery_threshold(ps, settings.member_rate)
-    template[~(is_tuned | beyond_doubt(grid, activity, events))] = 0
+    template[~(is_tuned | (beyond_doubt(grid, activity, events) > 0))] = 0
     levels = np.abs(np.log(warps[:, None] / WARPS)).argmin(axis=1)
     fit = Fit(template, events, warp_costs_of(events._replace(levels=levels)), 0.0)
     evidence = weigh(grid, activity.masses, template, events, is_chosen=False)

@@ -14,7 +14,7 @@ from negent.spikes._sequences.evidence import likely
 from negent.spikes._sequences.grid import Grid
 from negent.spikes._sequences.mixture import Part, assess, residual, worth
 from negent.spikes._sequences.model import peaks_of
-from negent.spikes._sequences.order import member_times, order_p, waves
+from negent.spikes._sequences.order import member_times, order_p, separation, waves
 from negent.spikes._sequences.significance import LEVEL, bound
 
 
@@ -75,7 +75,7 @@ def judge(
         if not (is_remnant(verdict, ordered, any) or _is_among(verdict, found, rest.window)):
             own = _waves(grid, rest, verdict) if verdict.p <= LEVEL else []
             found += [each for each in own if not is_remnant(each, ordered, any)]
-            groups += [] if own else [verdict]
+            groups += [] if own else [_without_strays(grid, rest, verdict)]
     groups = [verdict for verdict in groups if not _is_among(verdict, found, rest.window)]
     return sorted(ordered + found, key=lambda verdict: -worth(verdict.part)), groups
 
@@ -88,14 +88,22 @@ def _tested(grid: Grid, part: Part, p: float, parts: list[Part]) -> Verdict:
     return Verdict(part, peaks_of(template, members), p, order)
 
 
-def beyond_doubt(grid: Grid, rest: Activity, events: Events) -> Bools:
-    """The units that beat about as many chance bumps as there are places for one."""
+def beyond_doubt(grid: Grid, rest: Activity, events: Events) -> Floats:
+    """Each unit's nats beyond about as many chance bumps as there are places for one, or 0."""
     strict = grid.settings.polish[0]._replace(gate=math.log(20 * len(rest.background)))
-    return template_of(rest, events, strict, grid.settings)[1] > 0
+    return template_of(rest, events, strict, grid.settings)[1]
+
+
+def _without_strays(grid: Grid, rest: Activity, group: Verdict) -> Verdict:
+    """Beside strong members, one that barely passes is there by chance."""
+    nats = beyond_doubt(grid, rest, group.part.fit.events)
+    usual = np.median(nats[np.isfinite(group.peaks)])
+    is_stray = nats < min(grid.settings.stray * usual, 2 * math.log(rest.window))
+    return group._replace(peaks=np.where(is_stray, np.nan, group.peaks))
 
 
 def _members(grid: Grid, rest: Activity, fit: Fit) -> Bools:
-    members = beyond_doubt(grid, rest, fit.events) & fit.template.any(axis=1)
+    members = (beyond_doubt(grid, rest, fit.events) > 0) & fit.template.any(axis=1)
     return np.asarray(members if np.count_nonzero(members) >= 2 else fit.template.any(axis=1))
 
 
@@ -104,16 +112,16 @@ def _waves(grid: Grid, rest: Activity, burst: Verdict) -> list[Verdict]:
     settings, fit, rows = grid.settings, burst.part.fit, np.flatnonzero(np.isfinite(burst.peaks))
     events, unclaimed = likely(fit.events), rest.masses > 0.5 * grid.activity.masses
     found = waves(member_times(grid.activity, unclaimed, fit.template, rows, events), settings)
-    verdicts = []
-    for sign in (1, -1) if found else ():
-        assert found is not None
-        own, half = found.slopes * sign > 0, rest.window // 2
-        if np.count_nonzero(own) >= settings.wave_size[1]:
+    verdicts, half = [], rest.window // 2
+    for sign in (1, -1):
+        if found and np.count_nonzero(own := found.slopes * sign > 0) >= settings.wave_size[1]:
             levels = np.abs(np.log(sign * found.slopes[own, None] / WARPS)).argmin(axis=1)
             shifts = np.clip(found.middles[own].round() - events.bins[own], -half // 2, half // 2)
             bins = events.bins[own] + shifts.astype(np.int64)
             passing = Events(bins, levels, events.scores[own], np.ones(len(bins)))
             template = template_of(rest, passing, settings.polish[0], settings)[0]
+            if separation(rest, template, rows) < settings.separation:
+                continue
             part = assess(grid, rest, Fit(template, passing, warp_costs_of(passing), 0.0))
             peaks = np.full(len(template), np.nan)
             peaks[rows] = np.clip(half + sign * found.lags, -half, 3 * half)
