@@ -71,12 +71,17 @@ def test_separation_is_the_spread_of_lags_in_widths():
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
-    "shape", [{"count": 3}, {"count": 1, "events": 200, "decay": 0.04, "spread": 2}]
+    "shape",
+    [
+        {"count": 3, "decay": 0.01},
+        {"count": 1, "size": 20, "events": 100, "decay": 0.04, "spread": 2},
+    ],
 )
 def test_one_shared_response_is_an_assembly_with_no_strays(shape, seed):
-    result = sequences(with_assemblies(seed, **shape), duration=0.8)
+    result, size = sequences(with_assemblies(seed, **shape), duration=0.8), shape.get("size", 10)
+    assert all(1 < each.width / shape["decay"] < 8 for each in result.assemblies)
     assert result.sequences == ()
-    groups = sorted(sorted({unit // 10 for unit in each.units}) for each in result.assemblies)
+    groups = sorted(sorted({unit // size for unit in each.units}) for each in result.assemblies)
     assert groups == [[at] for at in range(shape["count"])]
 
 

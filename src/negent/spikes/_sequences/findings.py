@@ -11,7 +11,7 @@ from negent.spikes._sequences.activity import WARPS
 from negent.spikes._sequences.em import span_of
 from negent.spikes._sequences.evidence import likely
 from negent.spikes._sequences.grid import Grid
-from negent.spikes._sequences.model import Bank
+from negent.spikes._sequences.model import Bank, main_bumps
 from negent.spikes._sequences.significance import LEVEL
 from negent.spikes._sequences.verdicts import Verdict
 from negent.spikes.formats.groups import Group
@@ -183,8 +183,9 @@ def assembly_of(units: tuple[Unit, ...], grid: Grid, verdict: Verdict) -> Assemb
     """A member's weight is its excess activity, in standard deviations of its own background."""
     (template, events, *_), evidence = verdict.part.fit, verdict.part.evidence
     rows, events = np.flatnonzero(np.isfinite(verdict.peaks)), likely(events)
-    weights = template[rows].sum(axis=1) / np.sqrt(grid.activity.background[rows])
-    order, middle = np.argsort(-weights, kind="stable"), middle_lag(template[rows])
+    bumps = main_bumps(template[rows])  # chance leaves others anywhere in the window
+    weights = bumps.sum(axis=1) / np.sqrt(grid.activity.background[rows])
+    order, middle = np.argsort(-weights, kind="stable"), middle_lag(bumps)
     return Assembly(
         units=tuple(units[row] for row in rows[order]),
         weights=weights[order] / max(np.linalg.norm(weights), 1e-30),
@@ -192,7 +193,7 @@ def assembly_of(units: tuple[Unit, ...], grid: Grid, verdict: Verdict) -> Assemb
             events.bins + 0.5 + WARPS[events.levels] * (middle - grid.activity.window // 2)
         ),
         strengths=events.scores,
-        width=max(span_of(template[rows]), 1) * grid.binned.width,
+        width=max(span_of(bumps), 1) * grid.binned.width,
         evidence=evidence.repeats,
         p=max(verdict.p, _LEAST_P),
     )
