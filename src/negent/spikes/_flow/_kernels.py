@@ -33,13 +33,16 @@ def add_information(
     order, starts = np.empty(count, np.int64), np.empty(_CLASSES + 1, np.int64)
     nearest, carried = np.empty((neighbours + 1, LANES), f32), np.empty(LANES, f32)
     tallies = np.empty((3, LANES), np.int32)
+    # Distances order as their bits do. A float's `min` into its own place compiles to a masked
+    # store, which takes three times as long on AMD's processors.
+    held, new, z_bits = nearest.view(np.int32), carried.view(np.int32), far_z.view(np.int32)
     for i in range(count):
         for j in range(count):
             far_z[j] = 0
         for axis in range(len(given)):
             own = given[axis, i]
             for j in range(count):
-                far_z[j] = max(far_z[j], abs(given[axis, j] - own))
+                z_bits[j] = max(z_bits[j], f32(abs(given[axis, j] - own)).view(np.int32))
         for j in range(count):
             far_yz[j] = max(far_z[j], abs(target[j] - target[i]))
         _sort_roughly(far_yz, order, starts)
@@ -61,11 +64,12 @@ def add_information(
                     continue
                 for rank in range(neighbours + 1):
                     for c in range(LANES):
-                        held, new = nearest[rank, c], carried[c]
-                        nearest[rank, c], carried[c] = min(held, new), max(held, new)
-            reach = f32(0)
+                        old, other = held[rank, c], new[c]
+                        held[rank, c], new[c] = min(old, other), max(old, other)
+            most = np.int32(0)
             for c in range(LANES):
-                reach = max(reach, nearest[neighbours, c])
+                most = max(most, held[neighbours, c])
+            reach = np.int32(most).view(f32)
 
         for c in range(LANES):
             tallies[0, c] = tallies[1, c] = tallies[2, c] = 0
