@@ -69,7 +69,7 @@ def _henon_chain(random, steps, signals=6, coupling=0.25):
     return values[100:], np.eye(signals, k=1)
 
 
-def _lorenz96(random, steps, signals, forcing=8):
+def lorenz96(random, steps, signals, forcing=8):
     def slope(x):
         return (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + forcing
 
@@ -98,6 +98,6 @@ def networks(seed, steps=2000, signals=10):
         "-9999 in 0.1%": (np.where(random.random(plain.shape) < 0.001, -9999, plain), delays),
         "half nonlinear": coupled_signals(signals, steps, strength=0.5, nonlinear=True, seed=seed),
         "Hénon maps in a chain": _henon_chain(random, steps),
-        "Lorenz-96": _lorenz96(random, steps, signals),
+        "Lorenz-96": lorenz96(random, steps, signals),
     }
     return {name: (values, edges > 0) for name, (values, edges) in found.items()}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.harness import Section, case
-from benchmarks.spikes._signals import f1, networks, unrelated
+from benchmarks.spikes._signals import f1, lorenz96, networks, unrelated
 from negent.core.parallel import workers
 from negent.spikes._flow.api import Question, infer
 from negent.spikes._flow.reading import Columns
@@ -58,18 +58,23 @@ def ksg(data):
         unrelated(seed, 800, 3)[kind] for seed in SEEDS for kind in ("on or off", "mostly zero")
     ]
     values, truth = networks(SEEDS[0], 1000, 6)["linear"]
+    chaos, ring = lorenz96(np.random.default_rng(SEEDS[0]), 1000, 8, forcing=25)
     rows = [
         [
             name,
             sum(_edges(table, changes, estimator="ksg", delays=2).sum() for table in tables),
             f1(_edges(values, changes, estimator="ksg"), truth),
+            f1(_edges(np.array(chaos), changes, estimator="ksg", delays=2), ring > 0),
         ]
         for name, changes in {
             "none": {},
             "switches detrended": {"tied_share": 1},
             "4 neighbours": {"neighbours": 4},
+            "no test for chains within a row": {"relayed_below": 0},
         }.items()
     ]
     method = """False edges in 12 tables of 3 unrelated signals with many ties, and F1 on one table
-    of 6 signals with linear edges; neither was tuned on."""
-    return Section("Flow: ablations of KSG", method, ["change", "false edges", "F1"], rows)
+    of 6 signals with linear edges and on a Lorenz-96 ring of 8 at a forcing of 25; none was tuned
+    on."""
+    columns = ["change", "false edges", "F1, linear", "F1, Lorenz-96"]
+    return Section("Flow: ablations of KSG", method, columns, rows)

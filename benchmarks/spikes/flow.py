@@ -67,10 +67,10 @@ def known(data):
         rows.append([name, "{1} x {0:,}".format(*values.shape), delays, *cells])
     method = """F1 of the ordered pairs and CPU time, from an array in memory, all warm. The files
     are Khanna and Tan's (2020) linear and Lorenz-96 systems, Kleinberg's (2013) returns, which
-    have hidden common factors, and Smith et al.'s (2011) simulated fMRI. var_a, var_b and
-    lorenz96_a were looked at in choosing the tests; the others were not. IDTxl has its Gaussian
-    estimator and no correction across targets. PCMCI is tigramite's, with partial correlation and
-    a false discovery rate of 0.05."""
+    have hidden common factors, and Smith et al.'s (2011) simulated fMRI. The linear and
+    Lorenz-96 files were looked at in choosing the tests; the others were not. IDTxl has its
+    Gaussian estimator and no correction across targets. PCMCI is tigramite's, with partial
+    correlation and a false discovery rate of 0.05."""
     columns = ["file", "signals x rows", "delays", "gaussian", "ksg", "IDTxl", "PCMCI"]
     return Section("Flow: known networks", method, columns, rows)
 

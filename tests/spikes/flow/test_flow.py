@@ -37,6 +37,15 @@ def test_only_ksg_sees_a_square():
     assert (found(table), found(table, estimator="ksg")) == ([], [("x", "y", 3)])
 
 
+@pytest.mark.parametrize("direct", [0, 1])
+def test_ksg_tells_an_edge_from_a_chain_within_one_row(direct):
+    a, relay, end = np.random.default_rng(0).normal(size=(3, 600))
+    relay[1:] += a[:-1]
+    end[1:] += relay[1:] + relay[:-1] + direct * a[:-1]
+    edges = found({"a": a, "relay": relay, "end": end}, estimator="ksg", delays=1)
+    assert edges == [("a", "end", 1)] * direct + [("a", "relay", 1), ("relay", "end", 1)]
+
+
 def test_ksg_does_not_rank_ties_by_time():
     tables = [unrelated(seed, 600, 2)["mostly zero"] for seed in range(8)]
     p = np.array([flow(table, estimator="ksg", delays=1).p[[0, 1], [1, 0]] for table in tables])

@@ -42,6 +42,7 @@ class Ksg:
         self._quantiles = ndtri((np.arange(self.count) + 0.5) / self.count)
         self._scores: dict[Lagged, Floats32] = {}
         self._estimates: dict[tuple[Lagged, ...], dict[Lagged, float]] = {}
+        self._concurrent: dict[tuple[Lagged, tuple[Lagged, ...]], bool] = {}
         self._target = self._lagged([(target, 0)])[0]
         self._history: list[Lagged] = []
         self._history = add_parents(self, [target], settings.entry_level)
@@ -55,8 +56,28 @@ class Ksg:
     def test(self, sources: Sequence[int], given: Sequence[Lagged]) -> Tests:
         nats = self._at_all_delays(sources, given)
         delay = nats.argmax(axis=1) + 1
-        best = zip(zip(sources, delay.tolist(), strict=True), nats.max(axis=1), strict=True)
-        return Tests(delay, *np.transpose([self._against_shifts(*one, given) for one in best]))
+        best = list(zip(sources, delay.tolist(), strict=True))
+        found = [self._against_shifts(*one, given) for one in zip(best, nats.max(1), strict=True)]
+        bits, p = np.transpose(found)
+        for at in np.flatnonzero(p < self._settings.relayed_below):
+            if relays := self._relays(best[at], given):
+                p[at] = max(p[at], self._p(best[at], [*given, *relays]))
+        return Tests(delay, bits, p)
+
+    def _relays(self, source: Lagged, given: Sequence[Lagged]) -> list[Lagged]:
+        """The other parents whose present value tells of the target's, beyond all the past.
+
+        They act within a row, so a chain through one of them would pass for an edge.
+        """
+        past = tuple(sorted({source, *given}))
+        present = list(dict.fromkeys((signal, 0) for signal, _ in given))
+        for one in present:
+            if (one, past) not in self._concurrent:
+                self._concurrent[one, past] = self._p(one, past) < self._settings.entry_level
+        return [one for one in present if self._concurrent[one, past]]
+
+    def _p(self, source: Lagged, given: Sequence[Lagged]) -> float:
+        return self._against_shifts(source, self._nats(self._lagged([source]), given)[0], given)[1]
 
     def _at_all_delays(self, sources: Sequence[int], given: Sequence[Lagged]) -> Floats:
         """Nats as [source, delay - 1]; minus infinity for a condition."""

@@ -46,6 +46,9 @@ class Settings:
     """Shifted copies of a source that give the mean and spread of KSG with no edge."""
     shift_margin: float = 0.1
     """The least shift, as a share of the rows, so that no copy keeps the edge."""
+    relayed_below: float = 0.05
+    """The p below which KSG tests again, given the present of the parents that act within a row.
+    A larger p is no edge either way."""
     block_rows: int = 1024
     most_blocks: int = 8
     """KSG is quadratic, so it is averaged over up to `most_blocks` of up to `block_rows`."""
