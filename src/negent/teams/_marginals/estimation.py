@@ -147,6 +147,8 @@ def _loopy(graph: Graph, beta: float, settings: Settings) -> tuple[Floats, float
     messages = SumProduct(graph, beta)
     (entries, fewest, most), (tolerance, usable) = settings.loopy_work, settings.loopy_changes
     sweeps = min(max(int(entries / (1 + table_sizes(graph).sum())), fewest), most)
+    if sweeps * messages.sweep_work > settings.loopy_limit:
+        return None
     settle(messages, sweeps, settings.loopy_damping, tolerance)
     before = messages.beliefs()
     messages.sweep(1, settings.loopy_damping)

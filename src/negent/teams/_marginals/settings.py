@@ -19,6 +19,8 @@ class Settings(TemperingSettings):
     """Most table entries and rounds between looks at the clock."""
     loopy_work: tuple[int, int, int] = (2**27, 20, 300)
     """Table entries for loopy beliefs to visit, within a least and most of sweeps."""
+    loopy_limit: float = 2e9
+    """Nanoseconds past which those sweeps are left out, since they cannot be cut short."""
     loopy_damping: float = 0.2
     """Their damping: light, since those that need more are seldom right."""
     loopy_changes: tuple[float, float] = (1e-6, 1e-4)

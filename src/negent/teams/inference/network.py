@@ -168,11 +168,13 @@ def _conditional(sizes: Ints32, tables: Tables, beta: float) -> Bools:
     shapes = np.c_[tables.table_start[scoped], tables.entries(sizes)[scoped].astype(np.int64), last]
     distinct, which = np.unique(shapes, axis=0, return_inverse=True)
     start, entries, last = distinct.T
-    first_row = offsets(entries // last)
-    shares = np.exp(np.minimum(-beta * tables.costs[spans(start, entries)], 1))
-    totals = reduce_rows(np.add, shares, offsets(last[row_of(first_row)]), 0)
-    misses = reduce_rows(np.maximum, np.abs(totals - 1), first_row, 0)
-    found[scoped] = misses[which.ravel()] <= _ROW_TOLERANCE
+    fits = np.zeros(len(start), bool)
+    for _ in range(2):  # first rows alone, which rule out most tables of other problems
+        first_row = offsets(rows := np.where(fits, entries // last, 1))
+        shares = np.exp(np.minimum(-beta * tables.costs[spans(start, rows * last)], 1))
+        totals = reduce_rows(np.add, shares, offsets(last[row_of(first_row)]), 0)
+        fits = reduce_rows(np.maximum, np.abs(totals - 1), first_row, 0) <= _ROW_TOLERANCE
+    found[scoped] = fits[which.ravel()]
     return found
 
 

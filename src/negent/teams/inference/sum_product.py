@@ -31,6 +31,7 @@ class SumProduct:
         self._joint = np.empty(
             int(max(table_sizes(graph).max(initial=0), 4 * graph.size.max(initial=0)))
         )
+        self.sweep_work = (1 if self._linear else 8) * float(table_sizes(graph).sum())
         if self._linear:
             self._weights = graph._replace(table=np.exp(-graph.table))
             sizes = graph.size[graph.scope]

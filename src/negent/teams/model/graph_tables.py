@@ -4,7 +4,6 @@ import numpy as np
 
 from negent.core.arrays import Floats
 from negent.teams.model.graph import Graph
-from negent.teams.model.ragged import offsets, reduce_rows, spans
 
 
 def table_sizes(graph: Graph) -> Floats:
@@ -15,8 +14,8 @@ def table_sizes(graph: Graph) -> Floats:
 def table_peaks(graph: Graph) -> Floats:
     """The largest entry of each table."""
     starts, first, table = np.unique(graph.table_start, return_index=True, return_inverse=True)
-    entries = table_sizes(graph)[first].astype(np.int64)
-    return reduce_rows(np.maximum, graph.table[spans(starts, entries)], offsets(entries), 0)[table]
+    edges = np.column_stack([starts, starts + table_sizes(graph)[first].astype(np.int64)]).ravel()
+    return np.maximum.reduceat(np.append(graph.table, 0), edges)[::2][table]
 
 
 def softened(graph: Graph, ceiling: float) -> Graph:

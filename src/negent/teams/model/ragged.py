@@ -38,6 +38,9 @@ def select(start: Ints, rows: Array) -> tuple[Ints, Ints]:
 def reduce_rows(operation: np.ufunc, items: Array, start: Ints, empty: float) -> Array:
     """Reduce each row, along the last axis; a row without items gives `empty`."""
     filled = start[1:] > start[:-1]
+    if len(filled) and filled.all():
+        single = len(filled) == items.shape[-1]
+        return items.copy() if single else operation.reduceat(items, start[:-1], -1, items.dtype)
     result = np.full((*items.shape[:-1], len(start) - 1), empty, dtype=items.dtype)
     result[..., filled] = operation.reduceat(items, start[:-1][filled], axis=-1)
     return result

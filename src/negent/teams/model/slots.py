@@ -14,6 +14,8 @@ SMALL_TABLE = 32
 
 
 def pick_rows(sums: Sums, rows: Array) -> Sums:
+    if np.array_equal(rows, np.arange(len(sums))):
+        return sums
     start, terms = select(sums.term_start, rows)
     by_term = {name: getattr(sums, name)[terms] for name in ("variable", "value", "coefficient")}
     by_row = ("low", "high", "weight", "shape", "constraint")
@@ -23,6 +25,8 @@ def pick_rows(sums: Sums, rows: Array) -> Sums:
 
 
 def pick_terms(sums: Sums, kept: Bools) -> Sums:
+    if kept.all():
+        return sums
     return replace(
         sums,
         term_start=offsets(kept)[sums.term_start],
@@ -38,17 +42,23 @@ def term_sizes(sums: Sums) -> Floats:
     return reduce_rows(np.add, np.abs(sums.coefficient), start, 1) / np.diff(start)
 
 
+def mean_totals(sums: Sums, sizes: Ints32) -> Floats:
+    """Over all decisions."""
+    return reduce_rows(np.add, sums.coefficient / sizes[sums.variable], sums.term_start, 0)
+
+
 def sort_terms(sums: Sums, first: Ints) -> Sums:
     """Order each row's terms by literal, add up repeated ones, and drop what cannot cost."""
     keys = row_of(sums.term_start) * first[-1] + first[sums.variable] + sums.value
-    keys, earliest, merged = np.unique(keys, return_index=True, return_inverse=True)
-    sums = replace(
-        sums,
-        term_start=np.searchsorted(keys, np.arange(len(sums) + 1) * first[-1]),
-        variable=sums.variable[earliest],
-        value=sums.value[earliest],
-        coefficient=np.bincount(merged, sums.coefficient, len(keys)).astype(np.float64),
-    )
+    if (keys[1:] <= keys[:-1]).any():
+        keys, earliest, merged = np.unique(keys, return_index=True, return_inverse=True)
+        sums = replace(
+            sums,
+            term_start=np.searchsorted(keys, np.arange(len(sums) + 1) * first[-1]),
+            variable=sums.variable[earliest],
+            value=sums.value[earliest],
+            coefficient=np.bincount(merged, sums.coefficient, len(keys)).astype(np.float64),
+        )
     return pick_rows(pick_terms(sums, sums.coefficient != 0), np.flatnonzero(sums.weight > 0))
 
 

@@ -12,7 +12,7 @@ from negent.teams.inference.settings import TemperingSettings
 from negent.teams.inference.sum_product import SumProduct
 from negent.teams.inference.tempering.collapsing import Collapse
 from negent.teams.model.graph import Graph
-from negent.teams.model.graph_tables import softened
+from negent.teams.model.graph_tables import softened, table_sizes
 from negent.teams.model.lowering import Lowered
 from negent.teams.model.ragged import offsets
 
@@ -52,11 +52,13 @@ class Target:
     def _kinds_of_block(self, rng: np.random.Generator) -> list[list[Buckets]]:
         """Small blocks; large ones; and large ones of the variables that loopy beliefs are unsure
         of, since holding a variable at its usual value hinders the others least."""
-        settings, messages = self.settings, SumProduct(self.lowered.graph, self.beta)
+        settings, kinds = self.settings, []
         (small, large), (least, slope) = settings.block_limits, settings.doubt_chance
-        messages.sweep(*settings.doubt_sweeps)
-        doubt = 1 - np.maximum.reduceat(messages.beliefs(), self.graph.first[:-1])
-        kinds = [self._blocks(large, rng, chance) for chance in (1.0, least + slope * doubt)]
+        if table_sizes(self.graph).sum() <= settings.large_blocks:
+            messages = SumProduct(self.lowered.graph, self.beta)
+            messages.sweep(*settings.doubt_sweeps)
+            doubt = 1 - np.maximum.reduceat(messages.beliefs(), self.graph.first[:-1])
+            kinds = [self._blocks(large, rng, chance) for chance in (1.0, least + slope * doubt)]
         plans = self._blocks(small, rng, 1.0)
         missed = np.all([plan.rank < 0 for plan in plans], axis=0)
         while missed.any():
