@@ -149,6 +149,24 @@ def test_rows_are_found_among_yes_or_no_variables():
     assert division.lowered.cost(played(division)[1]) == 0
 
 
+def test_a_long_count_does_not_fold_a_row_with_helpers():
+    model, shape = Model(), (3, 90)
+    duty, works, late = (model.variables(n, shape, k) for n, k in [("d", 3), ("w", 2), ("l", 2)])
+    for helper, table in (works, [0, 1, 1]), (late, [0, 0, 1]):
+        pairs = np.column_stack([duty.ravel(), helper.ravel()])
+        model.factors(pairs, np.where(np.eye(2)[table], 0, np.inf))
+    for person in range(3):
+        for days in duty[person, :30], duty[person, 32:]:  # as if two days off cut the row
+            model.factors(np.column_stack([days[:-1], days[1:]]), np.eye(3))
+        for days in works[person, :30], works[person, 32:]:
+            model.window(days, 0, 6, at_least=1)
+        model.count(duty[person], 1, at_most=30)
+        model.count(late[person], 1, at_most=20)
+    for day in duty.T:
+        model.count(day, 1, at_least=1, weight=3)
+    assert max(row.nodes.max() for row in divided(lower(model.build())).rows) <= 30
+
+
 def test_problems_without_rows():
     assert divided(lower(datasets.spin_glass(10).build())) is None
     assert divided(lower(datasets.task_assignment(60, 5).build())) is None

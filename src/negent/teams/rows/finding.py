@@ -12,6 +12,7 @@ from negent.teams.rows import _finding
 from negent.teams.rows._finding import Groups, Hypergraph
 
 _LONGEST_RULE = 256
+_STRIDE = 8  # the most variables by which a sliding rule moves on
 _WORK_A_LINK = 300
 _PASSES = 4
 
@@ -41,7 +42,8 @@ def find_rows(lowered: Lowered, least_inside: float) -> Layout | None:
     lengths, inside = np.bincount(row), np.equal(*_ends(web, row))
     if inside.mean() < least_inside or (lengths[row] > 2).mean() < 0.5:
         return None
-    variables = _arranged(_rules_of_order(scope_web, row), row)
+    rules = _rules_of_order(scope_web, row)
+    variables = _drawn_together(rules, row, _arranged(rules, row))
     position = np.argsort(variables)
     first, last = _ends(web, position)
     return Layout(offsets(lengths), variables, position, web, inside, last - first + 1)
@@ -92,11 +94,12 @@ def _grouped(web: Hypergraph, hard: Bools) -> Ints | None:
 
 
 def _rules_of_order(web: Hypergraph, row: Ints) -> Hypergraph:
-    """The short factors within rows. A wider one that overlaps no other may reach anywhere."""
+    """The short factors within rows. A wide one that overlaps few others may reach anywhere."""
     lowest, highest = _ends(web, row)
     short = np.diff(web.start) <= np.clip(np.bincount(row)[lowest] // 2, 8, _LONGEST_RULE)
     web = _part(web, np.flatnonzero(short & (lowest == highest)))
-    return _part(web, np.flatnonzero((np.diff(web.start) <= 3) | (_overlaps(web) > 1)))
+    arity, overlap = np.diff(web.start), _overlaps(web)
+    return _part(web, np.flatnonzero((arity <= 3) | (overlap > np.maximum(arity / _STRIDE, 1))))
 
 
 def _arranged(web: Hypergraph, row: Ints) -> Ints:
@@ -113,3 +116,20 @@ def _arranged(web: Hypergraph, row: Ints) -> Ints:
         spans = np.bincount(holder, last - first, len(least))
         best, least = np.where((spans < least)[row[order]], order, best), np.minimum(spans, least)
     return best
+
+
+def _drawn_together(web: Hypergraph, row: Ints, order: Ints) -> Ints:
+    """Move each variable to the centre of its factors, the narrow ones above all.
+
+    See Aloul, Markov and Sakallah, "FORCE: a fast and easy-to-implement variable-ordering
+    heuristic" (2003).
+    """
+    factor, arity = row_of(web.start), np.diff(web.start)
+    weight = 1 / arity[factor] ** 2
+    total = np.bincount(web.variable, weight, len(row))
+    for _ in range(_PASSES):
+        position = np.argsort(order).astype(np.float64)
+        centre = np.bincount(factor, position[web.variable]) / arity
+        pulled = np.bincount(web.variable, weight * centre[factor], len(row))
+        order = np.lexsort((np.divide(pulled, total, out=position, where=total > 0), row))
+    return order
