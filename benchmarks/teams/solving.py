@@ -2,14 +2,13 @@
 
 import json
 import math
-import os
 import statistics
 import sys
 import tempfile
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.harness import NEGENT, Section, case, run_process, timed
+from benchmarks.harness import NEGENT, Section, case, cold_environment, run_process, timed
 from benchmarks.teams import suite, toulbar2
 from negent.teams import datasets, read, solve
 from negent.teams.datasets.planning import roster_data, workload_data
@@ -263,7 +262,7 @@ def commands(data):
         }
         for index, (name, (model, (job, *options))) in enumerate(jobs.items()):
             write(model.build(), path := Path(folder, f"{index}.wcsp"))
-            empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, f"cache{index}"))}
+            empty_cache = cold_environment(Path(folder, f"cache{index}"))
             command = [*NEGENT, "teams", job, path, *options, "--json"]
             cold, warm = (run_process(command, env=empty_cache) for _ in range(2))
             rows.append([name, cold.seconds, warm.seconds, warm.peak_mb])
@@ -272,5 +271,5 @@ def commands(data):
     rows.append(
         ["solve(model) in Python, 9 variables", None, timed(lambda: solve(model), 5).seconds, None]
     )
-    method = "Wall seconds of the whole command: with an empty kernel cache, and then again."
+    method = "Wall seconds of the whole command: with every cache empty, and then again."
     return Section("teams solve: start-up", method, ["job", "first run", "later", "peak MB"], rows)

@@ -35,6 +35,19 @@ def _plans() -> None:
         teams.run(model, agents=2, rounds=10, threads=1)
 
 
+def _networks() -> None:
+    teams.convert(teams.datasets.random_network(), to="network.bif")
+    cases = teams.sample("network.bif", count=40).to_frame()
+    cases.mask(np.random.default_rng(0).random(cases.shape) < 0.3).to_csv("cases.csv", index=False)
+    _negent(
+        "teams marginals network.bif --variables x9,x20 --joint --threads 1",
+        "teams marginals network.bif --cases cases.csv --variables x9 --out rows.csv --threads 1",
+        "teams marginals network.bif --variables x9 --no-exact --work 2 --threads 1",
+        "teams solve network.bif --over x9,x20 --threads 1",
+        "teams fit network.bif cases.csv --save fitted.bif --threads 1",
+    )
+
+
 def _logs() -> None:
     patterns.datasets.service_log(incident_at=0.7).write("app.log")
     patterns.datasets.incident_log(fault="slow").write("bad.log")
@@ -112,6 +125,7 @@ def _write_spikes(file: str, recording: spikes.Recording) -> None:
 WARM_UPS: dict[str, Callable[[], None]] = {
     "teams.tables": _tables,
     "teams.plans": _plans,
+    "teams.networks": _networks,
     "patterns.logs": _logs,
     "spikes.recordings": _recordings,
     "spikes.signals": _signals,
