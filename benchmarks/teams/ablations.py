@@ -17,9 +17,9 @@ from negent.teams.model.lowering import lower
 WORK = 400_000
 STAGES = {
     "reduction": {"least_reducible": 2},
-    "elimination at once": {"at_once": (0, 0)},
+    "elimination at once": {"at_once": (0, 0, 0)},
     "long annealing": {"long_share": (0, 0)},
-    "racing of schedules": {"race_work": (0, 0)},
+    "racing of schedules": {"rivals": 0},
     "short annealing": {"short_share": 0},
     "its head start": {"head_start": (0, 0)},
     "reheats": {"reheat_share": 0},
@@ -28,10 +28,7 @@ STAGES = {
     "priced annealing": {"priced_share": 0},
     "swaps": {"longest_swap": 0},
     "repair": {"repair_share": 0},
-    "large neighbourhood search": {"lns_share": (0, 0)},
-    "polishing": {"polish_limit": 0},
     "fusion": {"fusion_limit": 0},
-    "fusion in pairs": {"pool_ranks": 0},
     "adaptive shares of work": {"rank_weights": (3, 3, 3), "improver_weights": (3, 3)},
     "the proof": {"proof_priorities": ()},
     "its adaptive share": {"proof_priorities": (64, 5.6, 5.6, 5.6, 5.6)},

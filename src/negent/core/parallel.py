@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar, cast
 
+from negent.core.actors import Actor, DaskActor
 from negent.core.cluster import connect, keep_on_cluster
 from negent.core.errors import InputError
 from negent.core.progress import Progress, silent
@@ -60,6 +61,17 @@ class Pool(Executor):
             yield waiting.pop().result()
             progress(stage, done, len(tasks))
 
+    @contextmanager
+    def actors(self) -> Iterator[list[Actor]]:
+        """For work that keeps state: an actor for each thread, or each process of a cluster."""
+        with ExitStack() as stack:
+            for actor in (made := self._new_actors()):
+                stack.callback(actor.close)
+            yield made
+
+    def _new_actors(self) -> list[Actor]:
+        return [Actor() for _ in range(self.size)]
+
 
 class _ClusterPool(Pool):
     def __init__(self, client: Any) -> None:
@@ -68,6 +80,9 @@ class _ClusterPool(Pool):
 
     def share(self, value: Shared) -> Shared:
         return cast(Shared, keep_on_cluster(self._client, value))
+
+    def _new_actors(self) -> list[Actor]:
+        return [DaskActor(self._client, worker) for worker in sorted(self._client.nthreads())]
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from tests.teams.small_problems import Twin
 @pytest.fixture
 def no_elimination(monkeypatch):
     """Leave the proof to the bound and the branching."""
-    monkeypatch.setattr(api, "Settings", lambda: Settings(at_once=(0, 0), order_tries=0))
+    monkeypatch.setattr(api, "Settings", lambda: Settings(at_once=(0, 0, 0), order_tries=0))
 
 
 def check_against_enumeration(problem, least):

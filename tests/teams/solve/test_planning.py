@@ -3,18 +3,22 @@
 import math
 from itertools import combinations, permutations, product
 
+import networkx as nx
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from benchmarks.teams import planning_problems as plans
-from negent.teams import Model, datasets, read, solve
-from negent.teams._solve import kempe, matching, propagation, weighting
+from negent.teams import Model, datasets, max_cut, read, solve
+from negent.teams._solve import api, kempe, matching, propagation, weighting
 from negent.teams._solve.fusion import Incumbent
 from negent.teams._solve.goal import Goal
 from negent.teams._solve.horizon import Pace
+from negent.teams._solve.relaxation import Relaxation
 from negent.teams._solve.settings import Settings
 from negent.teams._solve.volume import volume_bound
-from negent.teams.inference.landscape import Landscape
+from negent.teams.inference.landscape import Landscape, glass_temperature
+from negent.teams.inference.ordering import loopiness
 from negent.teams.model.lowering import lower
 from tests.teams.small_problems import every_decision, lowered_twins
 
@@ -143,6 +147,59 @@ def test_fair_loads_against_enumeration():
     loads = ((owners[:, :, None] == np.arange(3)) * hours).sum(axis=1)
     least = min(zip(loads.max(axis=1), (loads**2).sum(axis=1), strict=True))
     assert tuple(solve(plans.fair_loads(hours), work=10**6, threads=1).costs) == least
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_squares_are_bounded_and_branched_on_against_enumeration(seed, monkeypatch):
+    rng, model = np.random.default_rng(seed), Model()
+    hours, wanted = rng.integers(-4, 20, (7, 3)) / (1 + seed % 2), rng.integers(40, size=3) / 2
+    loads = ((model.variables("x", 7, 3)[:, None] == np.arange(3)) * hours).sum(axis=0)
+    model.minimize((np.array([1, 2, 3]) * (loads - wanted) ** 2).sum())
+    owners = np.array(list(product(range(3), repeat=7)))
+    misses = ((owners[:, :, None] == np.arange(3)) * hours).sum(axis=1) - wanted
+    least = (misses**2 @ [1, 2, 3]).min()
+    monkeypatch.setattr(api, "Settings", lambda: Settings(at_once=(0, 0, 0), order_tries=0))
+    solution = solve(model, work=10**6, threads=1)
+    assert solution.optimal and solution.cost == pytest.approx(least)
+    assert all(bound <= least + 1e-9 for _, bound in solution.bound_history)
+    relaxation = Relaxation(lowered := lower(model.build()), 0.15, Settings())
+    for _ in range(60):
+        relaxation.step()
+    assert relaxation.bound + lowered.constant <= least + 1e-9
+
+
+def test_the_bound_on_squared_loads_is_that_of_even_loads():
+    hours, model = np.random.default_rng(0).integers(5, 100, (40, 1)), Model()
+    loads = ((model.variables("x", 40, 6)[:, None] == np.arange(6)) * hours).sum(axis=0)
+    model.minimize((loads**2).sum())
+    even = (hours.sum() + np.arange(6)) // 6
+    solution = solve(model, work=10**6, threads=1)
+    assert solution.optimal and solution.bound == even @ even
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_matching_equals_scipys(seed):
+    rng = np.random.default_rng(seed)
+    costs = rng.integers(10 ** (1 + seed % 3), size=(30, 30 + seed % 2 * 9)).astype(float)
+    costs[rng.random(costs.shape) < 0.3] = np.inf
+    best = incumbent(lowered := lower(plans.assignment(costs)))
+    cost = alone(matching.matchings, best, math.inf) + lowered.constant
+    assert cost == costs[linear_sum_assignment(costs)].sum() and best.settled
+
+
+def test_the_glass_temperature_of_a_regular_graph():
+    best = incumbent(lower(max_cut(nx.random_regular_graph(5, 200, seed=0)).build()))
+    # A cut edge gains 1, so J is 1/2; and freezing begins where 4 tanh(J / T)^2 = 1.
+    assert glass_temperature(best.landscape) == pytest.approx(0.5 / math.atanh(0.5), rel=0.1)
+
+
+def test_a_grid_has_more_loops_than_a_random_graph():
+    rng, graphs = (
+        np.random.default_rng(0),
+        [nx.grid_graph((70, 70)), nx.gnm_random_graph(5000, 10**4, 0)],
+    )
+    grid, random = (loopiness(lower(max_cut(one).build()).graph, 200, rng) for one in graphs)
+    assert grid > 1 > Settings().tree_like[1] > random
 
 
 def test_a_run_is_hurried_to_end_at_the_horizon():

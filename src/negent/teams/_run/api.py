@@ -10,6 +10,7 @@ import numpy as np
 
 from negent.core.arrays import Ints32
 from negent.core.errors import InputError, check_limits
+from negent.core.parallel import workers
 from negent.core.progress import Progress, note, silent
 from negent.teams._run.hosts import HostLost, Hosts
 from negent.teams._run.ownership import agent_names
@@ -18,7 +19,6 @@ from negent.teams._run.settings import Settings
 from negent.teams._run.team import Team
 from negent.teams._solve.api import solve
 from negent.teams._solve.result import Solution
-from negent.teams.actors import actors
 from negent.teams.clock import Clock
 from negent.teams.formats.evidence import Evidence
 from negent.teams.formats.reading import ProblemLike, load
@@ -104,7 +104,7 @@ def run(
             note(f"{name} stays: the run ends before round {when:,}")
     leaving = {names.index(name): when for name, when in (drop or {}).items()}
 
-    with actors(threads, cluster) as hosts:
+    with workers(threads, cluster) as pool, pool.actors() as hosts:
         team = Team(names, Hosts(hosts[: len(names)]), Settings(), seed, budget, beliefs)
         return play(team, problems, rounds, leaving, fixed, progress)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from negent.teams.actors import Actor
+from negent.core.actors import Actor
 
 Calls = Mapping[int, tuple[Any, ...]]
 

@@ -20,7 +20,7 @@ class Trail(NamedTuple):
     costs: Floats  # of the present decision, of the best, and of the values on the trail
     value: Ints32  # on the trail, or -1
     literals: Ints32
-    ends: Ints  # of the trail, of its part that is counted in `totals`, and of the shuffled order
+    ends: Ints  # of the trail, and of its part that is counted in `totals`
     totals: Floats
     largest: Floats  # term of each hard sum; minus infinity for a soft one
     order: Ints32
@@ -80,28 +80,20 @@ def _decide(sums: Rows, unary: Floats, trail: Trail, variable: int, wish: int) -
 def redecide(sums: Rows, unary: Floats, trail: Trail, temperatures: Floats, flips: int) -> float:
     """A move at each temperature: flip a few variables, and keep the others as far as they can be.
 
-    Encoders number their helpers last, and those follow from the rest. So variables are taken in
-    their order, shuffled as far as it last took to settle most of them. Returns the work.
+    The rest are taken in a random order, and most of them are forced by then. Returns the work.
     """
-    phase, order, costs, stream, ends = (
-        trail.phase,
-        trail.order,
-        trail.costs,
-        trail.stream,
-        trail.ends,
-    )
-    count, work = len(phase), 0.0
+    phase, order, costs, ends = trail.phase, trail.order, trail.costs, trail.ends
+    stream, count, work = trail.stream, len(phase), 0.0
     for temperature in temperatures:
         ends[0], ends[1], costs[2] = 0, 0, 0.0
         for which in range(len(trail.totals)):
             trail.totals[which] = 0.0
-        for variable in range(count):
-            trail.value[variable], order[variable] = -1, variable
-        for place in range(ends[2]):
+        for place in range(count):
             other = below(stream, place + 1)
-            order[place], order[other] = order[other], order[place]
+            order[place] = order[other]
+            trail.value[place], order[other] = -1, place
         allowed = costs[0] - temperature * np.log(1 - uniform(stream))
-        flipped, reach, holds, place = 1 + below(stream, flips), count, True, 0
+        flipped, holds = 1 + below(stream, flips), True
         if costs[0] == np.inf:  # a flip would undo what the last tries have mended
             flipped = int64(uniform(stream) * count < 1)
         for place in range(count):
@@ -112,18 +104,16 @@ def redecide(sums: Rows, unary: Floats, trail: Trail, temperatures: Floats, flip
                 )
                 if not holds or costs[2] > allowed:
                     break
-                reach = place + 1 if ends[0] > max(2 * place, count // 2) else reach
-        work += 200 + count + 0.2 * len(trail.totals) + 6 * ends[1] * len(sums.use_row) / len(unary)
+        work += 200 + 4 * count + 0.2 * len(trail.totals)
+        work += 6 * ends[1] * len(sums.use_row) / len(unary)
         whole = holds and costs[2] <= allowed
         if whole or costs[0] == np.inf:
             for literal in trail.literals[: ends[0]]:
                 phase[literal >> 1] = literal & 1
         if whole:
-            costs[0], ends[2] = costs[2], min(reach + reach // 8 + 1, count)
+            costs[0] = costs[2]
             if costs[0] < costs[1]:
                 costs[1] = costs[0]
                 for variable in range(count):
                     trail.best[variable] = phase[variable]
-        elif costs[0] == np.inf:
-            ends[2] = max(ends[2], place + 1)
     return work

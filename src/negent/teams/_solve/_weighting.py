@@ -140,6 +140,20 @@ def _can_help(graph: Graph, web: Constraints, search: Search, which: int, term: 
     return lowers == (gauges[which, TOTAL] > gauges[which, HIGH])  # type: ignore[no-any-return]
 
 
+@inlined
+def _partner(web: Constraints, stream: Stream, literal: int, which: int, rivals: int) -> int:
+    """A variable of a constraint, or of another that has the literal: the longer, the likelier."""
+    start = web.term_start[at(which)]
+    terms = web.term_start[at(which + 1)] - start
+    uses = web.use_start[at(literal + 1)] - web.use_start[at(literal)]
+    for _ in range(min(uses, rivals)):
+        rival = web.use_constraint[at(web.use_start[at(literal)] + below(stream, uses))]
+        more = web.term_start[at(rival + 1)] - web.term_start[at(rival)]
+        if below(stream, terms + more) < more:
+            start, terms = web.term_start[at(rival)], more
+    return int64(web.term_variable[at(start + below(stream, terms))])
+
+
 @entry
 def begin(graph: Graph, web: Constraints, search: Search) -> None:
     """Count and list the decision, given the totals of no literals and empty lists."""
@@ -157,7 +171,7 @@ def descend(
     web: Constraints,
     search: Search,
     budget: float,
-    tries: tuple[int, int],
+    tries: tuple[int, int, int],
     memory: tuple[float, float],
     pull_rates: tuple[float, float],
 ) -> float:
@@ -210,7 +224,7 @@ def descend(
             for k in range(values + swaps):
                 other, its, new = -1, -1, (offset + k) % size
                 if k >= values:
-                    other = int64(web.term_variable[at(start + below(stream, terms))])
+                    other = _partner(web, stream, first + old, which, tries[2] * (k & 1))
                     held = graph.first[at(other)] + decision[at(other)]
                     new = value_like(graph, symbols, variable, held, int64(decision[at(other)]))
                     its = value_like(graph, symbols, other, first + old, old)

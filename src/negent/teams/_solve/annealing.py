@@ -9,7 +9,8 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints32
 from negent.teams._solve.fusion import Draw, Heuristic, Incumbent, Scored
-from negent.teams._solve.horizon import Pace, fitted
+from negent.teams._solve.horizon import Pace, run_lengths
+from negent.teams.inference.landscape import glass_temperature
 from negent.teams.inference.local_search import Walk, random_decision
 from negent.teams.model.graph_tables import softened
 from negent.teams.model.lowering import Lowered
@@ -18,11 +19,14 @@ from negent.teams.model.lowering import Lowered
 class Schedule(NamedTuple):
     hot: float
     cold: float
-    rate: float  # how fast pressures on sums adapt
+    rate: float = 0.0  # how fast pressures on sums adapt
     breadth: float = 0.0  # extra values per variable, in a run over promising values
     stiffness: float = 1.0  # multiplies the charge for breaking a hard constraint
+    linear: bool = False  # or else it cools geometrically
 
     def temperatures(self, progress: Floats) -> Floats:
+        if self.linear:
+            return self.hot + (self.cold - self.hot) * progress
         return self.hot * (self.cold / self.hot) ** progress
 
 
@@ -36,14 +40,14 @@ class Annealer:
     def run(
         self, schedule: Schedule, sweeps: float, start: Ints32 | None = None
     ) -> Generator[None, None, Ints32]:
-        """Cool geometrically from `start` or from random. Returns the best decision on the way."""
+        """Cool from `start` or from random. Returns the best decision on the way."""
         best, settings = self._best, self._best.settings
         start = random_decision(self._lowered.graph, best.rng) if start is None else start
         walk, pressed = self._walk_at(schedule.stiffness), self._lowered.rows is not None
         rate = min(settings.pressure_rates[2], schedule.rate / math.sqrt(sweeps))
         at_first, at_last = settings.broken_shares
         best.work += walk.start(start)
-        for progress in (pace := Pace(best, sweeps, 1 / 12 if pressed else 1)):
+        for progress in (pace := Pace(best, sweeps, settings.pressed_slice if pressed else 1)):
             temperatures = schedule.temperatures(progress)
             if pressed:
                 least = settings.least_pressure * temperatures[0]
@@ -93,8 +97,11 @@ def long_anneals(best: Incumbent) -> Heuristic:
         return best.score((yield from annealer.run(schedule, sweeps)))
 
     knobs = ["cold", "cold", "hot"] + ["rate"] * (best.lowered.rows is not None)
-    runs = settings.first_sweeps[0], settings.race_work[0]
-    return raced(best, run, _usual(best), knobs, *runs, fit=lambda: best.anneals_long)
+    schedule, runs = _usual(best), (settings.first_sweeps[0], settings.race_work[0])
+    if best.landscape.is_spin_glass:
+        hot = max(settings.glass_start * glass_temperature(best.landscape), schedule.cold)
+        schedule, knobs = schedule._replace(hot=hot, linear=True), []
+    return raced(best, run, schedule, knobs, *runs, fit=lambda: best.anneals_long)
 
 
 def short_anneals(best: Incumbent) -> Heuristic:
@@ -122,7 +129,7 @@ def priced_anneals(best: Incumbent) -> Heuristic:
     def run(schedule: Schedule, sweeps: float) -> Draw:
         while relaxation.steps < steps + sweeps // period and relaxation.rising(best.cutoff):
             best.work += relaxation.step(best.cutoff)
-            best.bound = max(best.bound, min(relaxation.bound, best.cutoff))
+            best.raise_bound(relaxation.bound)
             yield
         regret = relaxation.dual.space.regret + cold * best.rng.random(len(lowered.values))
         regret[relaxation.shares > settings.priced_least_use] = 0
@@ -147,33 +154,32 @@ def priced_anneals(best: Incumbent) -> Heuristic:
 
 def raced(
     best: Incumbent,
-    run: Callable[[Schedule, int], Draw],
+    run: Callable[[Schedule, float], Draw],
     schedule: Schedule,
     knobs: Sequence[str],
     sweeps: float,
     until: float,
     fit: Callable[[], bool] = lambda: False,
 ) -> Heuristic:
-    """Ever longer runs. While one takes less work than `until`, a variant of it is run too.
+    """Ever longer runs. While one takes less work than `until`, variants of it are run too.
 
-    The variant has one knob halved or doubled, and its schedule takes over if it does better.
+    A variant has one knob halved or doubled, and its schedule takes over if it does better.
     While `fit` says so, runs are as long as the horizon allows.
     """
     stiffer, broader, stiffest = best.settings.stiffening
-    while True:
-        length = int(fitted(best, sweeps) if fit() else sweeps)
+    for length in run_lengths(best, sweeps, fit):
         result, work = yield from _metered(best, run(schedule, length))
         yield result
         if result[0] >= best.lowered.graph.forbidden and schedule.stiffness < stiffest:
             stiffness, breadth = stiffer * schedule.stiffness, broader * schedule.breadth
             schedule = schedule._replace(stiffness=stiffness, breadth=breadth)
-        if work <= until and knobs:
-            knob, factor = str(best.rng.choice(knobs)), best.rng.choice([0.5, 2.0])
+        for knob in best.rng.permutation(knobs)[: best.settings.rivals * (work <= until)].tolist():
+            factor = best.rng.choice([0.5, 2.0])
             variant = schedule._replace(**{knob: getattr(schedule, knob) * factor})
             if variant.cold < variant.hot:
                 yield (rival := (yield from run(variant, length)))
-                schedule = variant if rival[0] < result[0] else schedule
-        sweeps *= best.settings.sweep_growth[int(work > until)]
+                if rival[0] < result[0]:
+                    schedule, result = variant, rival
 
 
 def _metered(best: Incumbent, draw: Draw) -> Generator[None, None, tuple[Scored, float]]:

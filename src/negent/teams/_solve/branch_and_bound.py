@@ -49,9 +49,6 @@ class Prover:
         """No feasible decision reaches half of `forbidden`."""
         return min(self.best.cutoff, 0.75 * self.best.lowered.graph.forbidden)
 
-    def _raise_bound(self, bound: float) -> None:
-        self.best.bound = max(self.best.bound, min(bound, self.best.cutoff))
-
     def _close(self) -> Heuristic:
         """There is nothing better than the best. The worker does not go on after this."""
         self.best.bound = self.best.cutoff
@@ -67,19 +64,21 @@ class Prover:
             spent, best.work = spent + work, best.work + work
             if relaxation.bound >= self._cutoff:
                 yield from self._close()
-            self._raise_bound(relaxation.bound)
+            best.raise_bound(relaxation.bound)
             self._rising = relaxation.rising(self._cutoff)
             yield None
         if relaxation.bound > before and best.lowered.rows is None:
             decision, work = relaxation.dual.decide()
             best.work += work
-            yield (yield from best.polished(decision))
+            yield best.score(decision)
 
     def _find_order(self, budget: float) -> Heuristic:
         lowered, best = self.best.lowered, self.best
         variables, tries = len(lowered.variables), self.settings.order_tries
         self._order_debt -= budget
         if variables > _MAX_ORDERED_VARIABLES or best.work < self.settings.order_work * variables:
+            return
+        if variables > self.settings.at_once[0] and best.is_random_glass:
             return
         while self._order_debt < 0 and self._tries < tries:
             order = next(self._orders, None)
@@ -125,7 +124,7 @@ class Prover:
                 yield from self._close()
             if status == _branch_and_bound.FOUND:
                 yield best.score(search.decision.copy())
-            self._raise_bound(search.bound)
+            best.raise_bound(search.bound)
             shallowest = min(shallowest, search.depth)
             yield None
         gap, (small, searched, tiny) = self._cutoff - relaxation.bound, settings.proof_gaps

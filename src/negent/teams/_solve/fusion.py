@@ -14,6 +14,7 @@ from negent.teams._solve.relaxation import Relaxation
 from negent.teams._solve.settings import Settings
 from negent.teams.inference.blocks import Blocks
 from negent.teams.inference.landscape import Landscape
+from negent.teams.inference.ordering import loopiness
 
 Scored = tuple[float, Ints32]
 Heuristic = Iterator[Scored | None]
@@ -40,13 +41,12 @@ class Incumbent:
         self.landscape, self.goal, self.rng, self.settings = landscape, goal, rng, settings
         self.lowered = lowered = landscape.lowered
         self.blocks = Blocks(lowered.graph, lowered.rows, rng)
-        self.everyone = np.arange(len(start), dtype=np.int32)
-        # Enough to break ties, so that blocks walk along plateaus.
-        self.jitter = 1e-6 * landscape.cold
+        self.jitter = settings.jitter * landscape.cold
         self._scoring_work = 5000.0 + 2 * (len(start) + len(lowered.graph.scope))
         self._scoring_work += len(lowered.sums.variable)
         self.work = self.bound = self.horizon = 0.0
         self.anneals_long = False  # whether one run from random is to take most of the horizon
+        self.tries_rows = False  # whether row agents have yet to finish a telling run
         self.cost, self.decision = self.score(start)
         self.cutoff = goal.cutoff(self.cost)
 
@@ -69,25 +69,30 @@ class Incumbent:
     def relaxation(self) -> Relaxation:
         return Relaxation(self.lowered, self.landscape.cold, self.settings)
 
+    @cached_property
+    def is_random_glass(self) -> bool:
+        """Whether it is a spin glass with few short loops, and so too wide to fuse or eliminate."""
+        size, loops = self.settings.tree_like
+        return (
+            self.landscape.is_spin_glass and loopiness(self.lowered.graph, size, self.rng) < loops
+        )
+
     def score(self, decision: Ints32) -> Scored:
         self.work += self._scoring_work
         return self.lowered.cost(decision), decision
 
-    def polished(self, decision: Ints32) -> Draw:
-        decision = decision.copy()
-        limit, (whole, few) = self.settings.polish_limit, self.settings.polish_values
-        keep = whole if self.lowered.graph.size.max() <= whole else few
-        if limit:
-            parts = self.blocks.polishing(decision, self._shuffled(), limit, keep, self.jitter)
-            yield from self.counting(parts)
-        return self.score(decision)
+    def raise_bound(self, bound: float) -> None:
+        self.bound = max(self.bound, min(bound, self.cutoff))
 
     def fused(self, one: Scored, two: Scored) -> Draw:
         """A decision at least as good as both."""
         better, worse = (one, two) if one[0] <= two[0] else (two, one)
         decision = better[1].copy()
         if limit := self.settings.fusion_limit:
-            yield from self.counting(self.blocks.fusing(decision, worse[1], limit, self.jitter))
+            for part, work in enumerate(self.blocks.fusing(decision, worse[1], limit, self.jitter)):
+                self.work += work
+                if part:
+                    yield
         result = self.score(decision)
         return result if result[0] <= better[0] else better
 
@@ -101,29 +106,3 @@ class Incumbent:
         if scored[0] <= self.cost:
             self.cost, self.decision = scored
             self.cutoff = self.goal.cutoff(self.cost)
-
-    def counting(self, parts: Iterator[float]) -> Iterator[None]:
-        """Count the work of each part, with a pause between them."""
-        for index, work in enumerate(parts):
-            self.work += work
-            if index:
-                yield
-
-    def _shuffled(self) -> Ints32:
-        """Sums admit the first few of their variables to a block, so the order must vary."""
-        return self.everyone if self.lowered.rows is None else self.rng.permutation(self.everyone)
-
-
-def pooled(best: Incumbent, heuristic: Heuristic) -> Heuristic:
-    """Fuse a heuristic's draws like a binary counter: equals merge, which keeps variety."""
-    pool: dict[int, Scored] = {}
-    for draw in heuristic:
-        if draw is not None:
-            rank = 0
-            while rank in pool:
-                draw, rank = (yield from best.fused(draw, pool.pop(rank))), rank + 1
-            if rank < best.settings.pool_ranks:
-                pool[rank] = draw
-            else:
-                yield from best.offer(draw)
-        yield draw

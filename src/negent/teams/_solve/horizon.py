@@ -6,7 +6,7 @@ digits, so a run that is given this work plans alike.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -105,11 +105,12 @@ def trials_over(best: Incumbent) -> bool:
     return best.settings.trial_share * best.horizon <= best.work < best.horizon
 
 
-def useful_sweeps(best: Incumbent) -> float:
-    each, most = best.settings.most_sweeps
-    return min(each * len(best.decision) ** 2, most)
-
-
-def fitted(best: Incumbent, sweeps: float) -> float:
-    """The sweeps for a next run: once the trials are over, as many as are of use."""
-    return max(sweeps, useful_sweeps(best)) if trials_over(best) else sweeps
+def run_lengths(
+    best: Incumbent, sweeps: float, fit: Callable[[], bool] = lambda: True
+) -> Iterator[float]:
+    """The sweeps of ever longer runs. After the trials, if `fit` says so, as many as are of use."""
+    (each, most), growth = best.settings.most_sweeps, best.settings.sweep_growth
+    useful = max(min(each * len(best.decision) ** 2, most), sweeps)
+    while True:
+        yield useful if trials_over(best) and fit() else sweeps
+        sweeps = min(sweeps * growth, useful)

@@ -9,7 +9,7 @@ import numpy as np
 from negent.core.arrays import Bools, Floats, Ints32
 from negent.teams._solve._kempe import Classes, sweep_chains
 from negent.teams._solve.fusion import Heuristic, Incumbent
-from negent.teams._solve.horizon import Pace, fitted, useful_sweeps
+from negent.teams._solve.horizon import Pace, run_lengths
 from negent.teams.inference.local_search import Walk
 from negent.teams.model._compile import IntMatrix
 from negent.teams.model.graph import Graph, row_cost
@@ -37,19 +37,17 @@ def kempe_anneals(best: Incumbent) -> Heuristic:
     yield best.score(chains.walk.best.copy())
     ahead, (stages, shares) = np.minimum.accumulate(costs) - costs.min(), settings.kempe_schedule
     levels = np.log(ladder[[np.argmax(ahead <= share * ahead[0]) for share in shares]])
-    sweeps = float(settings.first_sweeps[2])
-    while True:
+    for sweeps in run_lengths(best, settings.first_sweeps[2]):
         # One trial cooling is a rough guide, so restarts differ.
         spread = settings.kempe_spread ** best.rng.uniform(-1, 1)
         chains.start(best.decision)
-        for progress in (pace := Pace(best, fitted(best, sweeps))):
+        for progress in (pace := Pace(best, sweeps)):
             pace.spend(chains.sweep(spread * np.exp(np.interp(progress, stages, levels))))
             if progress[0] < settings.kempe_forgetting:
                 chains.walk.forget()
             yield None
         best.work += chains.sweep(np.zeros(3))
         yield best.score(chains.walk.best.copy())
-        sweeps = min(sweeps * settings.sweep_growth[1], useful_sweeps(best))
 
 
 class _Chains:

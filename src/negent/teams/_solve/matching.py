@@ -1,11 +1,12 @@
 """An optimal matching: the best decision for the unary costs under disjoint limits on counts.
 
 It meets an all-different constraint at once, and its cost is a bound. See Crouse, "On implementing
-2D rectangular assignment algorithms" (2016), which SciPy follows.
+2D rectangular assignment algorithms" (2016).
 """
 
 import numpy as np
 
+from negent.teams._solve._matching import augment
 from negent.teams._solve.fusion import Heuristic, Incumbent
 from negent.teams.model.ragged import reduce_rows, row_of
 
@@ -25,7 +26,6 @@ def matchings(best: Incumbent) -> Heuristic:
         return
     if variables * (seats.sum() + len(sums) + variables) > _MAX_ENTRIES:
         return
-    from scipy.optimize import linear_sum_assignment
 
     # A column for each count, and one of its own for each variable's cheapest literal in none.
     owner = row_of(graph.first)
@@ -36,18 +36,21 @@ def matchings(best: Incumbent) -> Heuristic:
     columns = np.repeat(
         np.arange(costs.shape[1]), np.append(seats, np.isfinite(costs[:, len(sums) :]).any(axis=0))
     )
-    best.work += 50 * costs.size
-    try:
-        matched, seat = linear_sum_assignment(costs[:, columns])
-    except ValueError:  # there is no matching
-        matched = seat = ()
-    if len(matched) < variables:
-        best.bound = best.cutoff
-        return
-    least = costs[matched, columns[seat]]
+    costs, best.work = costs.take(columns, axis=1), best.work + 20 * costs.size
+    price, distance = np.zeros((2, len(columns)))
+    holder, via = np.full(len(columns), -1), np.empty(2 * len(columns), np.int64)
+    for variable in range(variables):
+        work = augment(costs, variable, price, holder, distance, via) if len(columns) else -1
+        if work < 0:
+            best.bound = best.cutoff
+            return
+        best.work += work
+        yield None
+    seat = np.argsort(holder)[-variables:]
+    least = costs[np.arange(variables), seat]
     taken = np.flatnonzero((column == columns[seat][owner]) & (graph.unary == least[owner]))
     decision = np.empty(variables, np.int32)
     decision[owner[taken]] = taken - graph.first[owner[taken]]
     best.accept(scored := best.score(decision))
-    best.bound = max(best.bound, min(float(least.sum()), best.cutoff))
+    best.raise_bound(float(least.sum()))
     yield scored

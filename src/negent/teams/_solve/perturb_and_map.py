@@ -26,4 +26,4 @@ def belief_draws(best: Incumbent) -> Heuristic:
             decision = messages.decide(settings.belief_gain * (k / rounds) ** 2, cap)
             best.work += sweeps * sweep_work + 6000
             yield None
-        yield (yield from best.polished(decision))
+        yield best.score(decision)

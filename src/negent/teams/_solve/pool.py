@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 
+from negent.core.actors import Actor
 from negent.teams._solve.fusion import Scored
 from negent.teams._solve.horizon import Horizon
 from negent.teams._solve.portfolio import PortfolioWorker, Report, Task
-from negent.teams.actors import Actor
 
 # One unit of the work that users see is about a microsecond of one core.
 WORK_UNIT = 1000

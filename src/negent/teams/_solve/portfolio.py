@@ -10,7 +10,6 @@ from negent.core.arrays import Ints32
 from negent.teams._solve import (
     annealing,
     kempe,
-    lns,
     matching,
     perturb_and_map,
     propagation,
@@ -18,7 +17,7 @@ from negent.teams._solve import (
     weighting,
 )
 from negent.teams._solve.branch_and_bound import Prover
-from negent.teams._solve.fusion import Heuristic, Incumbent, Scored, pooled
+from negent.teams._solve.fusion import Heuristic, Incumbent, Scored
 from negent.teams._solve.goal import Goal
 from negent.teams._solve.horizon import trials_over
 from negent.teams._solve.settings import Settings
@@ -71,13 +70,11 @@ class PortfolioWorker:
         wait = max(float(table_sizes(best.lowered.graph).sum()) - settings.longest_sweep, 0.0)
         lead = settings.head_start[1] * edges * (len(task.start) >= settings.head_start[0])
         self._long = _Runner(annealing.long_anneals(best), settings.long_share[kind])
-        short = pooled(best, annealing.short_anneals(best))
-        fresh = [_Runner(short, settings.short_share, -lead), self._long]
+        fresh = [_Runner(annealing.short_anneals(best), settings.short_share, -lead), self._long]
         if kind:
             fresh.append(_Runner(annealing.priced_anneals(best), settings.priced_share))
         else:
-            draws = pooled(best, perturb_and_map.belief_draws(best))
-            fresh.append(_Runner(draws, settings.belief_share, wait))
+            fresh.append(_Runner(perturb_and_map.belief_draws(best), settings.belief_share, wait))
         # These end at once on a problem that lacks their structure.
         fresh.append(_Runner(matching.matchings(best), settings.matching_share, -1))
         self._specialists = [
@@ -87,7 +84,6 @@ class PortfolioWorker:
         ]
         self._fresh = fresh = fresh + self._specialists
         self._improvers = [
-            _Runner(lns.neighbourhoods(best), settings.lns_share[kind]),
             _Runner(annealing.reheats(best), settings.reheat_share),
             _Runner(weighting.weighted_search(best), settings.weighting_share[kind]),
         ]
@@ -97,7 +93,7 @@ class PortfolioWorker:
             self._runners.append(_Runner(self._prover.steps(), clock=wait / 4))
         self._inbox: list[Scored] = []
         self._chosen: _Runner | None = None
-        self._decided, self._long_record = False, np.inf
+        self._stage = self._present_stage
         self._steps = self._race()
         self._weigh()
 
@@ -110,6 +106,10 @@ class PortfolioWorker:
         while best.work < until and not best.settled:
             next(self._steps)
         return Report(best.cost, best.decision, best.bound, compile_seconds() - self._compiled)
+
+    @property
+    def _present_stage(self) -> tuple[bool, bool]:
+        return self.best.tries_rows, trials_over(self.best) and self.best.feasible
 
     def _race(self) -> Iterator[None]:
         best = self.best
@@ -129,7 +129,7 @@ class PortfolioWorker:
                 if best.cost < cutoff:
                     runner.gained_at = best.work
                 self._weigh()
-            if self._decided != (trials_over(best) and best.feasible):
+            if self._stage != self._present_stage:
                 self._commit()
             best.work += 5000
             if self._prover is not None:
@@ -140,14 +140,13 @@ class PortfolioWorker:
             yield
 
     def _take(self, runner: _Runner, draw: Scored) -> Iterator[None]:
-        """A heuristic that draws afresh keeps a best of its own, and offers only its records."""
-        if runner is self._long:
-            self._long_record = min(self._long_record, draw[0])
+        """Long runs are fused with each other first, which keeps them apart from the rest."""
         if runner is self._long and runner.best is not None:
             self.best.accept(draw)
             draw = yield from self.best.fused(draw, runner.best)
-        if runner.best is None or draw[0] < runner.best[0]:
-            runner.best = draw if runner in self._fresh else None
+        if record := runner.best is None or draw[0] < runner.best[0]:
+            runner.best = draw
+        if record or runner is not self._long:
             yield from self.best.offer(draw)
 
     def _weigh(self) -> None:
@@ -166,17 +165,17 @@ class PortfolioWorker:
     def _commit(self) -> None:
         """After the trials, one heuristic may get most of the work until the horizon.
 
-        That is one for a structure, if it leads; or, on tables of two-valued variables, long
-        annealing, if fusion and all the rest have added little to its own draws.
+        That is one for a structure, if it leads; or long annealing, on a spin glass whose islands
+        of differences are too wide to fuse. Row agents get as much until they have been tried.
         """
-        best, self._chosen = self.best, None
-        self._decided = trials_over(best) and best.feasible
-        if self._decided:
+        best, self._chosen, self._stage = self.best, None, self._present_stage
+        if best.tries_rows:
+            self._chosen = self._specialists[0]
+        elif trials_over(best) and best.feasible:
             leader = min(self._fresh, key=lambda one: (one.best or [np.inf])[0])
             if leader in self._specialists:
                 self._chosen = leader
-            elif (1 - best.settings.long_credit) * self._long_record <= best.cost:
-                spins = best.lowered.rows is None and best.lowered.graph.size.max() == 2
-                self._chosen = self._long if spins else None
+            elif best.is_random_glass:
+                self._chosen = self._long
         best.anneals_long = self._chosen is self._long
         self._weigh()

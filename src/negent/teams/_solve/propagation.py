@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from negent.teams._solve._propagation import Trail, redecide
-from negent.teams._solve.annealing import Schedule, raced
-from negent.teams._solve.fusion import Draw, Heuristic, Incumbent
-from negent.teams._solve.horizon import Pace
+from negent.teams._solve.annealing import Schedule
+from negent.teams._solve.fusion import Heuristic, Incumbent
+from negent.teams._solve.horizon import Pace, run_lengths
 from negent.teams.inference.factors import tables_as_sums
 from negent.teams.model._compile import new_stream
 from negent.teams.model.graph import Graph
@@ -36,24 +36,18 @@ def propagating_anneals(best: Incumbent) -> Heuristic:
     best.work += 1e6 + 200 * len(sums.value)
     largest = reduce_rows(np.maximum, sums.coefficient, sums.term_start, 0)
     phase, record, value, literals, order = np.zeros((5, count), np.int32)
-    space = (
-        np.zeros(3, np.int64),
-        np.empty(len(sums)),
-        np.where(sums.weight < np.inf, -np.inf, largest),
-    )
+    largest[sums.weight < np.inf] = -np.inf
+    space = np.zeros(2, np.int64), np.empty(len(sums)), largest
     trail = Trail(phase, record, np.empty(3), value, literals, *space, order, new_stream(best.rng))
     rows, (moves, flips) = index_rows(sums, graph), settings.propagation_moves
-
-    def run(schedule: Schedule, sweeps: float) -> Draw:
+    hot = settings.gap_shares[1] * best.landscape.largest
+    schedule = Schedule(hot, min(best.landscape.cold, hot / 2))
+    for sweeps in run_lengths(best, settings.first_sweeps[0]):
         phase[:], record[:], trail.costs[:] = best.decision, best.decision, np.inf
         for progress in (pace := Pace(best, sweeps * moves)):
             pace.spend(redecide(rows, graph.unary, trail, schedule.temperatures(progress), flips))
-            yield
-        return best.score(record.copy())
-
-    hot = settings.gap_shares[1] * best.landscape.largest
-    schedule = Schedule(hot, min(best.landscape.cold, hot / 2), 0)
-    yield from raced(best, run, schedule, [], settings.first_sweeps[0], 0, fit=lambda: True)
+            yield None
+        yield best.score(record.copy())
 
 
 def _upper_limits(lowered: Lowered) -> Sums:

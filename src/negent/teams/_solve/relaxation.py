@@ -26,6 +26,8 @@ class Relaxation:
     def __init__(self, lowered: Lowered, cold: float, settings: Settings) -> None:
         self._settings = settings
         self.dual, self.prices = Dual(lowered.graph), Prices(lowered)
+        if (opening := self.prices.opening(lowered.graph.size)).any():
+            self.dual.add(self.prices.move_to(opening))
         self.bound, self.steps = 0.0, 0
         self._priced = lowered.rows is not None
         self.shares = np.zeros(len(lowered.graph.unary) if self._priced else 0)

@@ -1,5 +1,7 @@
 """Runs of the row agents in `teams.rows`: perception, which gives the bound, and then control."""
 
+from itertools import count
+
 import numpy as np
 
 from negent.teams._solve.fusion import Heuristic, Incumbent
@@ -21,14 +23,15 @@ def row_runs(best: Incumbent) -> Heuristic:
     schedule, (sweeps, growth, most) = Schedule.of(division, settings), settings.row_sweeps
     agents = RowAgents(division, range(len(division.rows)), schedule, best.rng)
     place, offered = np.argsort(agents.variables), np.inf
-    while True:
+    for run in count():
+        best.tries_rows = run < 2 <= len(division.rows)
         pace, bounded, reported = Pace(best, sweeps), False, 0.0
         for progress in pace:
             pace.spend(agents.sweep(schedule.at(progress)))
             if not bounded and progress[-1] >= settings.perception:
                 (bound, work), bounded = agents.bound(), True
                 best.work += work
-                best.bound = max(best.bound, min(bound, best.cutoff))
+                best.raise_bound(bound)
             if agents.state.record[0] < offered and progress[-1] >= reported + settings.row_news:
                 offered, reported = agents.state.record[0], progress[-1]
                 yield best.score(agents.state.best[place])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from negent.core.arrays import Ints32
+from negent.core.parallel import workers
 from negent.teams._solve.budget import Limits
 from negent.teams._solve.goal import Goal
 from negent.teams._solve.horizon import Horizon
@@ -15,7 +16,6 @@ from negent.teams._solve.portfolio import Task
 from negent.teams._solve.reduction import reduce
 from negent.teams._solve.settings import Settings
 from negent.teams._solve.volume import volume_bound
-from negent.teams.actors import actors
 from negent.teams.clock import Clock
 from negent.teams.inference.blocks import Blocks
 from negent.teams.inference.landscape import Landscape
@@ -88,29 +88,26 @@ class Search:
         if self.settled or not going_on():
             return
         task = Task(landscape, self.goal, first, self.seed, self.settings)
-        with actors(threads, cluster) as workers:
-            for work, reports in rounds(task, workers, self.horizon):
-                if workers[0].remote:  # the clock knows only of this process's compiling
+        with workers(threads, cluster) as pool, pool.actors() as actors:
+            for work, reports in rounds(task, actors, self.horizon):
+                if actors[0].remote:  # the clock knows only of this process's compiling
                     self.clock.excused = max(self.clock.excused, *(r.compiling for r in reports))
                 leader = min(reports, key=lambda report: report.cost)
                 self._record(leader.cost, leader.decision, max(r.bound for r in reports))
                 self.work = work
-                self.horizon.note(work // len(workers))
+                self.horizon.note(work // len(actors))
                 if self.settled or not going_on():
                     return
         self.interrupted = True  # every worker was lost
 
     def eliminate(self) -> bool:
         """Solve a narrow problem outright. Says whether the search is settled."""
-        core, decision, (variables, entries) = (
-            self.core,
-            self._decision.copy(),
-            self.settings.at_once,
-        )
+        core, decision = self.core, self._decision.copy()
+        variables, entries, limit = self.settings.at_once
         if self.settled or len(decision) > variables:
             return self.settled
         if len(decision):
-            order = best_order(core, 2**14, self._rng, tries=1)
+            order = best_order(core, limit, self._rng, tries=1)
             if order is None or order.buckets > entries:
                 return False
             elimination = Blocks(core.graph, core.rows, self._rng).prepare(order)
@@ -125,9 +122,8 @@ class Search:
         decision = self._reduction.contract(self._lowered.contract(start))
         missing = np.flatnonzero(decision < 0).astype(np.int32)
         decision[missing] = landscape.valley[missing]
-        if limit := self.settings.polish_limit:
-            blocks = Blocks(self.core.graph, self.core.rows, self._rng)
-            blocks.polish(decision, missing, limit, max(self.settings.lns_values))
+        blocks = Blocks(self.core.graph, self.core.rows, self._rng)
+        blocks.polish(decision, missing, *self.settings.completion)
         return decision
 
     def _record(self, cost: float, decision: Ints32, bound: float) -> None:

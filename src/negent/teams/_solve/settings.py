@@ -16,8 +16,8 @@ class Settings(RowSettings):
     """Share of the variables that must be easy to eliminate, to repay lowering again. 2 is off."""
     reduction_limits: Pair = (128, 4096)
     """Entries that a message may always have beside wide tables, and may never exceed."""
-    at_once: Pair = (2000, 2e5)
-    """Variables and table entries up to which elimination is quicker than starting a search."""
+    at_once: tuple[int, float, int] = (2000, 2e5, 2**14)
+    """Variables, entries, and those of a message, up to which elimination beats a search."""
 
     # Portfolio
     rank_weights: tuple[float, ...] = (8.0, 3.0, 1.0)
@@ -46,8 +46,8 @@ class Settings(RowSettings):
     """Share of the horizon for short runs, which find the schedule of the long one. 1 is off."""
     commitment: float = 4.0
     """Factor on the work of the heuristic that wins those trials, and of a proof that is near."""
-    long_credit: float = 0.025
-    """Share of the cost by which long annealing may lag then, since it gains most from time."""
+    tree_like: tuple[int, float] = (400, 0.08)
+    """Size of a neighbourhood, and its `loopiness` below which one long run beats fused ones."""
     most_sweeps: Pair = (5, 1e5)
     """Sweeps past which restarts do better: for each variable squared, and at most."""
     hurried_stride: float = 0.05
@@ -66,7 +66,7 @@ class Settings(RowSettings):
     """Work of Kempe chains, which are far ahead where variables must differ."""
     kempe_ladder: tuple[Pair, int, float] = ((16, 1e-4), 60, 5e5)
     """A trial cooling: its range in largest costs, its temperatures, and the work at each."""
-    kempe_schedule: tuple[tuple[float, ...], ...] = ((0, 0.75, 1), (0.4, 0.07, 0.002))
+    kempe_schedule: tuple[tuple[float, ...], ...] = ((0, 0.85, 1), (0.6, 0.15, 0.002))
     """Points of a run, and the share of that cooling's fall in cost that is still to come there."""
     kempe_spread: float = 1.3
     """Factor by which a run may be hotter or colder than that."""
@@ -76,12 +76,12 @@ class Settings(RowSettings):
     """Work of annealing by unit propagation: the best where clauses encode counts."""
     propagation_moves: tuple[int, int] = (20, 2)
     """Its moves that count as a sweep, and the most flips in one: the rest is forced."""
-    matching_share: float = 1.0
-    """Work of the one optimal matching."""
+    matching_share: float = 100.0
+    """Work of the one optimal matching, which often ends the search."""
     weighting_share: Pair = (0.3, 1.5)
     """Work of constraint weighting, by kind: the best for tight packings and limits."""
-    weighting_tries: tuple[int, int] = (6, 48)
-    """Variables of a broken constraint that a step tries; and values, and swaps, for each."""
+    weighting_tries: tuple[int, int, int] = (6, 48, 3)
+    """A step's variables; values, and swaps, for each; other constraints to seek partners in."""
     weighting_memory: Pair = (10.0, 0.5)
     """Rises for each constraint after which all weights fade, and the share that they keep."""
     weighting_patience: Pair = (10, 1e4)
@@ -100,10 +100,14 @@ class Settings(RowSettings):
     """Work of runs from the best decision, which refine it or a given start."""
     first_sweeps: tuple[int, int, int, int] = (30, 20, 150, 8)
     """Sweeps of the first long, short, priced and reheated run: the fewest that are of use."""
-    sweep_growth: Pair = (1.3, 1.6)
-    """Growth of each long run, while variants race and afterwards: the last is most of the time."""
+    sweep_growth: float = 1.6
+    """Growth of each run over the one before, so that the last is a good part of the time."""
+    glass_start: float = 0.9
+    """A long run's start on a spin glass, in glass temperatures: above 1 no gain is kept."""
     race_work: Pair = (4e7, 2e8)
-    """Work of a long and of a priced run up to which a variant of its schedule is tried too."""
+    """Work of a long and of a priced run up to which variants of its schedule are tried too."""
+    rivals: int = 2
+    """Those variants at each length: a schedule may be several halvings from the best. 0 is off."""
     reheat_range: Pair = (0.2, 0.9)
     """A reheat's start, from cold (0) to hot (1) in logarithms: it moves, but does not forget."""
     reheat_work: float = 2000
@@ -130,6 +134,8 @@ class Settings(RowSettings):
     """Work spent on the sums that a run leaves broken, beside the run's own."""
     repair_rates: Pair = (1.1, 0.003)
     """Growth of the rate of rise at each step of a repair; rate of fall beside it, nearly none."""
+    pressed_slice: float = 1 / 12
+    """Most of a run between two updates of that least penalty."""
 
     # Perturb-and-MAP
     belief_share: float = 1.0
@@ -143,25 +149,13 @@ class Settings(RowSettings):
     belief_gain: float = 0.4
     """Share of a belief that is fed back in the last round, enough to make it settle."""
 
-    # Fusion and large neighbourhood search
+    # Fusion
     fusion_limit: int = 1024
     """Entries of a message in fusing: islands of differences are seldom wider. 0 is off."""
-    pool_ranks: int = 5
-    """Draws are fused in pairs up to 2^this of them, which keeps variety longer."""
-    polish_limit: int = 256
-    """Entries of a message in polishing a rounded draw or a partial start. 0 is off."""
-    polish_values: tuple[int, int] = (16, 4)
-    """Domains up to the first size are polished whole; of larger ones, so many cheap values."""
-    lns_share: Pair = (0.3, 0.1)
-    """Work of re-deciding neighbourhoods exactly, by kind: sums admit only few variables."""
-    lns_size_bits: Pair = (5, 12)
-    """Least and most log2 of a neighbourhood's variables; each size is drawn."""
-    lns_limit_bits: Pair = (6, 16)
-    """Least and most log2 of a message's entries."""
-    lns_work: float = 500
-    """The run's work per variable that earns a message one more entry, so that none takes over."""
-    lns_values: tuple[int, ...] = (3, 6, 16, 64)
-    """Values of a variable to draw from: fewer let more variables in."""
+    jitter: float = 1e-6
+    """Noise in fusing, in cold temperatures: enough to break ties, and so to cross plateaus."""
+    completion: tuple[int, int] = (256, 64)
+    """Entries of a message, and values of a variable, in completing a partial start exactly."""
 
     # Branch and bound
     proof_priorities: tuple[float, ...] = (64.0, 16.0, 8.0, 5.6, 1.6)

@@ -10,7 +10,16 @@ import numpy as np
 from negent.core.arrays import Bools, Floats, Ints, Ints32
 from negent.core.jit import kernel
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import OPTIONS, FloatMatrix, IntMatrix, at, inlined, least, most
+from negent.teams.model._compile import (
+    OPTIONS,
+    FloatMatrix,
+    IntMatrix,
+    at,
+    inlined,
+    least,
+    most,
+    unmasked,
+)
 
 _summing = kernel(**OPTIONS, fastmath={"reassoc", "contract"})
 
@@ -89,7 +98,7 @@ def collect(tree: Tree, lanes: Lanes, codes: IntMatrix) -> None:
             for lane in range(width):
                 low[own, at(lane)] *= low[at(tree.children[k]), at(lane)]
         for lane in range(width):
-            lanes.floor[at(lane)] = least(lanes.floor[at(lane)], low[own, at(lane)])
+            lanes.floor[at(lane)] = least(unmasked(lanes.floor[at(lane)]), low[own, at(lane)])
             low[own, at(lane)] = 1.0
         for row in range(first, tree.row_start[bucket + 1]):
             for lane in range(width):
@@ -104,8 +113,10 @@ def collect(tree: Tree, lanes: Lanes, codes: IntMatrix) -> None:
             cell += tree.size[bucket]
             for lane in range(width):
                 total = message[at(row), at(lane)] = work[scale, at(lane)]
-                peak[own, at(lane)] = most(peak[own, at(lane)], total)
-                low[own, at(lane)] = least(low[own, at(lane)], total if total > 0 else 1.0)
+                peak[own, at(lane)] = most(unmasked(peak[own, at(lane)]), total)
+                low[own, at(lane)] = least(
+                    unmasked(low[own, at(lane)]), total if total > 0 else 1.0
+                )
         for lane in range(width):
             top = peak[own, at(lane)]
             work[scale, at(lane)] = 1 / top if top > 1e-300 else 0.0

@@ -7,7 +7,18 @@ import numpy as np
 from negent.core.arrays import Floats, Ints, Ints32
 from negent.teams.inference._local_search import local_costs_of
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import ONE, ZERO, Stream, at, entry, inlined, int64, least, uniform
+from negent.teams.model._compile import (
+    ONE,
+    ZERO,
+    Stream,
+    at,
+    entry,
+    inlined,
+    int64,
+    least,
+    uniform,
+    unmasked,
+)
 from negent.teams.model.graph import Graph, Rows, penalty
 
 
@@ -39,9 +50,7 @@ class Pieces(NamedTuple):
 
 
 @entry
-def choose_values(
-    graph: Graph, decision: Ints32, block: Block, noise: float, stream: Stream, costs: Floats
-) -> None:
+def choose_values(graph: Graph, decision: Ints32, block: Block, costs: Floats) -> None:
     """Fill in the choices: all values if there is room, else the present and the cheapest."""
     for place in range(len(block.variables)):
         variable, start = int64(block.variables[place]), block.start[place]
@@ -51,8 +60,6 @@ def choose_values(
                 block.choices[start + value] = value
             continue
         local_costs_of(graph, decision, variable, costs, ZERO)
-        for value in range(size):
-            costs[value] += noise * np.log(1 - uniform(stream))
         best = int64(decision[variable])
         for choice in range(block.size[place]):
             block.choices[start + choice], costs[best] = best, np.inf
@@ -332,7 +339,9 @@ def eliminate(
             pool[at(start + r)] = bucket[r]
         for value in range(1, values):
             for r in range(entries):
-                pool[at(start + r)] = least(pool[at(start + r)], bucket[at(value * entries + r)])
+                pool[at(start + r)] = least(
+                    unmasked(pool[at(start + r)]), bucket[at(value * entries + r)]
+                )
         work += 80 + 0.9 * values * entries
         place += 1
     return place, work

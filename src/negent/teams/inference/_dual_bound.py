@@ -12,7 +12,7 @@ import numpy as np
 from negent.core.arrays import Floats, Ints32
 from negent.teams.inference._min_sum import project
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import ZERO, at, entry, inlined, int64, least, most
+from negent.teams.model._compile import ZERO, at, entry, inlined, int64, least, most, unmasked
 from negent.teams.model.graph import Graph, Rows, growth
 
 EARLIER, LATER = 1, 2
@@ -94,7 +94,7 @@ def sweep(
                         cost = moved[at(theirs + column)]
                         for value in range(size):
                             entry_cost = table[at(base + value * columns + column)]
-                            new[value] = least(new[value], entry_cost - cost)
+                            new[value] = least(unmasked(new[value]), entry_cost - cost)
                         work += 0.7 * size
             else:
                 factor = int64(graph.link_factor[link])

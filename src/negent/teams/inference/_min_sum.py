@@ -3,7 +3,7 @@
 import numpy as np
 
 from negent.core.arrays import Floats, Ints32
-from negent.teams.model._compile import at, entry, inlined, least
+from negent.teams.model._compile import at, entry, inlined, least, unmasked
 from negent.teams.model.graph import Graph
 
 
@@ -116,7 +116,7 @@ def pass_messages(
                     for b in range(columns):
                         cost = table[at(base + a * columns + b)]
                         best = least(best, cost + cavity[b])
-                        new[at(lines + b)] = least(new[at(lines + b)], cost + own)
+                        new[at(lines + b)] = least(unmasked(new[at(lines + b)]), cost + own)
                     new[a] = best
             else:
                 for edge in range(begin, end):

@@ -77,7 +77,7 @@ class Elimination:
 
 
 class Blocks:
-    """Exact moves on one problem. Each changes a decision in place and returns its work.
+    """Exact moves on one problem. Each changes a decision in place.
 
     No move raises the cost, except by `noise`: the mean of a random bonus for each value.
     """
@@ -92,27 +92,18 @@ class Blocks:
         self._widest_scope = int(np.diff(graph.scope_start).max(initial=0))
         self._index = np.empty(int(table_sizes(graph).max(initial=0)), np.int32)
 
-    def polish(
-        self, decision: Ints32, variables: Ints32, limit: float, keep: int, noise: float = 0.0
-    ) -> float:
+    def polish(self, decision: Ints32, variables: Ints32, limit: float, keep: int) -> None:
         """Re-decide as many of the variables as messages of `limit` entries allow.
 
         A variable with more than `keep` values is given its present one and the cheapest others.
         """
-        return sum(self.polishing(decision, variables, limit, keep, noise))
-
-    def polishing(
-        self, decision: Ints32, variables: Ints32, limit: float, keep: int, noise: float
-    ) -> Iterator[float]:
-        """`polish`, yielding the work of each part."""
         for begin in range(0, len(variables), PART):
             part = variables[begin : begin + PART]
             size = np.minimum(self.graph.size[part], keep)
             start = offsets(size)
             block = Block(part, size, start[:-1], np.empty(start[-1], np.int32))
-            _blocks.choose_values(self.graph, decision, block, noise, self._stream, self._costs)
-            choosing = 2.0 * float(self._degree[part] @ (self.graph.size[part] - size))
-            yield choosing + self.minimise(decision, block, limit, noise)
+            _blocks.choose_values(self.graph, decision, block, self._costs)
+            self.minimise(decision, block, limit)
 
     def fuse(self, decision: Ints32, other: Ints32, limit: float, noise: float = 0.0) -> float:
         """Take over from `other` whichever of its differences pay, island by island."""
@@ -134,7 +125,7 @@ class Blocks:
             yield self.minimise(decision, block, limit, noise)
 
     def minimise(self, decision: Ints32, block: Block, limit: float, noise: float = 0.0) -> float:
-        """Minimise over a block whose choices include the present values."""
+        """Minimise over a block whose choices include the present values. Returns the work."""
         block, touched, row_entries = self._admitted(block, limit)
         scope_start, scope, entries = self._scopes(block, touched)
         order = greedy_order(block.size, scope_start, scope, limit, self.rng, freeze=True)
@@ -148,14 +139,8 @@ class Blocks:
         work = elimination.advance()
         elimination.write(decision)
         links = float(self._degree[block.variables].sum())
-        return (
-            90_000
-            + work
-            + 1.5 * order.work
-            + 20 * links
-            + 40 * len(scope)
-            + self._row_work(touched)
-        )
+        terms = 0 if self.rows is None else np.diff(self.rows.term_start)[touched].sum()
+        return float(90_000 + work + 1.5 * order.work + 20 * (links + terms) + 40 * len(scope))
 
     def prepare(self, order: Order, *, with_rows: bool = True) -> Elimination:
         """Set up the elimination of the variables in `order`; the others remain in its tables."""
@@ -204,9 +189,3 @@ class Blocks:
                 self.rows, touched, first, decision, block, place_of, pieces, self._by_literal
             )
         place_of[block.variables] = -1
-
-    def _row_work(self, touched: Ints) -> float:
-        if self.rows is None:
-            return 0.0
-        start = self.rows.term_start
-        return 20.0 * float((start[touched + 1] - start[touched]).sum())

@@ -7,8 +7,8 @@ from negent.teams.inference import _dual_bound
 from negent.teams.inference.min_sum import projection_space
 from negent.teams.model.graph import Graph
 from negent.teams.model.lowering import Lowered
-from negent.teams.model.ragged import row_of
-from negent.teams.model.slots import Slots
+from negent.teams.model.ragged import reduce_rows, row_of
+from negent.teams.model.slots import Slots, mean_totals, pick_rows
 from negent.teams.model.sums import Shape, Sums
 
 
@@ -65,13 +65,16 @@ def curvatures(sums: Sums) -> Floats:
     return np.where(sums.weight < np.inf, sums.weight, 0) * bends  # type: ignore[no-any-return]
 
 
-def least_penalties(sums: Sums, prices: Floats, least: Floats, most: Floats) -> Floats:
-    """For each sum, the least of ``penalty(s) - price * s`` over the totals s that it can reach."""
+def cheapest_totals(sums: Sums, prices: Floats, least: Floats, most: Floats) -> Floats:
+    """A few totals s for each sum, among which ``penalty(s) - price * s`` is least."""
     curve = curvatures(sums)
     pull = np.abs(prices) - np.where(sums.shape == Shape.PAIRS, curve / 2, 0)
     past = np.maximum(pull, 0) / np.where(curve > 0, curve, np.inf)
-    totals = np.clip([sums.low - past, sums.high + past, least, most], least, most)
-    return np.min(sums.penalties(totals) - prices * totals, axis=0)  # type: ignore[no-any-return]
+    totals = np.clip([sums.low - past, sums.high + past], least, most)
+    if curve.any():
+        whole = reduce_rows(np.logical_and, sums.coefficient % 1 == 0, sums.term_start, 0)
+        totals = np.vstack([np.where(whole, way(totals), totals) for way in (np.floor, np.ceil)])
+    return np.vstack([totals, least, most])
 
 
 class Prices:
@@ -88,13 +91,23 @@ class Prices:
         self.row = row_of(sums.term_start)
         self.price = np.zeros(len(sums))
         slots = Slots(sums, graph.size)
-        ends = slots.row_low, slots.row_high
-        self.totals = np.array([np.clip(sums.low, *ends), np.clip(sums.high, *ends), *ends])
-        self.penalties = np.array([sums.penalties(totals) for totals in self.totals])
-        # Past its weight a price gains nothing, and the least of a curved penalty is elsewhere.
-        cap = np.where(sums.shape == Shape.FLAT, np.inf, sums.weight)
-        cap[sums.shape == Shape.SQUARE] = 0
-        self.limits = np.where(sums.low > ends[0], -cap, 0), np.where(sums.high < ends[1], cap, 0)
+        self._ends = least, most = slots.row_low, slots.row_high
+        self._squared = (sums.shape == Shape.SQUARE) & (sums.weight < np.inf)
+        # Past a linear penalty's weight a price gains nothing, nor can branching use it on pairs.
+        cap = np.where(self._squared | (sums.shape == Shape.FLAT), np.inf, sums.weight)
+        self.limits = np.where(sums.low > least, -cap, 0), np.where(sums.high < most, cap, 0)
+        self._choose_totals()
+
+    def opening(self, sizes: Ints32) -> Floats:
+        """Prices to start from: on a square, its slope where a random decision would leave it."""
+        squares = pick_rows(self.sums, np.flatnonzero(self._squared))
+        price, usual = np.zeros(len(self.sums)), np.floor(mean_totals(squares, sizes))
+        price[self._squared] = squares.penalties(usual + 1) - squares.penalties(usual)
+        return price
+
+    def _choose_totals(self) -> None:
+        self.totals = cheapest_totals(self.sums, self.price, *self._ends)
+        self.penalties = self.sums.penalties(self.totals)
 
     def kept(self) -> float:
         """What the rows add to the bound."""
@@ -115,6 +128,8 @@ class Prices:
         """Set the prices, and return the change in the messages, by literal."""
         price = np.clip(price, *self.limits)
         change, self.price = price - self.price, price
+        if self._squared.any():
+            self._choose_totals()
         messages = np.bincount(
             self.literal, change[self.row] * self.sums.coefficient, self.literals
         )

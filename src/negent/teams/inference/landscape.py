@@ -6,16 +6,23 @@ from typing import Self
 import numpy as np
 
 from negent.core.arrays import Floats, Ints32
-from negent.teams.inference.local_search import Walk, local_costs, random_decision
+from negent.teams.inference.local_search import (
+    Walk,
+    has_only_spins,
+    local_costs,
+    random_decision,
+    spin_couplings,
+)
 from negent.teams.inference.settings import AnnealingSettings
 from negent.teams.model.graph import Graph
 from negent.teams.model.graph_tables import softened
 from negent.teams.model.lowering import Lowered
-from negent.teams.model.ragged import reduce_rows, regrets
-from negent.teams.model.slots import term_sizes
+from negent.teams.model.ragged import regrets
+from negent.teams.model.slots import mean_totals, term_sizes
 from negent.teams.model.sums import Shape
 
 _GAP_SAMPLE = 20_000
+_LINK_SAMPLE = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +56,24 @@ class Landscape:
         cold, hot = (np.percentile(gaps, settings.gap_percentiles) * settings.gap_shares).tolist()
         return cls(lowered, soft, largest, hot, cold, walk.best)
 
+    @property
+    def is_spin_glass(self) -> bool:
+        """Whether it has only two-valued variables and soft pairwise tables, as max-cut has."""
+        graph = self.lowered.graph
+        return has_only_spins(self.lowered) and graph.table.max(initial=0) < graph.forbidden
+
+
+def glass_temperature(landscape: Landscape) -> float:
+    """Where a spin glass begins to freeze, were it a tree (Viana and Bray, 1985).
+
+    That is where a disturbance, passed on to a spin's other neighbours, stops dying out.
+    """
+    graph, step = landscape.soft, 1 + len(landscape.soft.scope) // _LINK_SAMPLE
+    degree, ladder = np.diff(graph.link_start), np.geomspace(landscape.cold, 4 * landscape.hot, 64)
+    passed = np.tanh(spin_couplings(graph)[::step] / (4 * ladder[:, None])) ** 2
+    growth = passed @ np.repeat(degree - 1, degree)[::step]
+    return float(ladder[growth > passed.shape[1]].max(initial=landscape.cold))
+
 
 def _gaps(lowered: Lowered, soft: Graph, decision: Ints32, largest: float) -> Floats:
     """How far each variable's next best value is from its best."""
@@ -76,8 +101,7 @@ def soft_steps(lowered: Lowered) -> Floats:
     unit = term_sizes(sums)
     steps = np.where(sums.shape == Shape.LINEAR, unit, 1) * sums.weight
     if (squared := sums.shape == Shape.SQUARE).any():
-        shares = sums.coefficient / lowered.graph.size[sums.variable]
-        usual = reduce_rows(np.add, shares, sums.term_start, 0)
+        usual = mean_totals(sums, lowered.graph.size)
         distance = np.abs(usual - np.clip(usual, sums.low, sums.high))
         steps = np.append(steps, (sums.weight * unit * (unit + 2 * distance))[squared])
     return steps[steps < np.inf]

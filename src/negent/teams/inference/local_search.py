@@ -30,6 +30,18 @@ def local_costs(graph: Graph, decision: Ints32) -> Floats:
     return local
 
 
+def has_only_spins(lowered: Lowered) -> bool:
+    """Whether there are only two-valued variables and pairwise tables."""
+    graph = lowered.graph
+    return lowered.rows is None and bool((graph.size == 2).all() and (graph.link_other >= 0).all())
+
+
+def spin_couplings(graph: Graph) -> Floats:
+    """By link: how much more 1 costs than 0 when the other variable goes from 0 to 1."""
+    corners = [graph.table[corner:][graph.link_table] for corner in range(4)]
+    return corners[0] - corners[1] - corners[2] + corners[3]
+
+
 class Walk:
     """Single moves, and swaps where there are sums.
 
@@ -53,13 +65,9 @@ class Walk:
         exact: bool = False,
     ) -> None:
         self.lowered, self.graph = lowered, graph
-        two_by_two = (graph.size == 2).all() and (graph.link_other >= 0).all()
-        self._spins = two_by_two and lowered.rows is None and not exact
-        coupling = np.zeros(len(graph.scope))
-        if self._spins:
-            for corner, sign in enumerate([1, -1, -1, 1]):
-                coupling += sign * graph.table[corner:][graph.link_table]
-        else:
+        self._spins = has_only_spins(lowered) and not exact
+        coupling = spin_couplings(graph) if self._spins else np.zeros(len(graph.scope))
+        if not self._spins:
             _local_search.find_couplings(graph, coupling)
         self._fixtures = new_stream(rng), coupling, _EXPONENTIALS[: 0 if exact else None]
         sums = lowered.sums

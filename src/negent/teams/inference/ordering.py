@@ -10,7 +10,7 @@ from negent.teams.inference import _ordering
 from negent.teams.model._compile import new_stream
 from negent.teams.model.graph import Graph
 from negent.teams.model.lowering import Lowered
-from negent.teams.model.ragged import join_offsets
+from negent.teams.model.ragged import join_offsets, select
 from negent.teams.model.slots import Slots
 
 _MAX_PAIRS = 2**24
@@ -75,6 +75,18 @@ def breadth_first(graph: Graph, seeds: Ints32, free: Bools, count: int) -> Ints3
     """Up to `count` of the `free` variables, nearest the seeds first. They stop being free."""
     reached = np.empty(count, np.int32)
     return reached[: _ordering.spread(graph, seeds, free, reached)]
+
+
+def loopiness(graph: Graph, size: int, rng: np.random.Generator) -> float:
+    """The loops in a neighbourhood, for each link out of it: few in a random graph, not in a grid.
+
+    It has `size` variables, or a twentieth of all. The tables must be pairwise.
+    """
+    count = len(graph.size)
+    outside, seeds = np.ones(count, bool), rng.permutation(count).astype(np.int32)
+    near = breadth_first(graph, seeds, outside, min(size, 1 + count // 20))
+    leaving = outside[graph.link_other[select(graph.link_start, near)[1]]]
+    return float(((~leaving).sum() / 2 - len(near) + 1) / max(leaving.sum(), 1))
 
 
 def whole_orders(lowered: Lowered, limit: float, rng: np.random.Generator) -> Iterator[Order]:

@@ -63,3 +63,12 @@ def least(a: float, b: float) -> float:
 @inlined
 def most(a: float, b: float) -> float:
     return a if a > b else b
+
+
+@inlined
+def unmasked(stored: float) -> float:
+    """For ``x[i] = least(unmasked(x[i]), y)``, which LLVM would else make a masked store.
+
+    On AMD's processors that takes five times as long. Adding 0 hides where the number came from.
+    """
+    return stored + np.float32(0)  # type: ignore[return-value]

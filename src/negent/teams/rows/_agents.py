@@ -27,6 +27,7 @@ from negent.teams.model._compile import (
     least,
     most,
     uniform,
+    unmasked,
 )
 from negent.teams.model.graph import growth
 
@@ -231,12 +232,14 @@ def _backward(rows: Automata, state: State, space: Space, row: int, narrow: bool
                 to, source = here + skip, ranges[k + 1, 2] + target * next_width + offset + skip
                 if bits == -1:
                     for i in range(count):
-                        to_go[at(to + i)] = least(to_go[at(to + i)], to_go[at(source + i)] + cost)
+                        to_go[at(to + i)] = least(
+                            unmasked(to_go[at(to + i)]), to_go[at(source + i)] + cost
+                        )
                 else:
                     mask = value * widest + skip
                     for i in range(count):
                         through = to_go[at(source + i)] + cost + space.masks[at(mask + i)]
-                        to_go[at(to + i)] = least(to_go[at(to + i)], through)
+                        to_go[at(to + i)] = least(unmasked(to_go[at(to + i)]), through)
                 cost, work = np.float32(np.inf), work + 8 + 0.1 * width
             here += width
     return work

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from negent.core.arrays import Array, Floats, Ints, Ints32
-from negent.teams.inference.dual_bound import curvatures, least_penalties
+from negent.teams.inference.dual_bound import cheapest_totals, curvatures
 from negent.teams.inference.landscape import largest_cost, soft_steps
 from negent.teams.model._compile import FloatMatrix, new_stream
 from negent.teams.model.lowering import group_by
@@ -198,7 +198,9 @@ class RowAgents:
         rows, work = kernels.least_cost(self.rows, state, self._space, stage)
         sizes = reduce_rows(np.add, np.abs(self.sums.coefficient), self.sums.term_start, 0)
         rounding = 1e-13 * (np.abs(prices) @ sizes)
-        return float(rows + least_penalties(self.sums, prices, *ends).sum() - rounding), work + 2e5
+        totals = cheapest_totals(self.sums, prices, *ends)
+        kept = (self.sums.penalties(totals) - prices * totals).min(axis=0).sum()
+        return float(rows + kept - rounding), work + 2e5
 
 
 def start_phase(gauges: FloatMatrix, scale: Floats) -> None:

@@ -1,14 +1,11 @@
 """Objects that keep state between calls: on threads, or on Dask workers, which may be lost."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from itertools import count
 from typing import Any
 
-from negent.core.cluster import connect
-from negent.core.parallel import thread_count
 from negent.core.progress import note
 
 _POLL_SECONDS = 0.0005
@@ -55,7 +52,9 @@ class Actor:
         self._thread.shutdown(cancel_futures=True)
 
 
-class _DaskActor(Actor):
+class DaskActor(Actor):
+    """An object in a worker process."""
+
     remote = True
 
     def __init__(self, client: Any, worker: str) -> None:
@@ -88,17 +87,3 @@ class _DaskActor(Actor):
                 raise ConnectionError(self._worker)
             time.sleep(_POLL_SECONDS)
         return pending.result()
-
-
-@contextmanager
-def actors(threads: int | None, cluster: str | None) -> Iterator[list[Actor]]:
-    """An actor for each thread, or for each worker process of a cluster."""
-    with ExitStack() as stack:
-        if cluster is None:
-            made = [Actor() for _ in range(thread_count(threads))]
-        else:
-            client = stack.enter_context(connect(cluster))
-            made = [_DaskActor(client, worker) for worker in sorted(client.nthreads())]
-        for actor in made:
-            stack.callback(actor.close)
-        yield made
