@@ -3,6 +3,7 @@
 import csv
 import json
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ from tests.cli.commands import COMMANDS, arguments_of
 from tests.report.browsing import narrow_browser, opened
 
 HOSTILE = "=<script>alert(1)</script>\x1b[2J[bold]$x^$"
-AGENT = shlex.quote(str(Path(__file__).parents[1] / "dreams" / "models" / "agent.negent"))
+MODELS = Path(__file__).parents[1] / "dreams" / "models"
+AGENT = shlex.quote(str(MODELS / "agent.negent"))
 ARGUMENTS = {
     "teams beliefs": "problem.cfn",
     "teams convert": "problem.cfn --to problem.wcsp",
@@ -39,7 +41,9 @@ ARGUMENTS = {
     "spikes sequences": "spikes.csv --count 1 --duration 0.1 --epochs trials.csv --condition c",
     "spikes train": "--trials 4",
     "dreams eval": f"{AGENT} --episodes 1",
+    "dreams fit": "heater.csv --controls valve --ignore jacket",
     "dreams ideas": AGENT,
+    "dreams simulate": "heater.plant heater.csv",
     "dreams train": "Pendulum-v1 --steps 10",
     "dreams watch": "pump.csv --train-rows 1000",
     "causes": "app.log",
@@ -62,6 +66,7 @@ def inputs(tmp_path_factory):
     name = HOSTILE.replace("\x1b[2J[bold]", "")
     incident = patterns.datasets.incident_log(600, fault="order").lines
     escaped = json.dumps(HOSTILE)[1:-1]
+    heater = dreams.datasets.Heater(lags=(2, 4), dead_time=1).log(64)
     files = {
         "problem.cfn": f"""{{"problem": {{"name": "p", "mustbe": "<99"}},
             "variables": {{"{name}": ["{name}", "b"], "y": ["a", "b"]}},
@@ -77,11 +82,14 @@ def inputs(tmp_path_factory):
         "trials.csv": "start,stop,c\n"
         + "".join(f"{t},{t + 3},{[HOSTILE, 1][t % 2]}\n" for t in range(0, 60, 3)),
         "pump.csv": pump.rename(columns={pump.columns[1]: HOSTILE}).to_csv(index=False),
+        "heater.csv": heater.rename(columns={"temperature": HOSTILE}).to_csv(index=False),
         "machine.csv": machine.rename(columns={machine.columns[1]: HOSTILE}).to_csv(index=False),
     }
     for file, text in files.items():
         (folder / file).write_text(text)
     spikes.sequences(folder / "spikes.csv", 1, 0.1).save(folder / "spikes.model")
+    plant = dreams.Plant.load(MODELS / "plant.negent")
+    replace(plant, outputs=(HOSTILE, "jacket")).save(folder / "heater.plant")
     return folder
 
 

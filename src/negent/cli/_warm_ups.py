@@ -97,6 +97,14 @@ def _sensors() -> None:
     _negent("dreams watch pump.csv --train-rows 1000 --out rows.csv", "dreams watch pump.csv")
 
 
+def _plants() -> None:
+    dreams.datasets.Heater(lags=(2, 4), dead_time=1).log(80).to_csv("heater.csv", index=False)
+    _negent(
+        "dreams fit heater.csv --controls valve --ignore jacket --save heater.plant",
+        "dreams simulate heater.plant heater.csv --out rows.csv",
+    )
+
+
 def _causes() -> None:
     _write("app.log", [bridges.datasets.linked_log(10, 2000).text])
     _negent("causes app.log")
@@ -130,6 +138,7 @@ WARM_UPS: dict[str, Callable[[], None]] = {
     "spikes.recordings": _recordings,
     "spikes.signals": _signals,
     "dreams.sensors": _sensors,
+    "dreams.plants": _plants,
     "patterns.text": _text,
     "causes": _causes,
     "motifs": _motifs,

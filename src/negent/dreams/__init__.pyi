@@ -1,8 +1,12 @@
 from . import datasets as datasets
 from ._eval import Evaluation as Evaluation
 from ._eval import eval as eval
+from ._fit.api import fit as fit
+from ._fit.result import PlantFit as PlantFit
 from ._ideas import Ideas as Ideas
 from ._ideas import ideas as ideas
+from ._simulate.api import simulate as simulate
+from ._simulate.result import Simulation as Simulation
 from ._train.api import train as train
 from ._train.population import Population as Population
 from ._train.population import train_many as train_many
@@ -16,5 +20,6 @@ from ._watch.result import WatchResult as WatchResult
 from .agent.environment import TaskError as TaskError
 from .agent.ideas import Idea as Idea
 from .agent.trained import Agent as Agent
+from .plant.model import Plant as Plant
 from .regimes.orbit import Orbit as Orbit
 from .world_model.api import WorldModel as WorldModel

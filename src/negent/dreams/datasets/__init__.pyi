@@ -1,3 +1,4 @@
+from .plants import Heater as Heater
 from .sensors import pendulum_log as pendulum_log
 from .sensors import pump_log as pump_log
 from .sensors import red_noise as red_noise

@@ -1,0 +1,1 @@
+"""`fit`: system identification from logs."""

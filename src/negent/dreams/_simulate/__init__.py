@@ -1,0 +1,1 @@
+"""`simulate`: what a plant would do under given controls."""
