@@ -39,7 +39,7 @@ def test_two_logs_with_gaps_give_the_curve_the_dead_time_and_an_honest_error():
     assert (result.dead_time, result.unexcited) == ({"level": {"valve": 6}}, {})
     error = dreams.simulate(result.model, stepped(seed=2)).error["level"]
     assert error < 0.015  # a linear model leaves 0.05
-    assert 0.5 < error / result.free_run_error["level"] < 2
+    assert error < 1.5 * result.free_run_error["level"] < 0.05
 
 
 def test_controls_that_the_log_does_not_excite_are_named():

@@ -89,14 +89,22 @@ def _with_order(job: Job, recipe: Recipe) -> Recipe:
     # Each state takes a weight for every control and for the output, and each weight ten readings.
     most = np.isfinite(signals.output).sum() / (10 * (signals.controls.shape[1] + 1))
     orders = [order for order in settings.orders if order <= max(most, settings.orders[0])]
-    errors = np.array([_course(job, signals, recipe, order).rms for order in orders])
+    # On the steps that it has seen, a high order can pass off any residual as its own oscillation.
+    held = _held(signals, 0.5, settings.held_back)
+    linear = (_course(job, signals.only(~held), recipe, order).dreamer() for order in orders)
+    errors = np.array([_short_error(job, recipe.output, Candidate(one, held)) for one in linear])
     return recipe._replace(order=orders[np.argmax(errors <= settings.order_slack * errors.min())])
+
+
+def _held(signals: Signals, start: float, share: float) -> Bools:
+    """One piece of the readings, which wraps round the end of the log."""
+    counts = np.cumsum(np.isfinite(signals.output))
+    return np.asarray((counts / counts[-1] - start) % 1 < share)
 
 
 def _train(job: Job, recipe: Recipe) -> list[Candidate]:
     signals, settings = job.outputs[recipe.output], job.settings
-    shares = np.cumsum(np.isfinite(signals.output)) / np.isfinite(signals.output).sum()
-    held = (shares - recipe.member / job.members) % 1 < settings.held_back
+    held = _held(signals, recipe.member / job.members, settings.held_back)
     larger = [order for order in settings.orders if order >= recipe.order]
     order = larger[min(recipe.member % settings.extra_orders, len(larger) - 1)]
     course, candidates = _course(job, signals.only(~held), recipe, order), []

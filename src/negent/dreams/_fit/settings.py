@@ -23,7 +23,7 @@ class Settings:
     """Twice the nats that a longer dead time may lose: chance, with a few spare filters."""
     orders: tuple[int, ...] = (2, 3, 4, 6, 8)
     order_slack: float = 1.6
-    """Members have the least of `orders` whose linear error is within this factor of the best."""
+    """Members have the least of `orders` whose held-back linear error is this near the best."""
     extra_orders: int = 3
     """They take turns at that order and the next two, which a nonlinear plant may need."""
 
