@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -256,23 +256,34 @@ def _read(circuit: Circuit, records: Records, overlapping: bool, lines: tuple[in
 
 
 def _objects(rows: Array, tokens: Tokens, names: dict[int, str], first_line: int) -> list[Match]:
+    """The top-level matches. An unnamed pattern hands its parts to the named one above it."""
+    is_named, parent = np.isin(rows["neuron"], [*names]), rows["parent"].copy()
+    while len(at := np.flatnonzero((parent >= 0) & ~is_named[parent])):
+        parent[at] = parent[parent[at]]
+    levels = [np.flatnonzero(is_named & (parent < 0))]
+    while len(levels[-1]):
+        levels.append(np.flatnonzero(is_named & np.isin(parent, levels[-1])))
+    found: tuple[Match, ...] = ()
+    for own, below in reversed([*pairwise(levels)]):
+        # Parts follow their pattern, so those of one are neighbours in the level below.
+        bounds = np.searchsorted(parent[below], np.r_[own, len(rows)]).tolist()
+        parts = map(found.__getitem__, map(slice, bounds, bounds[1:]))
+        fields = zip(*_columns(rows[own], tokens, names, first_line), parts, strict=True)
+        found = tuple(map(partial(tuple.__new__, Match), fields))  # type: ignore[arg-type]
+    return list(found)
+
+
+def _columns(
+    rows: Array, tokens: Tokens, names: dict[int, str], first_line: int
+) -> tuple[Iterable[Any], ...]:
     record = rows["record"]
     first, line_start = tokens.line_offsets[record], tokens.line_starts[record]
     start, end = first + rows["start"], first + rows["end"]
-    fields = zip(
+    return (
         map(names.get, rows["neuron"].tolist()),
         (record + first_line).tolist(),
         (tokens.starts[start] - line_start).tolist(),
         (tokens.ends[end - 1] - line_start).tolist(),
         tokens.slices(start, end),
         np.minimum(rows["probability"], 1.0).tolist(),
-        strict=True,
     )
-    # Parts follow their pattern, so going backwards finds each row's parts ready.
-    parents, parts, found = rows["parent"].tolist(), dict[int, list[Match]](), list[Match]()
-    for row, (name, line, left, right, text, probability) in reversed(list(enumerate(fields))):
-        own = parts.pop(row, [])
-        if name is not None:
-            own = [Match(name, line, left, right, text, probability, tuple(reversed(own)))]
-        (found if parents[row] < 0 else parts.setdefault(parents[row], [])).extend(own)
-    return found[::-1]

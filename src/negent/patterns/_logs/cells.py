@@ -355,7 +355,7 @@ def _is_secret(cells: Cells, cell: int) -> bool:
     start = cells.start[cell]
     line = np.searchsorted(cells.edges, start, "right")
     at = len(shown(cells.text[cells.edges[line - 1] : start]))
-    spans = _secrets_in(cells.text[cells.edges[line - 1] : cells.edges[line]])
+    spans = _secrets_in(cells.text[cells.edges[line - 1] : cells.edges[line] - 1])
     return any(first <= at < last for first, last in spans)
 
 

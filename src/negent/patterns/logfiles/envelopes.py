@@ -63,6 +63,7 @@ _PIECE = re.compile(
 # `docker logs -t` and `kubectl logs --timestamps`, and signs that they wrap lines of another form.
 _STAMPED = re.compile(rb"[\d-]{10}T[\d:]{8}\.\d{9}Z")
 _WRAPS = re.compile(rb'^\S{19}\.\d{9}Z (?:\{"|\t|\[?\d{4}-\d\d-|[IWEF]\d{4} )', re.MULTILINE)
+_OPENS_OBJECT = re.compile(rb"\n[^\S\n]*+\{")
 _LAYERS = 3
 _SAMPLE_LINES = 200
 _MESSAGE, _FIELD, _LEVEL, _TIME, _TIME_OF_DAY, _STREAM = range(6)
@@ -96,7 +97,7 @@ def find_envelope(chunk: bytes, field: str | None) -> Envelope:
     if head.startswith(b"{") and OTLP in head[:80]:
         return Envelope(None, True, field)
     for text, end in ((head, slice(_SAMPLE_LINES)), (tail, slice(-_SAMPLE_LINES, None))):
-        lines = text.split(b"\n")[end] if b"{" in text else []
+        lines = text.split(b"\n")[end] if _OPENS_OBJECT.search(b"\n" + text) else []
         objects = [found for line in lines if (found := object_in(line)) is not None]
         records = sum(map(_is_record, objects))
         if objects and (field is not None or 2 * records >= sum(map(bool, lines))):

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
@@ -20,6 +21,7 @@ _CODES = r"%[2-7][0-9A-Fa-f]|\\(?:x|u00)[2-7][0-9A-Fa-f]|&#\d\d;"
 _ESCAPE = re.compile(rf"""{_CODES}|\\["'\\n]|&(?:quot|apos|lt|gt|amp);""")
 _LAYERS = 3
 """How often a value may be escaped, as in a URL inside JSON inside JSON."""
+_REMEMBERED_SIZE = 2000
 _BY_CUE = (cues.named_spans, cues.placed_spans)
 _FINDERS = (*_BY_CUE, forms.issued_spans, forms.random_spans, forms.card_spans)
 _MAIL = re.compile(r"(?<![\w.+'%-])[\w.+'%-]{1,64}(?:@|%40)[\w-]+(?:\.[\w-]+)+")
@@ -51,7 +53,14 @@ def mask_secrets(line: str, start: int = 0, end: int | None = None) -> str:
 
 def secret_spans(line: str) -> list[Span]:
     """Where a raw line holds secrets, in order and apart."""
-    return _merged(_in_every_layer(line, _FINDERS))
+    # A template's example is searched as it is learned, typed and shown.
+    search = _recent_spans if len(line) <= _REMEMBERED_SIZE else _recent_spans.__wrapped__
+    return [*search(line)]
+
+
+@lru_cache(1 << 12)
+def _recent_spans(line: str) -> Sequence[Span]:
+    return tuple(_merged(_in_every_layer(line, _FINDERS)))
 
 
 def secret_words(line: str) -> set[str]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from negent.core.arrays import Array, Floats, Ints, Ints32
-from negent.core.jit import kernel
+from negent.core.jit import LeanCompiler, kernel
 
 SYMBOL, PATTERN, CATEGORY, BINDING, CLAIM = range(5)
 
@@ -22,7 +22,9 @@ BLANK = 0
 # The start of an activation that stands for all starts, and so includes the score of its past.
 MERGED = -1
 # For kernels that make no array: no reference counts, which cost time in each call.
-NO_ALLOCATION = {"_nrt": False}
+NO_ALLOCATION = {"_nrt": False, "pipeline_class": LeanCompiler}
+inner = kernel(**NO_ALLOCATION, no_cpython_wrapper=True)
+"""For a kernel that only kernels call."""
 # Numba compiles a callee again for each literal and each width of integer that it is given.
 as_index = cast(Callable[[Any], int], np.int64)
 
@@ -81,7 +83,7 @@ class Arena(NamedTuple):
 WAITING_END, LINKS_END, FIRST_CLAIM = range(3)
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def slot_of(table: Ints32, source: int, input_unit: int) -> int:
     mixed = (np.uint64(source) << np.uint64(32) | np.uint64(input_unit)) * np.uint64(
         0x9E3779B97F4A7C15
@@ -98,7 +100,7 @@ def fill_table(table: Ints32, joins: Array, rows: Ints) -> None:
         table[slot] = row
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def find_join(table: Ints32, joins: Array, source: int, input_unit: int) -> int:
     """The first row of `joins` for this pair, or -1."""
     slot = slot_of(table, source, input_unit)

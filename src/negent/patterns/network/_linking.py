@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from negent.core.arrays import Array, Ints
-from negent.core.jit import kernel
 from negent.patterns.network._layout import (
     BANNED_WEIGHT,
     BLANK,
@@ -13,7 +12,6 @@ from negent.patterns.network._layout import (
     FIRST_CLAIM,
     LINKS_END,
     MERGED,
-    NO_ALLOCATION,
     SYMBOL,
     WAITING_END,
     ZERO_WEIGHT,
@@ -22,13 +20,14 @@ from negent.patterns.network._layout import (
     Inputs,
     as_index,
     find_join,
+    inner,
 )
 
 FULL = -1
 _LONGEST = 1 << 30
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def _add(
     links: Array, count: int, unit: int, start: int, previous: int, source: int, weight: int
 ) -> int:
@@ -40,7 +39,7 @@ def _add(
     return count + 1
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def _push(queue: Ints, size: int, key: int, link: int) -> None:
     while size > 0 and queue[(size - 1) >> 1, 0] > key:
         parent = (size - 1) >> 1
@@ -49,7 +48,7 @@ def _push(queue: Ints, size: int, key: int, link: int) -> None:
     queue[size, 0], queue[size, 1] = key, link
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def _pop(queue: Ints, size: int) -> int:
     """Remove the first link from a heap that then has `size` rows."""
     first: int = queue[0, 1]
@@ -67,12 +66,12 @@ def _pop(queue: Ints, size: int) -> int:
     return first
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def log_add(a: float, b: float) -> float:
     return max(a, b) + math.log1p(math.exp(-abs(a - b)))
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def link_record(circuit: Circuit, inputs: Inputs, record: int, arena: Arena, sums: bool) -> int:
     """Fire every activation of a record. Returns their number, or FULL if the arena is too small.
 
@@ -196,7 +195,7 @@ def link_record(circuit: Circuit, inputs: Inputs, record: int, arena: Arena, sum
     return fired
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def feed_back(arena: Arena, length: int) -> float:
     """The outside pass: give each activation its probability, and return ln Z.
 
@@ -222,7 +221,7 @@ def feed_back(arena: Arena, length: int) -> float:
     return log_z
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def count_uses(arena: Arena, length: int, counts: Array) -> None:
     """Add each link's probability to `counts` at its weights: that is the gradient of ln Z."""
     for index in range(arena.marks[length, LINKS_END]):

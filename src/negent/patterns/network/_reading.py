@@ -18,13 +18,14 @@ from negent.patterns.network._layout import (
     Circuit,
     Inputs,
     as_index,
+    inner,
 )
 from negent.patterns.network._linking import FULL, count_uses, feed_back, link_record
 
 DONE, ARENA_FULL, OUTPUT_FULL = range(3)
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def _opening(units: Array, activations: Array, links: Array, pattern: int) -> int:
     """The link by which the best form of a pattern activation took its first input."""
     link: int = activations[links[activations[pattern]["link"]]["input"]]["link"]
@@ -35,7 +36,7 @@ def _opening(units: Array, activations: Array, links: Array, pattern: int) -> in
         link = activations[previous]["link"]
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def _probability_from(units: Array, arena: Arena, pattern: int, start: int, fired: int) -> float:
     """The probability that a pattern activation, or one of its family, covers `start` to its end.
 
@@ -69,7 +70,7 @@ def _probability_from(units: Array, arena: Arena, pattern: int, start: int, fire
     return total
 
 
-@kernel(**NO_ALLOCATION)
+@inner
 def _bare_probability(units: Array, arena: Arena, symbol: int) -> float:
     """The probability that a symbol stands outside every pattern."""
     activations, links, _, _, marks = arena
