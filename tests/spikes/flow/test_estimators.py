@@ -5,6 +5,7 @@ import pytest
 from scipy.special import digamma
 
 from negent.spikes._flow.covariance import Covariance, history_by_aic, lag_product
+from negent.spikes._flow.detrending import detrend
 from negent.spikes._flow.gaussian import Gaussian
 from negent.spikes._flow.ksg import information
 from negent.spikes._flow.settings import Settings
@@ -57,6 +58,22 @@ def test_aic_finds_a_long_echo():
     for step in range(6, 3000):
         values[0, step] += 0.5 * values[0, step - 6]
     assert history_by_aic(covariance_of(values, np.arange(3000) >= 8), 0, 8) == 6
+
+
+def test_detrending_in_pieces_is_least_squares_on_the_known_steps():
+    random, t = np.random.default_rng(0), np.arange(40_000)
+    values = random.normal(size=(2, len(t))) + np.sin(t / 3) + (t / len(t)) ** 2
+    values[1, random.random(len(t)) < 0.2] = np.nan
+    left = values.copy()
+    (period,) = detrend(left, Settings())
+    assert period == pytest.approx(6 * np.pi, rel=1e-4)
+    powers = (t / len(t)) ** np.arange(4)[:, None]
+    waves = [wave(2 * np.pi * t / period) * powers[:2] for wave in (np.sin, np.cos)]
+    for row, found in zip(values, left, strict=True):
+        known = ~np.isnan(row)
+        basis = np.vstack([powers, *waves]).T[known]
+        expected = row[known] - basis @ np.linalg.lstsq(basis, row[known])[0]
+        np.testing.assert_allclose(found[known], expected, atol=1e-8)
 
 
 def plain_ksg(x, y, z, k):

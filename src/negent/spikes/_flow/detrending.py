@@ -5,32 +5,53 @@ signals lose the same functions of time, whose span a delay maps onto itself, so
 relation between them stays as it was.
 """
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
-from negent.core.arrays import Array, Floats
+from negent.core.arrays import Floats
 from negent.spikes._flow.settings import Settings
+
+_ROWS_AT_ONCE = 1 << 14
 
 
 def detrend(values: Floats, settings: Settings) -> list[float]:
     """Change [signal, step], of unit variance, in place; give the cycles' periods in steps."""
-    steps, clock = np.arange(values.shape[1]), np.linspace(-1, 1, values.shape[1])
-    basis = np.polynomial.legendre.legvander(clock, settings.trend_degree).T
-    _subtract(values, basis)
+    _subtract(values, settings.trend_degree, [])
     if frequencies := _cycles(values, settings):
-        waves = [wave(2 * np.pi * f * steps) for f in frequencies for wave in (np.sin, np.cos)]
-        # Waves that grow with time absorb a small error in the frequency.
-        _subtract(values, np.array([*basis, *waves, *(wave * clock for wave in waves)]))
+        _subtract(values, settings.trend_degree, frequencies)
     return [1 / frequency for frequency in frequencies]
 
 
-def _subtract(values: Floats, basis: Array) -> None:
-    products = basis @ basis.T
-    inverse = np.linalg.pinv(products, hermitian=True)
-    for row in values:
-        own, missing = inverse, np.isnan(row)
-        if missing.any():
-            own = np.linalg.pinv(products - basis[:, missing] @ basis[:, missing].T, 1e-10, True)
-        row -= own @ (basis @ np.where(missing, 0, row)) @ basis
+def _subtract(values: Floats, degree: int, frequencies: Sequence[float]) -> None:
+    """Take off each signal's least-squares fit, over the steps at which it is known."""
+    size = degree + 1 + 4 * len(frequencies)
+    products, sums = np.zeros((len(values), size, size)), np.zeros((len(values), size, 1))
+    for piece, basis in _pieces(values, degree, frequencies):
+        missing = np.isnan(piece)
+        sums[..., 0] += np.where(missing, 0, piece) @ basis.T
+        products += basis @ basis.T
+        for at in np.flatnonzero(missing.any(axis=1)):
+            products[at] -= basis[:, missing[at]] @ basis[:, missing[at]].T
+    weights = (np.linalg.pinv(products, 1e-10, hermitian=True) @ sums)[..., 0]
+    for piece, basis in _pieces(values, degree, frequencies):
+        piece -= weights @ basis
+
+
+def _pieces(
+    values: Floats, degree: int, frequencies: Sequence[float]
+) -> Iterator[tuple[Floats, Floats]]:
+    """Views of some steps, with the functions of time there. Whole, those outgrow the signals."""
+    length, turns = values.shape[1], 2j * np.pi * np.array(frequencies)[:, None]
+    first_waves = np.exp(turns * np.arange(min(length, _ROWS_AT_ONCE)))
+    for start in range(0, length, _ROWS_AT_ONCE):
+        piece = values[:, start : start + _ROWS_AT_ONCE]
+        clock = (start + np.arange(piece.shape[1])) * 2 / (length - 1) - 1
+        turned = first_waves[:, : len(clock)] * np.exp(turns * start)
+        waves = np.vstack([turned.real, turned.imag])
+        # Waves that grow with time absorb a small error in the frequency.
+        trends = np.polynomial.legendre.legvander(clock, degree).T
+        yield piece, np.vstack([trends, waves, waves * clock])
 
 
 def _cycles(values: Floats, settings: Settings) -> list[float]:

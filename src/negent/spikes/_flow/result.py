@@ -103,9 +103,10 @@ class Flow(Result):
 
     def listings(self) -> list[Listing]:
         edges = [(*edge[:3], *(float(f"{x:.3g}") for x in edge[3:])) for edge in self.edges]
+        periods = sorted({(round(period, 2),) for period in self.cycles}, reverse=True)
         others = [
             Listing("Left out", ("column", "reason"), list(self.left_out.items())),
-            Listing("Cycles taken out", ("period (rows)",), [(round(x, 2),) for x in self.cycles]),
+            Listing("Cycles taken out", ("period (rows)",), periods),
         ]
         first = Listing("Edges", ("source", "target", "delay (rows)", "bits", "p"), edges)
         return [first, *(listing for listing in others if listing.rows)]
