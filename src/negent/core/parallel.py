@@ -1,8 +1,9 @@
 """Parallel work: threads by default, or a Dask cluster at an address that the user gave."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar, cast
 
@@ -16,6 +17,8 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 MAX_THREADS = 1024
+
+_worker = threading.local()
 
 
 def thread_count(threads: int | None = None) -> int:
@@ -93,12 +96,20 @@ def workers(threads: int | None = None, cluster: str | None = None) -> Iterator[
             yield _ClusterPool(client)
         return
     size = thread_count(threads)
-    executor = ThreadPoolExecutor(size)
+    left = threading.Event()
+    executor = ThreadPoolExecutor(size, initializer=setattr, initargs=(_worker, "left", left))
     with serial_algebra():
         try:
             yield Pool(executor, size)
         finally:
+            left.set()
             executor.shutdown(cancel_futures=True)
+
+
+def stop_if_unwanted() -> None:
+    """For a long task to call now and then, so that Ctrl-C need not wait for its end."""
+    if hasattr(_worker, "left") and _worker.left.is_set():
+        raise CancelledError
 
 
 def serial_algebra() -> AbstractContextManager[Any]:

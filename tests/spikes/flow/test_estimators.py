@@ -1,9 +1,13 @@
 """The covariances, the Gaussian test and the KSG kernel against plain twins."""
 
+from concurrent.futures import CancelledError
+from threading import Event
+
 import numpy as np
 import pytest
 from scipy.special import digamma
 
+from negent.core.parallel import workers
 from negent.spikes._flow.covariance import Covariance, history_by_aic, lag_product
 from negent.spikes._flow.detrending import detrend
 from negent.spikes._flow.gaussian import Gaussian
@@ -91,3 +95,17 @@ def test_ksg_equals_its_definition(dimensions, k):
     given, sources = np.array(rest[:3])[:dimensions], np.array(rest[3:]) + y
     expected = [plain_ksg(x, y, given, k) for x in sources]
     np.testing.assert_allclose(information(y, given, sources, k), expected, atol=1e-9)
+
+
+def test_ksg_stops_when_its_job_is_left():
+    values, begun = np.random.default_rng(0).random((3, 30), np.float32), Event()
+
+    def long_task():
+        begun.set()
+        for _ in range(100_000):
+            information(values[0], values[1:2], values[2:], 4)
+
+    with workers(1) as pool:
+        task = pool.submit(long_task)
+        begun.wait()
+    assert isinstance(task.exception(), CancelledError)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import digamma, ndtri, stdtr
 
 from negent.core.arrays import Bools, Floats, Floats32
+from negent.core.parallel import stop_if_unwanted
 from negent.spikes._flow._kernels import LANES, add_information
 from negent.spikes._flow.selection import Tests, add_parents
 from negent.spikes._flow.settings import Settings
@@ -23,6 +24,7 @@ def information(target: Floats32, given: Floats32, sources: Floats32, neighbours
     sums = np.zeros((-(-len(sources) // LANES), LANES))
     target, given, digammas = target.copy(), given.copy(), digamma(np.arange(len(target)) + 1)
     for out, lanes in zip(sums, np.arange(sums.size).reshape(sums.shape), strict=True):
+        stop_if_unwanted()
         columns = sources.take(lanes, axis=0, mode="clip").T.copy()
         add_information(target, given, columns, neighbours, digammas, out)
     return sums.ravel()[: len(sources)] / len(target)
