@@ -98,6 +98,28 @@ def accuracy(data):
     ]
 
 
+@case
+def growth(data):
+    def score(network, raw, truth):
+        found = patterns.logs(raw, model=patterns.LogModel(growth=network)).to_frame()
+        return grouping_scores(found["template"].tolist(), truth)
+
+    networks = {"nothing": patterns.LOGS}
+    networks |= {f"`{name}`": patterns.LOGS.without(name) for name in ("slot", "header")}
+    sets = loghub(data), {name: generate(name) for name in HELD_OUT}
+    rows = [[name] for name in networks]
+    for row, network in zip(rows, networks.values(), strict=True):
+        for systems in sets:
+            scores = np.mean([score(network, raw, truth) for raw, _, truth in systems.values()], 0)
+            row.append("{:.3f} / {:.3f}".format(*scores))
+    return Section(
+        "Log templates without each kind of neuron",
+        "Mean GA / FGA on raw lines, with one neuron taken out of the template network.",
+        ["without", "Loghub, tuned on", "generated, held out"],
+        rows,
+    )
+
+
 def write_mixed(data, path, megabytes):
     """Loghub's raw lines, shuffled again and again, with other digits in their messages."""
     draws, rounds = random.Random(0), []

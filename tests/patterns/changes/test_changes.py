@@ -93,6 +93,13 @@ def test_follow_sees_a_last_line_that_is_appended(tmp_path, monkeypatch):
     assert (len(result.findings), result.interrupted) == (2, True)
 
 
+def test_follow_announces_a_silence_when_it_ends():
+    lines = [f"{time_text(1.7e9 + at + 90 * (at > 500))} INFO job done" for at in range(1000)]
+    shown = []
+    patterns.changes(lines, follow=True, on_finding=shown.append)
+    assert [each.summary for each in shown] == ["silent for 91 s, against 1 s at most"]
+
+
 def test_the_onset_case(data, cli):
     run = cli("patterns", "changes", data / "patterns/cases/onset.log.xz", "--json")
     (finding,) = run.json["findings"]

@@ -45,7 +45,9 @@ class _Follower:
             kind = "rate" if each.kind in ("new", "gone") else each.kind
             key = each.template or 0, kind, each.field, each.template or str(each.where)
             is_new = key not in self.found or each.time > self.found[key][1]
-            if is_new and each.surprise <= settings.least_surprise + settings.repeated_looks:
+            # A pause is judged once, however often the log is looked at.
+            more = 0 if each.is_silence else settings.repeated_looks
+            if is_new and each.surprise <= settings.least_surprise + more:
                 continue
             self.found[key] = each, log.clock[-1] if math.isnan(each.until) else each.until
             if is_new:

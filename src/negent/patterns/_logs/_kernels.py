@@ -56,21 +56,6 @@ def gather(text: Bytes, starts: Ints32, offsets: Ints, packed: Bytes) -> None:
 
 
 @kernel(_nrt=False)
-def number_keys(keys: Array, slots: Ints32, firsts: Ints32, numbers: Ints32) -> int:
-    """Number 64-bit keys in the order met. `slots` is an open table of 2**k times -1."""
-    count, mask = 0, np.uint64(len(slots) - 1)
-    for at in range(len(keys)):
-        slot = keys[at] * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32) & mask
-        while slots[slot] >= 0 and keys[firsts[slots[slot]]] != keys[at]:
-            slot = slot + np.uint64(1) & mask
-        if slots[slot] < 0:
-            slots[slot], firsts[count] = count, at
-            count += 1
-        numbers[at] = slots[slot]
-    return count
-
-
-@kernel(_nrt=False)
 def tally_records(
     masked_lines: Ints32,
     roles: Bytes,

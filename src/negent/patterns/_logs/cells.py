@@ -12,9 +12,9 @@ import orjson
 
 from negent.core.arrays import Array, Bytes, Floats, Ints, Ints32
 from negent.core.progress import note
-from negent.patterns._logs._kernels import number_keys
 from negent.patterns._logs.cutting import byte_places, cut_lines, events_of, packed, shown
 from negent.patterns._logs.redaction import Redacted
+from negent.patterns.induction._counting import number as numbered
 from negent.patterns.logfiles._peeling import (
     END,
     KEY,
@@ -329,9 +329,7 @@ def _cut(text: bytes, scan: Scan, rows: Ints, plan_of: Ints32, plans: list[_Plan
 
 def _distinct(keys: Array) -> tuple[list[int], list[int], Ints32]:
     """The distinct keys in the order met, where each is first, and each key's number."""
-    slots = np.full(2 << len(keys).bit_length(), -1, np.int32)
-    firsts, index = np.empty((2, len(keys)), np.int32)
-    firsts = firsts[: number_keys(keys, slots, firsts, index)]
+    index, firsts = numbered(keys.view(np.int64))
     return keys[firsts].tolist(), firsts.tolist(), index
 
 

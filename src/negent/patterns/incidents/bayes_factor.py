@@ -105,8 +105,8 @@ def _with_episodes(whole: list[Shift], brief: list[Shift], least: float) -> list
     for each in brief:
         is_harm = each.harm or (each.tables.family == "volume" and not each.rises)
         rival = best[table(each)].surprise if table(each) in best else least
-        # The shares of an episode that is over say more than those of the whole side.
-        is_apt = rival <= least or (each.end < SLICES and each.tables.family not in OF_THE_LOG)
+        # An episode's values say more than the whole side's, but counts are of whole sides.
+        is_apt = rival <= least or each.tables.family not in OF_THE_LOG
         if is_harm and is_apt and each.surprise > max(rival, least):
             best[table(each)] = each
     return [*best.values()]

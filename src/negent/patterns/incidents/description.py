@@ -102,7 +102,8 @@ class Description:
         """Whether new places took up most of what this one lost, as after a deployment."""
         codes = self.tables.outcome[self.scope.items]
         is_new = ~np.isin(codes, codes[self.is_before])
-        return bool(2 * is_new[self.is_after].mean() > self.scope.hit[self.is_before].mean())
+        lost = self.scope.hit[self.is_before].mean()
+        return bool(is_new[self.is_after].mean() > self.log.settings.taken_over * lost)
 
     def _rates(self, kind: str) -> tuple[str, int, int]:
         before, after, ratio = round(self.shift.before), round(self.shift.after), self.shift.ratio
@@ -214,13 +215,12 @@ class Description:
         firsts = hit[numbered(log.session[hit])[1]]
         return round(float(log.weight[firsts].sum()))
 
-    def _course(self) -> tuple[Floats, float]:
+    def _course(self) -> tuple[Floats, tuple[float, float]]:
         log, (records, hit, *_) = self.log, self.scope
         weights = log.weight[records] * (self.is_there[records] | (self.family == "rate"))
         hits, among = (np.bincount(log.slice[records], w, SLICES) for w in (weights * hit, weights))
-        totals = np.diff(log.passed) if self.family == "volume" else among
-        shares = np.where(totals > 0, hits / np.where(totals > 0, totals, 1), np.nan)
-        return shares, log.position(self.first)
+        shares = log.rates if self.family == "volume" else hits / np.where(among, among, np.nan)
+        return shares, (log.position(self.first), log.position(self.last))
 
 
 def _rounded(number: float) -> float:

@@ -162,7 +162,7 @@ class Sampler:
         for part in self._bound(self.events(block, side(block)) for block in blocks):
             kept.append(part := _thinned(part, *chances))
             sizes += _bulk(part)
-            if (is_full := (sizes > 1.5 * room) & [True, chances[1] > 1]).any():
+            if (is_full := (sizes > self.settings.slack * room) & [True, chances[1] > 1]).any():
                 chances *= np.where(is_full, room / np.maximum(sizes, room), 1)
                 chances[1] = max(chances[1], 1)
                 kept = [_thinned(each, *chances) for each in kept]

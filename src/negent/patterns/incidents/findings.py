@@ -15,9 +15,9 @@ class Course(NamedTuple):
     """What a finding's figures show."""
 
     shares: Floats
-    """Of the changed outcome in each slice."""
-    onset: float
-    """In slices."""
+    """Of the changed outcome in each slice. For the whole log, its rate over the mean one."""
+    stretch: tuple[float, float]
+    """The onset and the end, in slices."""
     before: Floats
     """Quantiles of a number."""
     after: Floats
@@ -50,6 +50,10 @@ class Finding(NamedTuple):
     score: float
     """Ten for each grade of harm, and the logarithm of the surprise."""
     course: Course | None
+
+    @property
+    def is_silence(self) -> bool:
+        return (self.kind, self.template, self.after) == ("rate", None, 0)
 
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict() | {"time": time_text(self.time), "until": time_text(self.until)}

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from negent.core.arrays import Array, Ints
+from negent.patterns.induction._counting import number
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -22,13 +21,14 @@ def mixed(*keys: Any) -> Array:
 
 def numbered(keys: Array) -> tuple[Ints, Ints]:
     """Each key's number, in order of first appearance, and where each number first appears."""
-    numbers = np.asarray(pc.dictionary_encode(pa.array(keys)).indices, np.int64)
-    return numbers, np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+    numbers, firsts = number(keys.astype(np.int64))
+    return numbers.astype(np.int64), firsts
 
 
 def places_in(keys: Array, known: Array) -> Ints:
     """Where each key stands in `known`, or -1."""
-    return np.asarray(pc.index_in(pa.array(keys), pa.array(known)).fill_null(-1), np.int64)
+    numbers, firsts = numbered(np.concatenate([known, keys]))
+    return np.where(firsts < len(known), firsts, -1)[numbers[len(known) :]]
 
 
 def largest(groups: Ints, values: Array, size: int, least: float = 0) -> Array:

@@ -18,14 +18,18 @@ _TICKS = 8
 
 
 def timeline(
-    rows: Sequence[tuple[str, str, Floats, float]], starts: Floats, timed: bool, has_sides: bool
+    rows: Sequence[tuple[str, str, Floats, tuple[float, float]]],
+    starts: Floats,
+    timed: bool,
+    has_sides: bool,
 ) -> Figure:
-    """Each finding's title, template, share in each slice and onset. Slices begin at `starts`."""
+    """Each finding's title, template, share in each slice and stretch. Slices begin at `starts`."""
     count, size = max(len(rows), 1), len(starts)
     figure, grid = new_figure(count, height=0.8 + 1.15 * count, sharex=True, squeeze=False)
-    for axes, (title, template, shares, onset) in zip(grid[:, 0], rows, strict=False):
-        colours = np.where(np.arange(size) + 1 > onset, _AFTER, _BEFORE)
-        axes.bar(np.arange(size), np.nan_to_num(shares), 0.9, align="edge", color=colours)
+    for axes, (title, template, shares, (onset, end)) in zip(grid[:, 0], rows, strict=False):
+        slices = np.arange(size)
+        colours = np.where((slices + 1 > onset) & (slices <= end), _AFTER, _BEFORE)
+        axes.bar(slices, np.nan_to_num(shares), 0.9, align="edge", color=colours)
         axes.axvline(onset, color="black", lw=1)
         if has_sides:
             axes.axvspan(0, size / 2, color="#f0f0f0", zorder=0)
@@ -44,7 +48,7 @@ def timeline(
     sides = "; the good side is shaded" * has_sides
     label = f"{'time (UTC)' if timed else 'line'}, in slices of equally many records{sides}"
     last.set(xlim=(0, size or 1), xlabel=label)
-    figure.supylabel("share of changed records", fontsize=9)
+    figure.supylabel("share of records, or of the mean rate", fontsize=9)
     return figure
 
 

@@ -76,7 +76,7 @@ class Incident(Result):
         return [
             Listing("Findings", list(kept), list(zip(*kept.values(), strict=True))),
             Listing("Examples", ["#", "line", "text"], examples),
-            Listing("Suspects", Suspect._fields, suspects),
+            Listing("Suspects" + ", on weak signs" * (not findings), Suspect._fields, suspects),
         ]
 
     def figures(self) -> dict[str, Figure]:

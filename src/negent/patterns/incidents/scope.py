@@ -56,5 +56,5 @@ def episode(log: Timeline, shift: Shift, scope: Scope) -> tuple[int, int, bool]:
     records, sums = records[skipped:], np.cumsum(np.r_[0, gains[skipped:]])
     last = int(np.argmax((sums - np.minimum.accumulate(sums))[1:]))
     first = int(np.argmin(sums[: last + 1]))
-    is_over = (sums[last + 1] - sums[-1]) / shift.dispersion > 2 * log.settings.least_surprise
+    is_over = (sums[last + 1] - sums[-1]) / shift.dispersion > log.settings.least_recovery
     return records[first], records[last] if is_over else log.size - 1, is_over and last > first

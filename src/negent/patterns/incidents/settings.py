@@ -33,6 +33,8 @@ class Settings(BindingSettings):
 
     least_surprise: float = 3.0
     """Log odds of a change, after paying for all tables, at which it is a finding: 20 to 1."""
+    least_recovery: float = 6.0
+    """The evidence for the usual rate after an episode, from which that is over."""
     repeated_looks: float = 3.0
     """Added to that for a live log, which is looked at again and again."""
     live_window: int = 50_000
@@ -53,6 +55,10 @@ class Settings(BindingSettings):
     """Most values of a field of words or whole numbers that are compared one by one."""
     counter_share: float = 0.8
     """A number that rises in this share of its moves is a counter, and is not compared."""
+    longest_session: float = 0.5
+    """An id that lasts over this share of a side, such as a daemon's pid, is no session's."""
+    longest_edge: float = 0.25
+    """The most of a side's end in which steps are left out, as their next may be still to come."""
     clusters: bool = True
     """Whether a session's repeats, or a second's, count as one event."""
     dispersion: tuple[int, ...] = (4, 16)
@@ -85,10 +91,14 @@ class Settings(BindingSettings):
     """The factor by which a value must exceed its share of the changed records to be `where`."""
     nearly_all: float = 0.9
     """A host with this share of the changed records is named, however few they are."""
+    taken_over: float = 0.5
+    """A place that is gone was renamed if new ones have this share of what it had."""
     least_baseline: float = 0.125
     """Share of a log that must precede an onset, to tell what is normal."""
     sampled_records: int = 100_000
     """Records that are kept evenly. Shares of 0.1% are then known to a tenth."""
+    slack: float = 1.5
+    """The factor by which the sample may outgrow that size before it is thinned again."""
     kept_of_each: int = 32
     """So many records of every template, level and value are kept besides, if there is room."""
     delays: bool = True

@@ -55,18 +55,18 @@ def _longest(
     if factors[at] <= chance * np.exp(log.settings.least_surprise):
         return
     surprise, length = float(np.log(factors[at] / chance)), pauses[0, known - 1 + at]
-    last, next = records[known - 1 + at : known + 1 + at].tolist()
-    began = log.clock[next] - length  # the time between two sides is no pause
-    is_over = not where or next < log.size - 1
-    counts = np.bincount(log.slice[records], log.weight[records], SLICES)
-    shares = counts / np.maximum(np.diff(log.passed) if not where else 1, 1e-9)
+    last, later = records[known - 1 + at : known + 1 + at].tolist()
+    began = log.clock[later] - length  # the time between two sides is no pause
+    is_over = not where or later < log.size - 1
+    own, every = (np.bincount(log.slice[at], log.weight[at], SLICES) for at in (records, ...))
+    shares = own / every.clip(1) if where else log.rates
     yield Finding(
         "rate", f"silent for {_spelled(length)}, against {_spelled(usual[0, at])} at most",
         "", None, None, round(float(log.weight[records[: known + at]].sum())), 0, where,
-        float(began), float(log.clock[next]) if is_over else np.nan,
+        float(began), float(log.clock[later]) if is_over else np.nan,
         log.files[log.records.file[last]], int(log.records.line[last]), log.example(last), 0,
         round(surprise, 2), round(score_of(ODD, surprise), 2),
-        Course(shares, log.position(last), np.zeros(0), np.zeros(0)),
+        Course(shares, (log.position(last), log.position(later)), np.zeros(0), np.zeros(0)),
     )  # fmt: skip
 
 

@@ -129,6 +129,12 @@ class Timeline:
         passed = np.cumsum(np.r_[0, np.maximum(seconds, least)])
         return np.asarray(passed * 1000 * self.weight.sum() / passed[-1])
 
+    @property
+    def rates(self) -> Floats:
+        """The records a second in each slice, over those of the whole log."""
+        counts, times = np.bincount(self.slice, self.weight, SLICES), np.diff(self.passed)
+        return np.asarray(counts / counts.sum() / np.where(times, times / times.sum(), np.nan))
+
     @cached_property
     def tick(self) -> float:
         """What is added to each delay to judge its size: a second on a coarse clock."""
@@ -147,7 +153,8 @@ class Timeline:
         follows = np.full(self.size, -1)
         follows[earlier] = later
         pause = np.quantile(self.clock[later] - self.clock[earlier], self.settings.usual_pauses)
-        members = members[self._left[members] > np.minimum(pause, self._span[members] / 4)]
+        edge = self.settings.longest_edge
+        members = members[self._left[members] > np.minimum(pause, self._span[members] * edge)]
         return members, follows[members]
 
     def _add_sources(self) -> None:
@@ -161,11 +168,12 @@ class Timeline:
             self.cells = Cells(*map(np.append, self.cells, more))
 
     def _short_sessions(self) -> Ints:
-        """An id that lasts most of a side, such as a daemon's pid or a null, is no session's."""
+        """Each record's session, or -1."""
         sessions = numbered(mixed(self.records.session, self.records.side))[0]
         last = largest(sessions, self.clock, self.size, -np.inf)
         lives = (last + largest(sessions, -self.clock, self.size, -np.inf))[sessions]
-        return np.where((self.records.session > 0) & (lives <= self._span / 2), sessions, -1)
+        is_short = lives <= self._span * self.settings.longest_session
+        return np.where((self.records.session > 0) & is_short, sessions, -1)
 
 
 def _spans_time(times: Floats) -> bool:
