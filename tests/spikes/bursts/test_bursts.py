@@ -8,7 +8,7 @@ from benchmarks.spikes._scoring import retina, span_f1
 from negent import InputError
 from negent.core.figures import png
 from negent.spikes import bursts, read
-from negent.spikes._bursts.coactivity import Coactivity, coactivity
+from negent.spikes._bursts.coactivity import Coactivity, active_units, coactivity
 from negent.spikes.datasets import calcium_traces
 
 
@@ -26,6 +26,9 @@ def test_coactivity_against_a_dense_loop(reach):
         active[:, at] = dense[:, max(at - reach, low) : min(at + reach + 1, high)].any(axis=1)
     expected = -np.log(np.where(active.any(axis=1), active.mean(axis=1), 1)) @ active
     np.testing.assert_allclose(coactivity(binned, reach).surprise, expected, atol=1e-8)
+    runs = np.array([(0, 3), (3, 4), (40 + reach, 50), (50, 70), (108, 110)])
+    sizes = [dense[:, first:stop].any(axis=1).sum() for first, stop in runs]
+    assert active_units(binned, runs).tolist() == sizes
 
 
 def test_the_bound_holds_and_is_close():

@@ -9,7 +9,12 @@ from benchmarks.spikes._recordings import in_trials
 from negent import InputError
 from negent.core.figures import png
 from negent.spikes import read, sequences
-from negent.spikes._sequences.decoding import left_out_likelihoods, likeness_p, preference_p
+from negent.spikes._sequences.decoding import (
+    embedding,
+    left_out_likelihoods,
+    likeness_p,
+    preference_p,
+)
 from negent.spikes._sequences.settings import Settings
 from negent.spikes.datasets import calcium_traces, choice_trials
 
@@ -123,7 +128,7 @@ def test_selectivity_is_uniform_with_no_preference():
     generator, settings, codes = np.random.default_rng(0), Settings(shuffles=99), np.arange(20) % 3
     noise = generator.random((150, 20, 3, 10))
     for ps in (
-        [likeness_p(each, codes == 0, seed, settings) for seed, each in enumerate(noise)],
+        [likeness_p(embedding(x), codes == 0, seed, settings) for seed, x in enumerate(noise)],
         [preference_p(each[:, 0, 0], codes, seed, settings) for seed, each in enumerate(noise)],
     ):
         assert kstest(ps, "uniform").pvalue > 0.01
@@ -135,6 +140,18 @@ def test_selectivity_is_uniform_with_no_preference():
 def test_labels_that_form_no_groups_are_refused(made, condition, cause):
     with pytest.raises(InputError, match=cause):
         sequences(made.recording, epochs=made.trials, condition=condition)
+
+
+def test_a_slip_of_spelling_is_no_condition(made, caplog):
+    caplog.set_level("INFO", "negent")
+    labels = made.trials.choice.replace("left", "cöté").tolist()
+    slips = {"cöté": "Co\u0308te\u0301 ", "right": "RIGHT"}
+    for usual, slip in slips.items():
+        labels[labels.index(usual)] = slip
+    labels[-1] = "right."
+    result = sequences(made.recording, duration=2, epochs=made.trials, condition=labels)
+    assert set(result.trials.conditions) == {"cöté", "right", "right."}
+    assert "one trial cannot be decoded: 'right.'" in caplog.text
 
 
 def test_the_four_routes_of_the_maze(data):

@@ -1,6 +1,7 @@
 """`bursts`: from a recording to the stretches in which its units fire together."""
 
 import math
+from itertools import compress
 from typing import Unpack
 
 import numpy as np
@@ -125,7 +126,7 @@ def _described(recording: Recording, best: Scan, group: Group, settings: Setting
         Burst(
             start=float(times[first]),
             stop=float(times[stop - 1] + (recording.bin_width or 0)),
-            members=tuple(recording.units[row] for row in np.unique(rows[first:stop])),
+            members=tuple(compress(recording.units, np.bincount(rows[first:stop]).tolist())),
             spikes=int(counts[first:stop].sum()),
             strength=float(strength),
             group=group,

@@ -71,9 +71,9 @@ def coactivity(binned: Binned, reach: int) -> Coactivity:
     return Coactivity(np.cumsum(changes[:-1], dtype=np.float64), chances, segments)
 
 
-def active_units(binned: Binned, runs: Ints) -> tuple[Ints, Ints]:
-    """The position of a run and the row of a unit, for each unit that fires in each run."""
-    borders = runs.ravel().searchsorted(binned.bins, "right")
-    inside = borders % 2 == 1
-    pairs = np.unique(borders[inside] // 2 * binned.unit_count + binned.rows()[inside])
-    return np.divmod(pairs, binned.unit_count)
+def active_units(binned: Binned, runs: Ints) -> Ints:
+    """The number of units that fire in each run."""
+    borders = np.bincount(runs.ravel(), minlength=binned.length + 1).cumsum()[binned.bins]
+    is_first = np.diff(borders, prepend=-1) != 0  # of a unit's entries between two borders
+    is_first[binned.offsets[:-1][np.diff(binned.offsets) > 0]] = True
+    return np.bincount(borders[is_first], minlength=2 * len(runs) + 1)[1::2]

@@ -25,7 +25,7 @@ def scan(binned: Binned, reach: int, min_units: int, settings: Settings) -> Scan
     activity, window = coactivity(binned, reach), 2 * reach + 1
     runs = activity.runs(activity.mean + settings.edge * activity.spread)
     nats = activity.nats(activity.peaks(runs)) - np.log(binned.length / window)
-    sizes = np.bincount(active_units(binned, runs)[0], minlength=len(runs))
+    sizes = active_units(binned, runs)
     ranked = np.sort(nats[sizes >= min_units])[::-1]
     simes = ranked + np.log(np.arange(1, len(ranked) + 1))
     passing = ranked[(simes >= -np.log(settings.false_rate)) & (simes >= settings.surest).any()]

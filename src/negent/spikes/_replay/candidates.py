@@ -25,8 +25,7 @@ def candidates(members: Recording, settings: Settings) -> Floats:
     padding = round(settings.padding / width)
     runs = activity.runs(activity.mean + edge * activity.spread)
     runs = runs[activity.peaks(runs) > activity.mean + peak * activity.spread]
-    sizes = np.bincount(active_units(binned, runs)[0], minlength=len(runs))
-    runs = runs[sizes >= settings.fewest_units]
+    runs = runs[active_units(binned, runs) >= settings.fewest_units]
     epoch = binned.segments.searchsorted(runs[:, :1], "right")
     padded = runs + np.array([-padding, padding])
     runs = padded.clip(binned.segments[epoch - 1], binned.segments[epoch])

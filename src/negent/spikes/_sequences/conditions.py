@@ -8,6 +8,7 @@ import numpy as np
 
 from negent.core.arrays import Floats, Ints
 from negent.core.errors import InputError
+from negent.core.progress import note
 from negent.spikes._sequences.decoding import (
     guesses_from_events,
     is_better,
@@ -54,6 +55,10 @@ def check_trials(recording: Recording, trials: Trials) -> None:
             f"{count:,} trials x {len(recording.units):,} units is past the limit of "
             f"{MAX_TRIAL_CELLS:,}"
         )
+    if lone := list(compress(trials.conditions, np.bincount(trials.codes) == 1)):
+        note(f"A condition with one trial cannot be decoded: {', '.join(map(repr, lone[:5]))}.")
+    if len({name.casefold() for name in trials.conditions}) < kinds:
+        note("Conditions that differ only in letter case are kept apart.")
 
 
 def fit_trials(

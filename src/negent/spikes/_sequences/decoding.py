@@ -100,13 +100,19 @@ def preference_p(values: Floats, codes: Ints, seed: int, settings: Settings) -> 
     return _rank(float(statistic(codes[None])[0]), nulls)
 
 
-def likeness_p(counts: Floats, chosen: Bools, seed: int, settings: Settings) -> float:
-    """The p that each chosen trial matches the template of the other chosen ones so well."""
+def embedding(counts: Floats) -> Floats:
+    """Each trial as a point, such that the product of two says how alike they are."""
     points = counts.reshape(len(counts), -1).astype(np.float32)
     points /= np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9)
     points -= points.mean(axis=0)
-    if points.shape[1] > len(points):  # the same products, in fewer dimensions
-        points = np.transpose(np.linalg.qr(points.T, "r"))
+    if points.shape[1] <= len(points):
+        return np.asarray(points)
+    squares, axes = np.linalg.eigh(points @ points.T)  # the same products, in fewer dimensions
+    return np.asarray(axes * np.sqrt(squares.clip(0)))
+
+
+def likeness_p(points: Floats, chosen: Bools, seed: int, settings: Settings) -> float:
+    """The p that the chosen trials, as the points of `embedding`, are so alike."""
     selves = np.square(points).sum(axis=1)
 
     def statistic(labels: Ints) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from negent.core.arrays import Array, Floats, Ints
 from negent.spikes._sequences._templates import Events, middle_lag
 from negent.spikes._sequences.activity import UNWARPED, WARPS
-from negent.spikes._sequences.decoding import Phases, likeness_p, phases
+from negent.spikes._sequences.decoding import Phases, embedding, likeness_p, phases
 from negent.spikes._sequences.em import Fit, template_of, warp_costs_of
 from negent.spikes._sequences.evidence import weigh
 from negent.spikes._sequences.findings import Findings, bank_of, sequence_of
@@ -53,7 +53,8 @@ def trial_sequences(
 
     keys: list[tuple[int, ...]] = [(code,) for code in range(tries)]
     fits = {key: fit for key in keys if is_kept((fit := fitted(key))[1])}
-    ps = {key: likeness_p(counts, trials.codes == key[0], request.seed, settings) for key in fits}
+    points = embedding(counts) if fits else counts
+    ps = {key: likeness_p(points, trials.codes == key[0], request.seed, settings) for key in fits}
     # Conditions that cannot be told apart share one sequence.
     if len(alike := [key for key in fits if ps[key] > LEVEL]) > 1:
         shared = sum(alike, ())

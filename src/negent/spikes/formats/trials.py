@@ -1,6 +1,8 @@
 """Tables of epochs or trials: a start, a stop and perhaps a condition."""
 
 import os
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -87,7 +89,7 @@ def _trial_table(recording: Recording, epochs: Any, encoding: str | None) -> Tab
 
 
 def _trials(table: Table, labels: list[str], column: int | str | None) -> Trials:
-    labels = [label.strip() for label in labels]
+    labels = _respelled([label.strip() for label in labels])
     if "" in labels:
         raise table.error("the condition is missing", labels.index(""), column)
     spans = _spans(table)
@@ -95,6 +97,14 @@ def _trials(table: Table, labels: list[str], column: int | str | None) -> Trials
     if (overlaps := spans[order[1:], 0] < spans[order[:-1], 1]).any():
         raise table.error("this trial overlaps the one before", int(order[1:][overlaps][0]))
     return Trials.labelled(spans[order], order, [labels[row] for row in order])
+
+
+def _respelled(labels: list[str]) -> list[str]:
+    """A label that occurs once, and differs from a commoner one only in case, is that one."""
+    labels = [unicodedata.normalize("NFC", label) for label in labels]
+    counts = Counter(labels)
+    usual = {label.casefold(): label for label, count in counts.most_common()[::-1] if count > 1}
+    return [label if counts[label] > 1 else usual.get(label.casefold(), label) for label in labels]
 
 
 def _spans(table: Table) -> Floats:
