@@ -137,18 +137,22 @@ def in_trials(plan, seed, *, trials=60, delay=2.0, span=0.4, gain=0.8):
     return read(dict(enumerate(trains)), start=0, stop=4 * trials), table
 
 
-def with_replay(rest, orders, seed, *, count=60, participation=0.7):
+def with_replay(rest, orders, seed, *, count=60, participation=0.7, spans=(0.1, 0.5)):
     """Real rest with compressed sequences added at random times, and as many other events.
 
-    `orders` holds each sequence's units and lags. A replay lasts 0.1 to 0.5 s, and lies somewhere
+    `orders` holds each sequence's units and lags. A replay lasts within `spans`, and lies
     in an event that is up to 0.2 s longer. Gives the recording and a table of the events.
     """
     generator, trains = np.random.default_rng(seed), {u: rest.train(u) for u in rest.units}
-    slots = generator.choice(np.arange(rest.start + 1, rest.stop - 2, 1.5), 2 * count, False)
+    slots = np.arange(rest.start + 1, rest.stop - 2, 3 * spans[1])
+    slots = generator.choice(slots, 2 * count, False)
     rows = []
     for at, start in enumerate(slots):
         sequence, way = generator.integers(len(orders)), generator.choice([1, -1])
-        (units, lags), span = orders[sequence], 0.1 * 5 ** generator.random()
+        (units, lags), span = (
+            orders[sequence],
+            spans[0] * (spans[1] / spans[0]) ** generator.random(),
+        )
         places = (way * lags - np.min(way * lags)) / np.ptp(lags)
         places = places if at < count else generator.permutation(places)
         before, after = generator.uniform(0.02, 0.1, 2)

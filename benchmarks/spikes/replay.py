@@ -84,6 +84,10 @@ def planted(data):
         settings = replace(Settings(), **changes)
         scores = [line_fit(recording, laps.model, truth, settings) for recording, truth in cases]
         rows.append([name, *np.mean(scores, axis=0).tolist()])
+    slow = with_replay(rest, orders, SEEDS[0], spans=(0.5, 1.5))
+    rows.append(
+        ["negent, 0.5 to 1.5 s", *map(float, line_fit(slow[0], laps.model, slow[1], Settings()))]
+    )
     for name, summary in (("first spikes", lambda own: own[:1]), ("all spikes", list)):
         scores = [rank_correlation(each, orders, truth, summary) for each, truth in cases]
         rows.append([f"rank correlation of {name}", *np.mean(scores, axis=0).tolist(), *[None] * 3])
@@ -91,7 +95,8 @@ def planted(data):
     method = f"""The linear track's two sequences, compressed to 0.1 to 0.5 s, are added to its real
     rest 180 times; a member takes part with a chance of 0.7, by a burst. As many events have the
     lags shuffled. Found means significant, with the right sequence and direction. Without events,
-    false is the share of the other candidates that are significant. The settings were chosen on the
-    W-maze's rest. The rest itself gives {real.value.summary()}, in {real.cpu_seconds:.1f} CPU s."""
+    false is the share of the other candidates that are significant, so it counts any real replay.
+    The line's settings were chosen on the W-maze's rest, and the candidates' on this one, with
+    other seeds. The rest itself gives {real.value.summary()}, in {real.cpu_seconds:.1f} CPU s."""
     columns = ["method", "found", "false", "speed error", "found, no events", "false, no events"]
     return Section("Replay: planted on real rest", method, columns, rows)

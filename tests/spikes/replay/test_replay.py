@@ -104,6 +104,7 @@ def test_wells_have_their_own_events():
         [0, "A1", True],
         [1, "B1", True],
     ]
+    assert [each.group for each in replay(rest, model, by="none", stop=20).events] == [None]
 
 
 def test_an_interrupt_keeps_the_events_so_far(learned, planted):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from negent.cli.output import DEFAULT_OUTPUT, Output
-from negent.cli.spikes._reading import DEFAULT_READING, Reading
+from negent.cli.spikes._reading import DEFAULT_READING, By, Reading
 
 
 def command(
@@ -12,6 +12,7 @@ def command(
     *,
     model: Path,
     events: Path | None = None,
+    by: By = None,
     seed: int = 0,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
@@ -33,5 +34,7 @@ def command(
     from negent.spikes import replay
 
     with output.working(inputs=[*reading.inputs(file), model, events]) as progress:
-        result = replay(file, model, events, seed=seed, progress=progress, **reading.options())
+        result = replay(
+            file, model, events, by=by, seed=seed, progress=progress, **reading.options()
+        )
     output.emit(result)

@@ -30,6 +30,7 @@ def replay(
     model: SequenceModel | PathLike,
     events: Any = None,
     *,
+    by: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
     **reading: Unpack[ReadOptions],
@@ -45,6 +46,8 @@ def replay(
     events
         The candidates, such as ripples, in any form that `epochs` takes. By default, the
         bursts of the sequences' members.
+    by
+        Take each value of this column of the units by itself. Wells are kept apart unasked.
 
     Returns
     -------
@@ -76,7 +79,7 @@ def replay(
         spans = read_events(recording, events, reading.get("encoding"))
         if len(spans) > MAX_EVENTS:
             raise InputError(f"{len(spans):,} events are past the limit of {MAX_EVENTS:,}")
-    return find(recording, model, Settings(), spans, seed, progress)
+    return find(recording, model, Settings(), spans, seed, by, progress)
 
 
 def find(
@@ -85,9 +88,10 @@ def find(
     settings: Settings,
     spans: Floats | None = None,
     seed: int = 0,
+    by: str | None = None,
     progress: Progress = silent,
 ) -> Replay:
-    """For each well: take or find the candidates, and fit and test a line in each."""
+    """For each group: take or find the candidates, and fit and test a line in each."""
     if not model.members.any():
         raise InputError("the model holds no sequence")
     check_units(model.merged, recording)
@@ -97,7 +101,7 @@ def find(
     lags[:, ours] = model.merged.peaks[:, theirs] * model.bin_width
     found: list[ReplayEvent] = []
     try:
-        for group, part in split(recording).items():
+        for group, part in split(recording, by).items():
             own = lags[:, recording.rows(part.units)]
             for event in _events(part, own, group, spans, seed, settings, progress):
                 found.append(event)

@@ -10,11 +10,11 @@ class Settings:
     # Candidates, if no events are given
     bin_width: float = 0.01
     """Seconds, unless the recording's frames are longer."""
-    reach: float = 0.1
+    reach: float = 0.15
     """Seconds on each side within which members count as active together."""
     levels: tuple[float, float] = (0.5, 1.5)
     """Standard deviations of coactivity at a candidate's edges, and at its peak."""
-    padding: float = 0.05
+    padding: float = 0.25
     """Seconds added at each end. A tight event would cut a slow replay."""
     fewest_units: int = 4
     """Active members of a candidate. Fewer have too few orders for p to reach 0.05."""
