@@ -78,7 +78,7 @@ class Prover:
         self._order_debt -= budget
         if variables > _MAX_ORDERED_VARIABLES or best.work < self.settings.order_work * variables:
             return
-        if variables > self.settings.at_once[0] and best.is_random_glass:
+        if best.is_large_random_glass:
             return
         while self._order_debt < 0 and self._tries < tries:
             order = next(self._orders, None)
@@ -125,7 +125,8 @@ class Prover:
             if status == _branch_and_bound.FOUND:
                 yield best.score(search.decision.copy())
             best.raise_bound(search.bound)
-            shallowest = min(shallowest, search.depth)
+            if search.backtracked:
+                shallowest = min(shallowest, search.depth)
             yield None
         gap, (small, searched, tiny) = self._cutoff - relaxation.bound, settings.proof_gaps
         closing = search.possible and search.bound - search.root > searched * gap
@@ -158,6 +159,10 @@ class Branching:
     @property
     def depth(self) -> int:
         return int(self._place[0])
+
+    @property
+    def backtracked(self) -> bool:
+        return bool(self._space.failures.any())
 
     @property
     def bound(self) -> float:

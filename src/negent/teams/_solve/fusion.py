@@ -71,11 +71,15 @@ class Incumbent:
 
     @cached_property
     def is_random_glass(self) -> bool:
-        """Whether it is a spin glass with few short loops, and so too wide to fuse or eliminate."""
+        """Whether it is a spin glass with few short loops, whose islands are too wide to fuse."""
         size, loops = self.settings.tree_like
         return (
             self.landscape.is_spin_glass and loopiness(self.lowered.graph, size, self.rng) < loops
         )
+
+    @property
+    def is_large_random_glass(self) -> bool:
+        return len(self.decision) > self.settings.large_glass[0] and self.is_random_glass
 
     def score(self, decision: Ints32) -> Scored:
         self.work += self._scoring_work

@@ -102,6 +102,8 @@ class Pace:
 
 def trials_over(best: Incumbent) -> bool:
     """Whether the short runs have had their share, and the horizon is still ahead."""
+    if best.is_large_random_glass and best.settings.trial_share < 1:
+        return best.settings.large_glass[1] <= best.work < (best.horizon or math.inf)
     return best.settings.trial_share * best.horizon <= best.work < best.horizon
 
 

@@ -160,7 +160,8 @@ class PortfolioWorker:
         if not best.feasible:
             self._improvers[-1].weight = settings.improver_weights[0]
         if self._chosen is not None:
-            self._chosen.weight = settings.commitment * settings.rank_weights[0]
+            factor = settings.large_glass[2] if best.is_large_random_glass else settings.commitment
+            self._chosen.weight = factor * settings.rank_weights[0]
 
     def _commit(self) -> None:
         """After the trials, one heuristic may get most of the work until the horizon.

@@ -48,6 +48,8 @@ class Settings(RowSettings):
     """Factor on the work of the heuristic that wins those trials, and of a proof that is near."""
     tree_like: tuple[int, float] = (400, 0.08)
     """Size of a neighbourhood, and its `loopiness` below which one long run beats fused ones."""
+    large_glass: tuple[int, float, float] = (2000, 2e7, 20.0)
+    """Variables past which only that run pays on such a glass; its trials' work; its commitment."""
     most_sweeps: Pair = (5, 1e5)
     """Sweeps past which restarts do better: for each variable squared, and at most."""
     hurried_stride: float = 0.05
