@@ -1,5 +1,6 @@
 """CP-SAT on one worker: hand-written models for planners, and any problem of tables."""
 
+import threading
 import time
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ PRECISION = 10**6
 
 
 class Run(NamedTuple):
-    """`trace` holds (seconds, cost), without the time to build the model."""
+    """`trace` holds (CPU seconds, cost), without the time to build the model."""
 
     trace: list
     bound: float
@@ -27,20 +28,31 @@ class Run(NamedTuple):
 class _Tracer(cp_model.CpSolverSolutionCallback):
     def __init__(self, score):
         super().__init__()
-        self.score, self.trace, self.began = score, [], time.perf_counter()
+        self.score, self.trace, self.began = score, [], time.process_time()
 
     def on_solution_callback(self):
-        self.trace.append((time.perf_counter() - self.began, self.score(self)))
+        self.trace.append((time.process_time() - self.began, self.score(self)))
 
 
 def run(model, seconds, linearization=2, score=lambda solver: round(solver.objective_value)):
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     solver.parameters.linearization_level = linearization
-    solver.parameters.max_time_in_seconds = seconds
-    tracer = _Tracer(score)
-    proved = solver.solve(model, tracer) == cp_model.OPTIMAL
-    return Run(tracer.trace, solver.best_objective_bound, solver.wall_time if proved else None)
+    tracer, done = _Tracer(score), threading.Event()
+
+    def stop_in_time():
+        """Its own limit is wall time, which on a busy machine would leave it less of a core."""
+        while not done.wait(0.02):
+            if time.process_time() - tracer.began > seconds:
+                solver.stop_search()
+
+    threading.Thread(target=stop_in_time, daemon=True).start()
+    try:
+        proved = solver.solve(model, tracer) == cp_model.OPTIMAL
+    finally:
+        done.set()
+    spent = time.process_time() - tracer.began
+    return Run(tracer.trace, solver.best_objective_bound, spent if proved else None)
 
 
 def _one_hot(model, shape):

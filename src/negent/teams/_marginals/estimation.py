@@ -147,7 +147,7 @@ def _loopy(graph: Graph, beta: float, settings: Settings) -> tuple[Floats, float
     messages = SumProduct(graph, beta)
     (entries, fewest, most), (tolerance, usable) = settings.loopy_work, settings.loopy_changes
     sweeps = min(max(int(entries / (1 + table_sizes(graph).sum())), fewest), most)
-    if sweeps * messages.sweep_work > settings.loopy_limit:
+    if (sweeps := min(sweeps, int(settings.loopy_limit / (1 + messages.sweep_work)))) < fewest:
         return None
     settle(messages, sweeps, settings.loopy_damping, tolerance)
     before = messages.beliefs()

@@ -20,7 +20,7 @@ class Settings(TemperingSettings):
     loopy_work: tuple[int, int, int] = (2**27, 20, 300)
     """Table entries for loopy beliefs to visit, within a least and most of sweeps."""
     loopy_limit: float = 2e9
-    """Nanoseconds past which those sweeps are left out, since they cannot be cut short."""
+    """Nanoseconds that those sweeps may take. They do not heed the clock, so that runs repeat."""
     loopy_damping: float = 0.2
     """Their damping: light, since those that need more are seldom right."""
     loopy_changes: tuple[float, float] = (1e-6, 1e-4)

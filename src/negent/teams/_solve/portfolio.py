@@ -72,7 +72,7 @@ class PortfolioWorker:
         self._long = _Runner(annealing.long_anneals(best), settings.long_share[kind])
         fresh = [_Runner(annealing.short_anneals(best), settings.short_share, -lead), self._long]
         if kind:
-            fresh.append(_Runner(annealing.priced_anneals(best), settings.priced_share))
+            fresh.append(_Runner(annealing.priced_anneals(best), settings.priced_share, wait))
         else:
             fresh.append(_Runner(perturb_and_map.belief_draws(best), settings.belief_share, wait))
         # These end at once on a problem that lacks their structure.

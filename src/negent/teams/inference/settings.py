@@ -35,8 +35,8 @@ class TemperingSettings(MoveSettings):
     """Entries of a message in small blocks, which are quick, and in large ones, which mix."""
     blocks: tuple[int, int] = (32, 2**20)
     """Most random blocks of one kind, and most entries in them: variety, for a short set-up."""
-    large_blocks: int = 2**23
-    """Entries of all tables up to which large blocks repay their set-up within a usual run."""
+    large_blocks: int = 2**22
+    """Entries of all tables and messages up to which large blocks pay within a usual run."""
     doubt_sweeps: tuple[int, float] = (20, 0.3)
     """Sweeps and damping of the rough loopy beliefs that say which variables are in doubt."""
     doubt_chance: tuple[float, float] = (0.2, 5.0)

@@ -31,7 +31,8 @@ class SumProduct:
         self._joint = np.empty(
             int(max(table_sizes(graph).max(initial=0), 4 * graph.size.max(initial=0)))
         )
-        self.sweep_work = (1 if self._linear else 8) * float(table_sizes(graph).sum())
+        entries, messages = float(table_sizes(graph).sum()), float(graph.message_start[-1])
+        self.sweep_work = entries + 3 * messages if self._linear else 8 * entries + 60 * messages
         if self._linear:
             self._weights = graph._replace(table=np.exp(-graph.table))
             sizes = graph.size[graph.scope]

@@ -54,7 +54,7 @@ class Target:
         of, since holding a variable at its usual value hinders the others least."""
         settings, kinds = self.settings, []
         (small, large), (least, slope) = settings.block_limits, settings.doubt_chance
-        if table_sizes(self.graph).sum() <= settings.large_blocks:
+        if table_sizes(self.graph).sum() + large * len(self.graph.size) <= settings.large_blocks:
             messages = SumProduct(self.lowered.graph, self.beta)
             messages.sweep(*settings.doubt_sweeps)
             doubt = 1 - np.maximum.reduceat(messages.beliefs(), self.graph.first[:-1])
