@@ -313,7 +313,7 @@ class _Learner:
         _signals.discriminate(channel, _state(), table, rows, errors, signal)
         channel["offset"][view] = usual = signal.mean()
         found = calibration.limits(signal - usual, self.count, settings)[3, 0]
-        unseen = max(usual, 1) * settings.discriminator_rows / len(signal)
+        unseen = max(usual, 1) * np.sqrt(settings.discriminator_rows / len(signal))
         channel["limit"][view, 3, 0] = found + unseen
 
     def _keep(self, which: int, fit: Fit) -> None:

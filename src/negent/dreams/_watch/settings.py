@@ -70,8 +70,8 @@ class Settings:
     """The samples in which the discriminator looks for errors that depend on their context."""
     tight: float = 0.3
     """It needs a relation that leaves under this share of the variance. A loose one is no law."""
-    discriminator_rows: int = 1200
-    """Its limit gets this many usual scores over the normal samples, which its whitening saw."""
+    discriminator_rows: int = 2900
+    """Its limit gets one more usual score at so many samples, for the error of its whitening."""
     frozen: float = 2.0
     repeats: int = 8
     """A run of one value may go `frozen` times as far as other signals, and at least this far."""
