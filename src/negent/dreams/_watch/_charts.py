@@ -46,21 +46,23 @@ def chart(
             if not holding:
                 reference += max(gain, 1 / (count + 1)) * min(max(moved, -most), most)
         value = value if value == value else 0.0
-        wander = max(walk * math.sqrt(rows), trend * rows) if walk or trend else 0.0
-        top, lasting, slack = 0.0, 0.0, leverage * steps[i]
-        for w in range(len(WINDOWS)):
-            total = sums[w] + value - ring[(count - _LENGTHS[w]) & _RING] if w else value
-            sums[w], down, size = total, np.uint8(total < 0), abs(total) * _SHARES[w]
-            peaks[w, down] = max(peaks[w, down], size)
-            room = max(limits[w, down], wander) + slack
-            ratio = rule.sensitivity * (size - habits[w, down]) / room
-            if ratio > 1 and judged[i]:
-                reference -= 0.0 if holding else rule.give_back * gain * total
-                holding = min(holding, w + 1) if holding else w + 1
-                side = int(down) if ratio > top else side
-            top, lasting = max(top, ratio), max(lasting, ratio if w < holding else 0.0)
-            if not averaged:
-                break
+        top = lasting = 0.0
+        if averaged or value or holding:  # a count or a distance is mostly 0
+            wander = max(walk * math.sqrt(rows), trend * rows) if walk or trend else 0.0
+            slack = leverage * steps[i]
+            for w in range(len(WINDOWS)):
+                total = sums[w] + value - ring[(count - _LENGTHS[w]) & _RING] if w else value
+                sums[w], down, size = total, np.uint8(total < 0), abs(total) * _SHARES[w]
+                peaks[w, down] = max(peaks[w, down], size)
+                room = max(limits[w, down], wander) + slack
+                ratio = rule.sensitivity * (size - habits[w, down]) / room
+                if ratio > 1 and judged[i]:
+                    reference -= 0.0 if holding else rule.give_back * gain * total
+                    holding = min(holding, w + 1) if holding else w + 1
+                    side = int(down) if ratio > top else side
+                top, lasting = max(top, ratio), max(lasting, ratio if w < holding else 0.0)
+                if not averaged:
+                    break
         ring[count & _RING] = value
         count, due = count + 1, due - 1
         ratios[0, i] = max(ratios[0, i], top)
