@@ -28,7 +28,6 @@ WITHOUT = {
     "a prior for each family": {"by_family": False},
     "the longest delay of each place": {"waits": False},
     "episodes in the second log": {"episodes": False},
-    "silences": {"silences": False},
     "delays of hops": {"delays": False},
 }
 _PIECES, _REAL_LINES = 20, 3000

@@ -142,11 +142,11 @@ def _values(log: Timeline) -> Iterator[Tables]:
     at = np.flatnonzero(is_told & (typed("status", "word") | is_amount))
     values, firsts = numbered(mixed(context[at], cells.code[at]))
     is_few = np.bincount(context[at[firsts]])[context[at]] <= settings.few_values
-    harm = np.array([_value_harm(log, cell) for cell in at[firsts].tolist()], int)[values]
+    texts = [*map(log.text, at[firsts].tolist())]
+    harm = _value_harms(texts, cells.number[at[firsts]], typed("status")[at[firsts]])[values]
     is_code = (harm > HARMLESS) | (is_few & ~is_amount[at])
     kept = typed("status")[at] | (largest(context[at], is_code, len(context))[context[at]])
     # A mask stands for many values, and a stack trace is compared as an exception.
-    texts = map(log.text, at[firsts].tolist())
     kept &= np.array([MASK not in text and "\n" not in text for text in texts], bool)[values]
     at, harm = at[kept], harm[kept]
     yield Tables(
@@ -170,12 +170,10 @@ def _values(log: Timeline) -> Iterator[Tables]:
             )  # fmt: skip
 
 
-def _value_harm(log: Timeline, cell: int) -> int:
-    number, type = log.cells.number[cell], log.columns[log.cells.column[cell]].type
-    if np.isnan(number):
-        text = log.text(cell)
-        return FAILURE * bool(_FAILED.search(text) or (type == "status" and text[:1] == "E"))
-    return int(_status_harm(number)) if type == "status" else HARMLESS
+def _value_harms(texts: list[str], numbers: Floats, is_status: Bools) -> Ints:
+    fails = np.array([bool(_FAILED.search(text)) for text in texts], bool)
+    fails |= is_status & np.array([text[:1] == "E" for text in texts], bool)
+    return np.where(np.isnan(numbers), FAILURE * fails, is_status * _status_harm(numbers))
 
 
 def _is_counter(log: Timeline, context: Ints, at: Ints) -> Bools:
