@@ -121,7 +121,8 @@ def loads(data):
     ours, seconds = _solved(plans.assignment(rng.integers(1000, size=(1000, 1000))))
     rows.append(["assignment, 1,000 x 1,000", _marked(ours.cost, ours.optimal), seconds, "not run"])
     method = f"""The heaviest load, then the sum of squared loads, on generated cases. One thread;
-        `solve` has {SECONDS // 2} CPU seconds, and CP-SAT as many for each priority. * is proved."""
+        `solve` has {SECONDS // 2} CPU seconds, and CP-SAT as many for each priority. * is
+        proved."""
     return Section("Fair loads", method, ["problem", "`solve`", "CPU s", "CP-SAT"], rows)
 
 

@@ -25,9 +25,9 @@ _LOWEST = 2.0**16
 class Horizon:
     """`opening` is each worker's work before the horizon is set."""
 
-    def __init__(self, limits: Limits, clock: Clock, size: int, settings: Settings) -> None:
+    def __init__(self, limits: Limits, clock: Clock, opening: int, settings: Settings) -> None:
         self._limits, self._clock, self._settings = limits, clock, settings
-        self.opening = max(settings.opening, size)
+        self.opening = max(settings.opening, opening)
         self._level: int | None = None
         self._in_use = False
         self._pace = [(0, 0.0)]
@@ -102,8 +102,6 @@ class Pace:
 
 def trials_over(best: Incumbent) -> bool:
     """Whether the short runs have had their share, and the horizon is still ahead."""
-    if best.is_large_random_glass and best.settings.trial_share < 1:
-        return best.settings.large_glass[1] <= best.work < (best.horizon or math.inf)
     return best.settings.trial_share * best.horizon <= best.work < best.horizon
 
 

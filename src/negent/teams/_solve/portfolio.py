@@ -68,7 +68,8 @@ class PortfolioWorker:
         self.best = best = Incumbent(task.landscape, task.goal, task.start, rng, settings)
         kind = int(best.lowered.rows is not None)
         wait = max(float(table_sizes(best.lowered.graph).sum()) - settings.longest_sweep, 0.0)
-        lead = settings.head_start[1] * edges * (len(task.start) >= settings.head_start[0])
+        fuses = len(task.start) >= settings.head_start[0] and not best.is_random_glass
+        lead = settings.head_start[1] * edges * fuses
         self._long = _Runner(annealing.long_anneals(best), settings.long_share[kind])
         fresh = [_Runner(annealing.short_anneals(best), settings.short_share, -lead), self._long]
         if kind:
@@ -93,9 +94,8 @@ class PortfolioWorker:
             self._runners.append(_Runner(self._prover.steps(), clock=wait / 4))
         self._inbox: list[Scored] = []
         self._chosen: _Runner | None = None
-        self._stage = self._present_stage
         self._steps = self._race()
-        self._weigh()
+        self._commit()
 
     def advance(self, until: float, inbox: Sequence[Scored], horizon: float) -> Report:
         """Fuse other workers' decisions into ours, and go on until the work reaches `until`."""
@@ -160,7 +160,7 @@ class PortfolioWorker:
         if not best.feasible:
             self._improvers[-1].weight = settings.improver_weights[0]
         if self._chosen is not None:
-            factor = settings.large_glass[2] if best.is_large_random_glass else settings.commitment
+            factor = settings.large_glass[1] if best.is_large_random_glass else settings.commitment
             self._chosen.weight = factor * settings.rank_weights[0]
 
     def _commit(self) -> None:
@@ -172,6 +172,8 @@ class PortfolioWorker:
         best, self._chosen, self._stage = self.best, None, self._present_stage
         if best.tries_rows:
             self._chosen = self._specialists[0]
+        elif best.is_large_random_glass and (best.work < best.horizon or not best.horizon):
+            self._chosen = self._long
         elif trials_over(best) and best.feasible:
             leader = min(self._fresh, key=lambda one: (one.best or [np.inf])[0])
             if leader in self._specialists:

@@ -56,7 +56,8 @@ class Search:
         self._decision = np.zeros(len(self.core.variables), np.int32)
         self.settled = room <= 0
         size = len(self.core.graph.unary) + len(self.core.graph.scope) + len(self.core.sums.value)
-        self.horizon = Horizon(self.limits, self.clock, size, self.settings)
+        opening = int(self.settings.opening_rates[self.core.rows is not None] * size)
+        self.horizon = Horizon(self.limits, self.clock, opening, self.settings)
 
     @property
     def total_bound(self) -> float:

@@ -39,7 +39,9 @@ class Settings(RowSettings):
 
     # The horizon
     opening: int = 100_000
-    """Microseconds of work in which the speed is measured; a large problem takes longer."""
+    """Microseconds of work in which the speed is measured, at least."""
+    opening_rates: Pair = (0.3, 1.0)
+    """The same for each literal, edge and term, by kind, so that all set-up is over by then."""
     horizon_shares: Pair = (0.9, 0.97)
     """Shares that are counted on: of the time left, as speed varies; and of the work in all."""
     trial_share: float = 0.15
@@ -48,8 +50,8 @@ class Settings(RowSettings):
     """Factor on the work of the heuristic that wins those trials, and of a proof that is near."""
     tree_like: tuple[int, float] = (400, 0.08)
     """Size of a neighbourhood, and its `loopiness` below which one long run beats fused ones."""
-    large_glass: tuple[int, float, float] = (2000, 2e7, 20.0)
-    """Variables past which only that run pays on such a glass; its trials' work; its commitment."""
+    large_glass: Pair = (2000, 20.0)
+    """Variables past which only long runs pay on such a glass, and the commitment to them."""
     most_sweeps: Pair = (5, 1e5)
     """Sweeps past which restarts do better: for each variable squared, and at most."""
     hurried_stride: float = 0.05
