@@ -33,8 +33,9 @@ class Settings:
     last_epoch_rate: float = 0.3
     """The share of `rate` that its last epoch gets."""
 
-    tie_thickness: float = 0.04
-    """Columns are tied if the rows lie so near to a quadric, as a root mean square."""
+    tie_thickness: float = 0.01
+    """Columns are tied if the rows lie so near to a quadric, as a root mean square. A thicker
+    band is a correlation that steps do break, and noise across it slows learning."""
     rows_per_term: int = 3
     """The fewest rows for each term of a quadric, lest any few rows seem to be tied."""
 
