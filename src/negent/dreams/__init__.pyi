@@ -20,6 +20,8 @@ from ._watch.result import WatchResult as WatchResult
 from .agent.environment import TaskError as TaskError
 from .agent.ideas import Idea as Idea
 from .agent.trained import Agent as Agent
+from .control.controller import Controller as Controller
+from .control.result import Control as Control
 from .plant.model import Plant as Plant
 from .regimes.orbit import Orbit as Orbit
 from .world_model.api import WorldModel as WorldModel

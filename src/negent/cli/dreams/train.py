@@ -16,6 +16,9 @@ def command(
     env: str,
     /,
     *,
+    track: str = "",
+    limit: tuple[str, ...] = (),
+    measured: str = "",
     steps: int = 1000,
     env_kwargs: str | None = None,
     save: Path | None = None,
@@ -33,12 +36,18 @@ def command(
     cluster: str | None = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
-    """Learn a controller for a Gymnasium task from few real steps.
+    """Learn a controller for a fitted plant, or for a Gymnasium task from few real steps.
 
     Parameters
     ----------
     env
-        A Gymnasium id such as Pendulum-v1, or module:Class.
+        A Gymnasium id such as Pendulum-v1, module:Class, or a plant that `fit --save` wrote.
+    track
+        The plant's outputs that are to follow set points, with commas between them.
+    limit
+        A bound on one of its columns, such as "temperature<=75". It may be given again.
+    measured
+        Those of its controls that can be read but not moved.
     steps
         The most real steps to take.
     env_kwargs
@@ -69,13 +78,32 @@ def command(
         Train the agents on the Dask cluster at this address.
     """
     from negent import dreams
-    from negent.dreams.agent.trained import check_export_path
+    from negent.dreams.control.dispatch import is_for_plant, refuse_options
+    from negent.dreams.exporting import check_export_path
 
     configure_jax()
     if not 1 <= seeds <= MAX_SEEDS:
         raise InputError(f"--seeds must be from 1 to {MAX_SEEDS}, not {seeds}")
     if export is not None:
         check_export_path(export)
+    if is_for_plant(env, track, limit, measured):
+        from negent.dreams.control.api import control
+
+        refuse_options(
+            steps=steps != 1000,
+            env_kwargs=env_kwargs,
+            model=model,
+            transitions=transitions,
+            world_model=world_model,
+            without=without,
+            seeds=seeds != 1,
+        )
+        with output.working(inputs=[env], outputs=[save, export]) as progress:
+            result = control(env, track, ",".join(limit), measured, save, seed, progress)
+        if export is not None:
+            result.agent.export(export)
+        output.emit(result)
+        return
     numbers = range(seed, seed + seeds)
     files = [path_for_seed(f, n, seeds) for f in (save, export) if f is not None for n in numbers]
     options: dict[str, Any] = {

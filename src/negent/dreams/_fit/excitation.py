@@ -4,11 +4,14 @@ import numpy as np
 
 from negent.core.arrays import Floats
 from negent.dreams._fit.laguerre import least_squares
+from negent.dreams._fit.levenberg_marquardt import independent_share
 from negent.dreams._fit.settings import Settings
 from negent.dreams.plant.model import Plant
+from negent.dreams.plant.responses import follow_log, step_responses
 
 _PAST = 3
-_POINTS = 16
+_MEMBERS = 10
+_STEPS = 30
 
 
 def unexcited(plant: Plant, feedback: bool, settings: Settings) -> dict[str, str]:
@@ -17,7 +20,7 @@ def unexcited(plant: Plant, feedback: bool, settings: Settings) -> dict[str, str
     lagged = [np.roll(np.column_stack([log.outputs, log.controls]), k, 0) for k in range(_PAST)]
     past = np.column_stack([log.outputs, *lagged[1:]])
     whole = np.isfinite(past).all(1) & ~log.starts & ~np.roll(log.starts, 1)
-    shown = _effect_shows(plant)
+    shown = _effect_shows(plant, settings)
     for index, name in enumerate(plant.controls):
         own, others = log.controls[:, index], np.delete(log.controls, index, 1)
         moves = (own - np.roll(own, 1))[whole]
@@ -41,26 +44,30 @@ def _unexplained(terms: Floats, target: Floats) -> float:
     return float(rest.var() / max(target.var(), 1e-30))
 
 
-def _effect_shows(plant: Plant) -> list[bool]:
-    """Whether holding a control still makes some output's free runs clearly worse.
+def _effect_shows(plant: Plant, settings: Settings) -> list[bool]:
+    """Whether holding a control still clearly changes what is predicted of some output.
 
     Members that never saw a rare move differ on it, so most of them must agree.
     """
     shows = np.zeros(len(plant.controls), np.bool_)
     for output, ensemble in enumerate(plant.ensembles):
-        signals = plant.signals(output)
-        spans = signals.spans(len(signals.output))
-        for control in np.flatnonzero(~shows):
-            still = signals._replace(controls=signals.controls * (np.arange(len(shows)) != control))
-            effects = []
-            for dreamer in ensemble.dreamers[:_POINTS]:
-                member, initial = dreamer.member, dreamer.encode(signals, spans, _POINTS)
-                moved, held = (
-                    member.run(one.windows(member.delays, spans, 0), initial).outputs
-                    for one in (signals, still)
-                )
-                effects.append(moved - held)
-            size = np.sqrt(np.mean(np.median(effects, 0) ** 2))
-            dissent = np.median(np.sqrt(np.mean((effects - np.median(effects, 0)) ** 2, 1)))
-            shows[control] = size > max(2 * dissent, ensemble.error / 3)
+        if shows.all():
+            break
+        signals, dreamers = plant.signals(output), ensemble.dreamers[:_MEMBERS]
+        runs = [follow_log(dreamer, signals)[1] for dreamer in dreamers]
+        errors = runs[0].errors
+        samples = len(errors) * independent_share(errors)
+        least = np.mean(errors**2) * min(settings.effect / samples, 0.1)
+        for control in np.flatnonzero(~shows).tolist():
+            still = signals.controls * (np.arange(len(shows)) != control)
+            effects = [
+                np.mean((run.outputs - follow_log(dreamer, signals, still)[1].outputs) ** 2)
+                for dreamer, run in zip(dreamers, runs, strict=True)
+            ]
+            steps = 2 * ensemble.dead_times()[control] + _STEPS
+            levels = np.quantile(signals.controls[:, control], [0.1, 0.3, 0.5, 0.7, 0.9])
+            responses = np.median(step_responses(plant, output, control, levels, steps), 1)
+            usual = np.median(responses, 0)
+            dissent = np.median(np.linalg.norm(responses - usual, axis=1))
+            shows[control] = np.median(effects) > least and np.linalg.norm(usual) > 2 * dissent
     return list(shows.tolist())

@@ -8,10 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from negent.core.arrays import Floats, Ints
+from negent.core.arrays import Bools, Floats, Ints
 from negent.dreams._fit.bagging import Candidate, warm_up
 from negent.dreams._fit.settings import Settings
 from negent.dreams.plant.ensemble import Ensemble, consensus
+from negent.dreams.plant.responses import follow_log
 from negent.dreams.plant.signals import Signals, steps_of
 
 _NORMAL_90 = 1.645
@@ -34,7 +35,15 @@ def judge(
     steps = steps[judged]
     held, actual = np.array([one.held[steps] for one in candidates]), signals.output[steps]
     squares = (runs - actual) ** 2
-    seen = (squares * ~held).sum(1) / np.maximum((~held).sum(1), 1)
+    seen, overall = _mean(squares, ~held), squares.mean(1)
+    if candidates[0].dreamer.member.gain.any():
+        # Loads blur a free run, which also cannot show that an observer is unstable.
+        single = np.zeros((len(candidates), len(signals.output)))
+        for errors, one in zip(single, candidates, strict=True):
+            known, run = follow_log(one.dreamer, signals)
+            errors[known] = run.errors**2
+        seen *= _mean(single[:, steps], ~held) ** settings.single_steps
+        overall *= single.mean(1) ** settings.single_steps
 
     unseen, doubt = np.empty((2, len(steps)))
     changes = np.flatnonzero(np.diff(held).any(0)) + 1
@@ -43,7 +52,7 @@ def judge(
         chosen = holders[_best(seen[holders], settings)]
         unseen[first:end], doubt[first:end] = consensus(runs[chosen, first:end])
 
-    kept = _best(squares.mean(1), settings)
+    kept = _best(overall, settings)
     floor = np.quantile(np.abs(consensus(runs[kept])[0] - actual), 0.9) + 1e-12
     misses = np.abs(unseen - actual)
     stretch = max(np.quantile(misses / np.hypot(floor, _NORMAL_90 * doubt), 0.9), 1)
@@ -52,6 +61,10 @@ def judge(
     predicted[steps] = unseen
     band = float(stretch * floor), float(stretch * _NORMAL_90)
     return Ensemble(dreamers, float(error) + 1e-12, *band), predicted
+
+
+def _mean(squares: Floats, where: Bools) -> Floats:
+    return np.asarray((squares * where).sum(1) / np.maximum(where.sum(1), 1))
 
 
 def _best(errors: Floats, settings: Settings) -> Ints:

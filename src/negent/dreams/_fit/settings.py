@@ -84,6 +84,10 @@ class Settings:
     """The most steps on which members are compared, and which the saved plant keeps."""
     kept: float = 0.5
     """The share of the members, as each stage left them, that is kept: those that run best."""
+    single_steps: float = 8.0
+    """Members with an observer rank by free-run error times one-step error to this power."""
     alike: float = 0.01
     """A control is tied to others, or to the outputs, if they leave under this share of its
     variance, or of its moves."""
+    effect: float = 30.0
+    """Twice the nats that a control must explain, if that is under a tenth of the error."""

@@ -79,7 +79,7 @@ class Course:
         free = member.with_weights(np.ones(len(member.flat()), np.bool_))
         free.linear[0] = free.linear[:, 0] = False  # the load is moved by readings alone
         free.linear[:-1, 0] = free.gain[:] = observed
-        prior = self.prior._replace(free=free.flat())
+        prior = self.prior._replace(free=free.flat().astype(np.bool_))
         self.member, self.prior, self.run = minimise(
             member, prior, windows, initial[: len(spans)], distinct, settings
         )

@@ -1,9 +1,9 @@
 """`train`: act, detect a change, wake and dream in turn, until the real steps are spent."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from negent.core.io.files import PathLike
 from negent.core.parallel import serial_algebra
@@ -16,10 +16,18 @@ from negent.dreams.agent.review import reviewed
 from negent.dreams.agent.settings import Device, Kind, Part, Settings
 from negent.dreams.agent.trained import Agent
 from negent.dreams.agent.update import Update, learn
+from negent.dreams.control.dispatch import is_for_plant, refuse_options
 from negent.dreams.world_model.runtime import running_on
 
+if TYPE_CHECKING:
+    from negent.dreams.control.result import Control
 
-def train(
+
+@overload
+def train(env: Any, *, track: str | Sequence[str], **options: Any) -> "Control": ...
+@overload
+def train(env: Any, steps: int = ..., *, track: None = ..., **options: Any) -> Training: ...
+def train(  # type: ignore[misc]
     env: Any,
     steps: int = 1000,
     *,
@@ -33,14 +41,19 @@ def train(
     world_model: Kind | None = None,
     without: Iterable[Part] = (),
     device: Device | None = None,
+    track: str | Sequence[str] | None = None,
+    limit: str | Sequence[str] = (),
+    measured: str | Sequence[str] = (),
     progress: Progress = silent,
-) -> Training:
-    """Learn a controller from at most `steps` real steps, all in `env`.
+) -> "Training | Control":
+    """Learn a controller from at most `steps` real steps, all in `env`, or in a plant's dreams.
 
     Parameters
     ----------
     env
-        A Gymnasium environment, its id, `module:Class`, or a function that makes one.
+        A Gymnasium environment, its id, `module:Class`, or a function that makes one. Or a plant:
+        the `model` of a `fit`, or its file. That takes `track`, `limit`, `measured`, `save` and
+        `seed` alone.
     env_kwargs
         Options for making the environment.
     model
@@ -60,12 +73,20 @@ def train(
         Parts of the agent to switch off, to see what they are worth.
     device
         `cpu` or `gpu`. By default a GPU is used only for a task wide enough to gain from it.
+    track
+        The plant's outputs that are to follow set points.
+    limit
+        Bounds on its outputs or controls, such as `"temperature<=75"`. They win over a set point.
+    measured
+        Those of its controls that can be read but not moved.
 
     Returns
     -------
     Training
         The `agent`, and the record of its `episodes` and `cycles`. After Ctrl-C it holds the
         agent so far, and `interrupted` is set.
+    Control
+        For a plant: the `agent`, and how it does in the model against what the log did.
 
     References
     ----------
@@ -76,12 +97,28 @@ def train(
     dynamics models: the ensemble. Hafner and others (2020), Dream to control: the actor-critic.
     Sanchez-Gonzalez and others (2020), Learning to simulate complex physics with graph networks:
     denoising. Hu (1962), Visual pattern recognition by moment invariants: the pictures' moments.
+    Lee, Morari and Garcia (1994), State-space interpretation of model predictive control, and
+    Muske and Badgwell (2002), Disturbance modeling for offset-free linear model predictive control:
+    a plant's controller.
 
     Examples
     --------
     >>> result = train("Pendulum-v1", steps=400)  # doctest: +SKIP
     >>> action = result.agent.act([1.0, 0.0, 0.0])  # doctest: +SKIP
     """
+    if is_for_plant(env, track, limit, measured):
+        refuse_options(
+            steps=steps != 1000,
+            env_kwargs=env_kwargs,
+            model=model,
+            transitions=transitions is not None,
+            callback=callback,
+            world_model=world_model,
+            without=without,
+        )
+        from negent.dreams.control.api import control
+
+        return control(env, track or (), limit, measured, save, seed, progress)
     request = Request(env, steps, env_kwargs, model, transitions, encoding, device)
     settings = Settings(world_model, tuple(without))
     return train_agents(request, settings, {seed: save}, callback, progress)[0]

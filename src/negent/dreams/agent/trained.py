@@ -1,22 +1,22 @@
 """A trained agent. Acting, saving and loading need NumPy alone."""
 
-import inspect
 from collections.abc import Mapping
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from negent.core.arrays import Array, Floats
 from negent.core.errors import InputError
-from negent.core.io.files import PathLike, atomic_write
-from negent.core.store import load_model, save_model
+from negent.core.io.files import PathLike
+from negent.core.store import load_model, model_kind, save_model
 from negent.dreams.agent import portable
 from negent.dreams.agent.encoder_storage import restore_encoder
 from negent.dreams.agent.ideas import Idea, restore_ideas
 from negent.dreams.agent.settings import MAX_REPEAT
 from negent.dreams.agent.spaces import Spaces
+from negent.dreams.control import controller
+from negent.dreams.exporting import export_policy
 
 KIND = "dreams.agent"
 
@@ -103,41 +103,27 @@ class Agent:
         save_model(path, KIND, self.arrays, self.meta)
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read what `save` wrote."""
+    def load(cls, path: PathLike) -> "Self | controller.Controller":
+        """Read what `save` wrote, or a plant's controller, which acts and exports alike."""
+        if model_kind(path) == controller.KIND:
+            return controller.Controller.load(path)
+        return cls._load(path)
+
+    @classmethod
+    def _load(cls, path: PathLike) -> Self:
         with load_model(path, KIND) as (arrays, meta):
             return cls(arrays, meta)
 
     def export(self, path: PathLike) -> None:
         """Write the policy as a Python module that needs NumPy alone; import `policy` from it."""
-        check_export_path(path)
         policy = self._policy
         numbers = policy.mean, policy.unit, policy.layers
         parts = self.encoder, self.spaces.actions, self.repeat, *numbers
-        arguments = "".join(f"    {_literal(part)},\n" for part in parts)
-        with atomic_write(path) as stream:
-            stream.write(
-                f"{inspect.getsource(portable)}\n\npolicy = Policy(\n{arguments})\n".encode()
-            )
+        export_policy(path, portable, parts)
 
     def __repr__(self) -> str:
         return f"<Agent: trained for {self.steps:,} steps, with {len(self.ideas)} ideas>"
 
 
-def _literal(value: Any) -> str:
-    """Python that makes `value` again in an exported module."""
-    if isinstance(value, np.ndarray):
-        return f"np.array({value.tolist()!a})"
-    if not isinstance(value, list | tuple):
-        return ascii(value)
-    items = ", ".join(map(_literal, value))
-    return f"[{items}]" if isinstance(value, list) else f"{type(value).__name__}({items})"
-
-
-def check_export_path(path: PathLike) -> None:
-    if Path(path).suffix != ".py":
-        raise InputError("a policy is exported as a Python module; end the name with .py", path)
-
-
 def as_agent(model: Agent | PathLike) -> Agent:
-    return model if isinstance(model, Agent) else Agent.load(model)
+    return model if isinstance(model, Agent) else Agent._load(model)

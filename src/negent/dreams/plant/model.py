@@ -1,11 +1,13 @@
 """A fitted plant, and its file."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from negent.core.arrays import Array, Floats
+from negent.core.errors import InputError
 from negent.core.io.files import PathLike
 from negent.core.store import load_model, save_model
 from negent.dreams.plant.encoder import Dreamer
@@ -143,4 +145,6 @@ def _dreamer(arrays: dict[str, Array], key: str, inputs: int) -> Dreamer:
 
 
 def as_plant(plant: Plant | PathLike) -> Plant:
+    if not isinstance(plant, Plant | str | os.PathLike):
+        raise InputError(f"needs the `model` of a fit, or its file, not a {type(plant).__name__}")
     return plant if isinstance(plant, Plant) else Plant.load(plant)

@@ -16,7 +16,8 @@ _SHADES = {"dreaming": PALETTE[4] + "33", "lucid": PALETTE[1] + "44"}
 _LOOKS: dict[str, dict[str, Any]] = {
     "logged": {"color": PALETTE[7]},
     "set point": {"color": "black", "ls": "--"},
-    "limit": {"color": PALETTE[1], "ls": ":", "lw": 1.5},
+    "lower limit": {"color": PALETTE[3], "ls": ":", "lw": 1.5},
+    "upper limit": {"color": PALETTE[1], "ls": ":", "lw": 1.5},
     "given": {"color": PALETTE[2]},
 }
 

@@ -2,11 +2,30 @@
 
 import numpy as np
 
-from negent.core.arrays import Floats
+from negent.core.arrays import Floats, Ints
+from negent.dreams.plant.encoder import Dreamer
+from negent.dreams.plant.member import Run
 from negent.dreams.plant.model import Plant
+from negent.dreams.plant.signals import Signals, steps_of
 
 _MEMBERS = 10
 _POINTS = 8
+_SPAN = 2000
+
+
+def follow_log(
+    dreamer: Dreamer, signals: Signals, controls: Floats | None = None
+) -> tuple[Ints, Run]:
+    """The steps of a log that a member can follow, and its run there, with every reading.
+
+    The run may be under other `controls`, from the same first states.
+    """
+    member = dreamer.member
+    signals = signals.past_dead_time(member.delays.max())
+    spans = signals.spans(_SPAN)
+    given = signals if controls is None else signals._replace(controls=controls)
+    windows = given.windows(member.delays, spans, len(signals.output))
+    return steps_of(spans), member.run(windows, dreamer.encode(signals, spans, 8 * member.size))
 
 
 def step_responses(plant: Plant, output: int, control: int, levels: Floats, steps: int) -> Floats:
@@ -15,11 +34,9 @@ def step_responses(plant: Plant, output: int, control: int, levels: Floats, step
     Each is the median over states that the plant had when the control was near that level.
     """
     signals, responses = plant.signals(output), []
-    spans = signals.cut_at_gaps(_POINTS).spans(1000)
     for dreamer in plant.ensembles[output].dreamers[:_MEMBERS]:
         member, column = dreamer.member, dreamer.member.size + control
-        windows = signals.windows(member.delays, spans, len(signals.output))
-        z = member.run(windows, dreamer.encode(signals, spans, 4 * member.size)).z
+        z = follow_log(dreamer, signals)[1].z
         share = max(len(z) // (10 * _POINTS), 1)
         nearest = np.argsort(np.abs(z[:, column] - levels[:, None]))[:, : share * _POINTS : share]
         points = z[nearest]

@@ -1,0 +1,1 @@
+"""A controller for a fitted plant, which `train` learns in that plant's dreams."""
