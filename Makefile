@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[all]"
 
-.PHONY: demo test lint site bench clean
+.PHONY: demo test lint site pictures bench clean
 
 demo: .venv/installed
 	$(BIN)/negent demo
@@ -18,6 +18,9 @@ lint: .venv/installed-dev
 
 site: .venv/installed-dev
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/site
+
+pictures: .venv/installed-dev
+	$(BIN)/python docs/pictures.py
 
 # For example: make bench CASES="teams spikes.connectivity"
 bench: .venv/installed-peers

@@ -1,6 +1,7 @@
 """The demo's jobs. Each runs on generated data, and says how its result compares with the truth."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -82,6 +83,32 @@ def _sequences(folder: Path, progress: Progress) -> tuple[Result, str]:
     return result, f"{len(planted.times)} sequences were planted."
 
 
+def _choices(folder: Path, progress: Progress) -> tuple[Result, str]:
+    maze = spikes.datasets.choice_trials()
+    result = spikes.sequences(
+        maze.recording, epochs=maze.trials, condition="choice", progress=progress
+    )
+    return result, f"One sequence for each choice was planted in {len(maze.trials)} trials."
+
+
+def _what_if(folder: Path, progress: Progress) -> tuple[Result, str]:
+    heater = dreams.datasets.Heater(lags=(4, 15), dead_time=6, load=0.3)
+    log = heater.log(1200).drop(columns="jacket")
+    path = _write(folder / "heater.csv", log.to_csv(index=False))
+    plant = dreams.fit(path, controls=["valve"], progress=progress).model
+    valve, truth = np.repeat([50, 62, 42, 100], [40, 90, 90, 80]), []
+    again = replace(heater, seed=1)
+    for opening in valve:
+        truth.append(again.read()["temperature"])
+        again.step(opening)
+    # The true temperatures give the starting state; the later ones are only drawn beside the run.
+    result = dreams.simulate(plant, pd.DataFrame({"valve": valve, "temperature": truth}))
+    rows = result.to_frame()
+    misses = (rows.temperature - truth).abs().groupby(rows.phase, sort=False).mean()
+    errors = ", ".join(f"{miss:.1f} when {phase}" for phase, miss in misses.items())
+    return result, f"Learned from {path}. Mean error against the true heater, in degrees: {errors}."
+
+
 def _pendulum(folder: Path, progress: Progress) -> tuple[Result, str]:
     result = dreams.train("Pendulum-v1", steps=400, progress=progress)
     mean_return = dreams.eval(result.agent, episodes=10).mean_return
@@ -123,6 +150,8 @@ EXAMPLES = (
     Example("patterns", "requests that left their workflow", _sessions),
     Example("spikes", "the wiring of a simulated network", _wiring),
     Example("spikes", "sequences among random spikes", _sequences),
+    Example("spikes", "sequences that tell an animal's choice", _choices),
+    Example("dreams", "what if a heater's valve moved like this", _what_if),
     Example("dreams", "swinging up a pendulum from 400 steps", _pendulum),
     Example("dreams", "faults in a pump's sensor log", _pump),
     Example("causes", "what triggers what in a log", _causes),

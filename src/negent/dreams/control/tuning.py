@@ -72,9 +72,7 @@ def tune(
     box, most = np.array([[1e-6, 1], [1e-3, 1e3], [1e-5, 1e-1]]), settings.travel * float(pi.travel)
     best, score = search("tuning", lambda tried: Policy(tuned(free, tried)), box, most)
     steady = Policy(tuned(free, best[None].repeat(dreams.count, 0)))
-    design = tuned(design, best[None])._replace(
-        margins=_margins(steady, dreams, settings)
-    )
+    design = tuned(design, best[None])._replace(margins=_margins(steady, dreams, settings))
     for name, room, margin in zip(
         design.tracked + design.limited, np.diff(design.limits.T), design.margins, strict=True
     ):

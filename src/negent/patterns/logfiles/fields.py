@@ -36,7 +36,7 @@ _REQUEST = re.compile(
 _PROXIED = re.compile(
     r"(?<!\S)(?P<client>\S+):\x01 \[[^\]]++\] (?P<frontend>\S++) (?P<server>\S++) (?P<timers>\x01) "
     r"(?P<status>\x01) (?P<bytes>\x01) \S++ \S++ (?P<termination>[\w-]{4}) (?P<connections>\x01) "
-    r'(?P<queues>\x01) (?:\{[^{}]*+\} ){0,2}'
+    r"(?P<queues>\x01) (?:\{[^{}]*+\} ){0,2}"
     r'"(?P<method>[A-Z]++) (?P<path>\S++) (?P<protocol>[^\s"]++)'
 )
 _TIMERS = ("request_ms", "queue_ms", "connect_ms", "response_ms", "total_ms")
