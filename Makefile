@@ -23,7 +23,7 @@ pictures: .venv/installed-dev
 	$(BIN)/python docs/pictures.py
 
 # For example: make bench CASES="teams spikes.connectivity"
-bench: .venv/installed-peers
+bench: .venv/installed-peers $(addprefix build/peers/,brian2 seqnmf jax_sysid)
 	rm -rf build/benchmarks
 	$(BIN)/python -m benchmarks $(CASES) --publish
 
@@ -48,3 +48,8 @@ $(BIN)/uv:
 .venv/installed-peers: .venv/installed-bench
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps pgmax pydcop
 	touch $@
+
+# These need older libraries than negent does.
+build/peers/%: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $@
+	$(BIN)/uv pip install --quiet --python $@/bin/python $* "numpy<2.3" "setuptools<80" || (rm -r $@; false)

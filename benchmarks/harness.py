@@ -1,5 +1,6 @@
 """What every benchmark shares: timing, and the table that it hands back."""
 
+import json
 import os
 import subprocess
 import sys
@@ -95,6 +96,20 @@ def run_process(arguments, **options):
     return Process(
         done.stdout, seconds, cpu_seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
     )
+
+
+def run_peer(script, *arguments):
+    """The JSON that `ENGINE/_NAME.py` prints last, on one thread.
+
+    Such a peer needs older libraries than negent does, so it has the environment build/peers/NAME.
+    """
+    script = Path(__file__).parent / script
+    python = script.parents[2] / "build" / "peers" / script.stem.lstrip("_") / "bin" / "python"
+    if not python.exists():
+        raise FileNotFoundError(python)
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    done = run_process([python, "-P", script, *arguments], env=one_thread)
+    return json.loads(done.out.splitlines()[-1])
 
 
 def cold_environment(folder):

@@ -1,16 +1,17 @@
-"""The agent against SAC and PPO. See peers.py for what to install."""
+"""The agent against SAC and PPO."""
 
 import json
 import os
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 
-from benchmarks.dreams import peers
+from benchmarks.dreams import hidden, peers
 from benchmarks.dreams.tasks import GOALS, Goal, median_and_range, race
-from benchmarks.harness import Section, case, run_process
+from benchmarks.harness import Section, case, run_process, timed
 from negent import dreams
 from negent.dreams import datasets
 
@@ -55,7 +56,7 @@ def _steps_row(task, most, seeds, peer_seeds):
 def _steps_section(title, rows):
     method = f"""Real steps until the threshold is first met, median (range), with one setting for
     every task. {_TEST} "Held" counts the final agents that still meet it when trained on to twice
-    those steps. {_PEERS} Its step counts were kept from earlier runs."""
+    those steps. {_PEERS}"""
     columns = ["task", "threshold", "negent", "seeds", "held", "peer", "seeds"]
     return Section(title, method, columns, rows)
 
@@ -133,6 +134,39 @@ def awkward_tasks(data):
     2,000. No peer was run. On the two sparse Gymnasium tasks, the curious policy can meet it before
     it has seen the goal. {_TEST}"""
     return Section("Real steps on awkward tasks", method, ["task", "threshold", "negent"], rows)
+
+
+@case
+def hidden_state(data):
+    tasks = {
+        "Pendulum without speed": (partial(hidden.only, "Pendulum-v1", 0, 1), 1500),
+        "Pendulum, 3 steps late": (partial(hidden.Delayed, "Pendulum-v1", 3), 1500),
+        "CartPole without speeds": (partial(hidden.only, "CartPole-v1", 0, 2), 1500),
+        "InvertedPendulum, sine and cosine": (hidden.tied_pendulum, 600),
+        "Pendulum in 32 x 32 pictures": (hidden.pendulum_pictures, 2500),
+        "its bob alone, 7 of 2,304 pixels": (hidden.small_bob_pictures, 2500),
+    }
+    rows = []
+    for name, (make, steps) in tasks.items():
+        runs = [timed(partial(dreams.train, make(), steps, seed=seed)) for seed in range(3)]
+        scores = [Goal(make, np.inf, np.inf).score(make(), run.value.agent) for run in runs]
+        seconds = float(np.median([run.cpu_seconds for run in runs]))
+        rows.append([name, steps, median_and_range(scores), seconds])
+    method = f"""The final agent's return, median (range) of 3 seeds. The memory and the encoder
+    were developed on these tasks. {_TEST}"""
+    columns = ["task", "real steps", "return", "CPU s"]
+    return Section("Hidden state, dead time and pictures", method, columns, rows)
+
+
+@case
+def control_suite(data):
+    rows = []
+    for task in "reacher-easy", "cheetah-run":
+        run = race(GOALS[task], 50_000, 0)
+        rows.append([task, GOALS[task].threshold, median_and_range([run.steps]), run.cpu])
+    method = f"""Real steps until we reach the return that is published for TD-MPC2 (Hansen et al.)
+    at 100,000 steps, giving up at 50,000. One seed. {_TEST}"""
+    return Section("DeepMind Control", method, ["task", "threshold", "negent", "CPU s"], rows)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """SAC and PPO from sbx-rl, tuned for few steps.
 
-    pip install torch sbx-rl dm_control
-
 `python -m benchmarks.dreams.peers TASK SEED...` trains them. Real steps do not depend on the
-machine's load, so the tables of steps reuse the runs kept under build/benchmarks/peers.
+machine's load, so the tables of steps share the runs under build/benchmarks/peers, which
+`make bench` empties first.
 """
 
 import json

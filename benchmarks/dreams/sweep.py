@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.harness import case
 from benchmarks.sweep import Job, sweep
 from negent import dreams
-from negent.dreams.datasets import red_noise
+from negent.dreams.datasets import Heater, red_noise
 
 TASK = "MountainCar-v0"
 
@@ -76,6 +76,24 @@ def _watch(folder, rows, *, rooms=11, long=False, out=False, neural=False):
     return arguments + ["--neural"] * neural, call
 
 
+def _oven(folder, rows):
+    path, oven = folder / f"oven-{rows}.csv", Heater(120, (6, 22), 7, 1.2, seed=80)
+    oven.log(rows).drop(columns="jacket").to_csv(path, index=False)
+    return path
+
+
+def _fit(folder, rows):
+    path = _oven(folder, rows)
+    call = partial(dreams.fit, path, controls="valve")
+    return ["dreams", "fit", path, "--controls", "valve"], call
+
+
+def _simulate(folder, rows):
+    dreams.fit(_oven(folder, 600), controls="valve", save=(plant := folder / "oven.plant"))
+    plan = _oven(folder, rows)
+    return ["dreams", "simulate", plant, plan], lambda threads: dreams.simulate(plant, plan)
+
+
 @case
 def jobs(data):
     def wide(folder, rooms):
@@ -90,6 +108,8 @@ def jobs(data):
             Job("train --transitions", "steps", 50, 10_000, _from_a_log),
             Job("eval", "episodes", 1, 20, _eval),
             Job("ideas --replay", "steps", 75, 100, _ideas),
+            Job("fit", "rows", 200, 2000, _fit, splits=True),
+            Job("simulate", "rows", 100, 20_000, _simulate),
             Job("watch", "rows", 600, 50_000, _watch, splits=True),
             Job("watch, many channels", "channels", 3, 50, wide, splits=True),
             Job("watch, long export", "rows", 600, 20_000, partial(_watch, long=True), splits=True),

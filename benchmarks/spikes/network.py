@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import NEGENT, Section, case, run_process, timed
+from benchmarks.harness import NEGENT, Section, case, run_peer, run_process, timed
 from benchmarks.spikes._gradient import agreement
-from benchmarks.spikes._peers import INSTALL, run_peer
 from negent.spikes import Network, Settings, memory_task, read, train
 from negent.spikes._train.recall import RecallTask
 from negent.spikes._train.settings import Settings as TrainingSettings
@@ -173,14 +172,12 @@ def _against_brian2(groups):
         path = Path(folder, "network.npz")
         weights = Network(200, 400, settings).weights
         np.savez(path, weights=weights, settings=json.dumps(asdict(settings)), **inputs._asdict())
-        peer = run_peer("_brian2.py", path, Path(folder, "build"))
+        peer = run_peer("spikes/_brian2.py", path, Path(folder, "build"))
     networks = [Network(200, 400, settings) for _ in range(8)]
     network = networks.pop()
     network.advance(inputs)
     seconds = timed(lambda: networks.pop().advance(inputs), repeats=7).seconds
     ours = [(part.mean(), part.std()) for part in np.split(network.weights, [200])]
-    if peer is None:
-        return [groups, seconds, None, None, None, _moments(ours), None]
     times = [seconds, peer["seconds"], peer["seconds"] / seconds, peer["build"]]
     return [groups, *times, _moments(ours), _moments(peer["weights"])]
 
@@ -189,12 +186,12 @@ def _against_brian2(groups):
 def simulation(data):
     columns = ["groups", "negent, s", "Brian2, s", "ratio", "Brian2's build, s"]
     columns += ["negent's weights", "Brian2's weights"]
-    method = f"""60 s of the memory task: 400 neurons, 240,000 plastic synapses, the lazy rule,
+    method = """60 s of the memory task: 400 neurons, 240,000 plastic synapses, the lazy rule,
     fixed gains, one thread, medians. 5 groups is the default; 10 doubles the network's spikes.
     Brian2 2.9
     runs the same equations as a float32 C++ binary, with independent draws in place of one winner
     per group; its time is its own clock around the run loop. The weights (input, then recurrent:
-    mean ± sd) show that both learn alike. {INSTALL}"""
+    mean ± sd) show that both learn alike."""
     return Section(
         "Network: simulation speed", method, columns, list(map(_against_brian2, (5, 10)))
     )

@@ -9,8 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 from scipy.stats import spearmanr
 
-from benchmarks.harness import NEGENT, Section, case, run_process, timed
-from benchmarks.spikes._peers import INSTALL, run_peer
+from benchmarks.harness import NEGENT, Section, case, run_peer, run_process, timed
 from benchmarks.spikes._recordings import (
     noise,
     shuffled_rest,
@@ -35,12 +34,11 @@ HARDER = {
 
 
 def _seqnmf(counts, count, window, penalty, seed):
-    """Seconds, templates and activations; None without the peer."""
+    """Seconds, templates and activations."""
     with tempfile.TemporaryDirectory() as folder:
         path, out = Path(folder, "counts.npy"), Path(folder, "out.npz")
         np.save(path, counts)
-        if (run := run_peer("_seqnmf.py", path, count, window, penalty, seed, out)) is None:
-            return None
+        run = run_peer("spikes/_seqnmf.py", path, count, window, penalty, seed, out)
         with np.load(out) as fit:
             return run["seconds"], fit["templates"], fit["activations"]
 
@@ -59,8 +57,6 @@ def _peaks(templates, activations, binned):
 def _row(name, ours, peers):
     """`ours` and `peers` are lists of (quality, seconds)."""
     quality, seconds = map(float, np.median(ours, axis=0))
-    if not peers:
-        return [name, quality, None, seconds, None, None]
     peer_quality, peer_seconds = map(float, np.median(peers, axis=0))
     return [name, quality, peer_quality, seconds, peer_seconds, peer_seconds / seconds]
 
@@ -72,8 +68,8 @@ def _event_row(name, recording, truths, width, window, peer_seeds):
         run = timed(lambda o=options: sequences(recording, count, width * window, width, **o))
         ours.append((event_ap(events_of(run.value), truths, 10 * width), run.seconds))
     for seed in range(peer_seeds):
-        if peer := _seqnmf(binned.dense(), count, window, 0.001, seed):
-            peers.append((event_ap(_peaks(*peer[1:], binned), truths, 10 * width), peer[0]))
+        peer = _seqnmf(binned.dense(), count, window, 0.001, seed)
+        peers.append((event_ap(_peaks(*peer[1:], binned), truths, 10 * width), peer[0]))
     return _row(name, ours, peers)
 
 
@@ -83,20 +79,20 @@ def peer(data):
     for seed in range(5):
         run = timed(lambda seed=seed: sequences(train, 2, 20, seed=seed, threads=1).factors())
         ours.append((co_smoothing(run.value.templates, train, test), run.seconds))
-        if fit := _seqnmf(train, 2, 20, 0.005, seed):
-            peers.append((co_smoothing(fit[1], train, test), fit[0]))
+        fit = _seqnmf(train, 2, 20, 0.005, seed)
+        peers.append((co_smoothing(fit[1], train, test), fit[0]))
     planted = planted_sequences(seed=FIRST_SEED)
     rows = [
         _row("songbird HVC, bits per spike", ours, peers),
         _event_row("linear track, AP", *track(data), 0.2, 30, peer_seeds=3),
         _event_row("planted, AP", planted.recording, planted.times, 0.01, 50, peer_seeds=1),
     ]
-    method = f"""Both are given the count, bins and duration, on one thread. Medians of 5 seeds;
+    method = """Both are given the count, bins and duration, on one thread. Medians of 5 seeds;
     seqnmf 0.1.2 (100 iterations, counts smoothed by 1 bin) has 3 on the track and 1 on the planted
     set. AP ranks events by strength, and a hit is within 10 bins of a true event: a lap's middle,
     or a planted one. HVC is fitted on 500 frames; on the other 166, each quarter of the units is
     predicted from the rest with the templates of `factors()`, whose two constants were chosen on
-    this file. PP-Seq is not on PyPI, and was not run. {INSTALL}"""
+    this file. PP-Seq is not on PyPI, and was not run."""
     columns = ["data", "negent", "seqnmf", "negent, s", "seqnmf, s", "ratio"]
     return Section("Sequences: against seqnmf", method, columns, rows)
 

@@ -72,7 +72,7 @@ def against_toulbar2(data):
     method = f"""One thread each, on the public files, which we also tuned on.
         toulbar2 is the best of four modes (default, VNS, PILS, INCOP),
         each given the full time; its times are CPU seconds, ours wall seconds, both after
-        reading. Its runs were made earlier on the same machine and kept.
+        reading.
         * is proved optimal. Max-cut is maximised.
         Our time to reach its 10 s cost is the median of 3 seeds.
         At 3 s we are better, equal, worse on {verdicts.count(1)}, {verdicts.count(0)},
