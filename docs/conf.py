@@ -37,5 +37,12 @@ def _for_the_site(app, page, source):
     source[0] = re.sub(r'```(\w*) title="(.+)"', r"```{code-block} \1\n:caption: \2\n", text)
 
 
+def _no_inline_types(app, what, name, thing, options, lines):
+    """Napoleon would take all before a colon in a field's first line for its type."""
+    if what in ("attribute", "property") and lines:
+        lines[:0] = ["..", ""]
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", _no_inline_types, priority=400)
     app.connect("source-read", _for_the_site)

@@ -11,13 +11,13 @@ from jax_sysid.models import LinearModel, Model
 STATES, UNITS, STEPS = 6, 12, 1000
 
 
-def next_state(x, u, weights):
-    a, b, _, from_state, from_input, bias, to_state, _ = weights
+def next_state(x, u, params):
+    a, b, _, from_state, from_input, bias, to_state, _ = params
     return a @ x + b @ u + to_state @ jax.nn.tanh(from_state @ x + from_input @ u + bias)
 
 
-def output(x, u, weights):
-    _, _, c, from_state, from_input, bias, _, to_output = weights
+def output(x, u, params):
+    _, _, c, from_state, from_input, bias, _, to_output = params
     return c @ x + to_output @ jax.nn.tanh(from_state @ x + from_input @ u + bias)
 
 

@@ -266,10 +266,10 @@ def _objects(rows: Array, tokens: Tokens, names: dict[int, str], first_line: int
     found: tuple[Match, ...] = ()
     for own, below in reversed([*pairwise(levels)]):
         # Parts follow their pattern, so those of one are neighbours in the level below.
-        bounds = np.searchsorted(parent[below], np.r_[own, len(rows)]).tolist()
+        bounds: list[int] = np.searchsorted(parent[below], np.append(own, len(rows))).tolist()
         parts = map(found.__getitem__, map(slice, bounds, bounds[1:]))
         fields = zip(*_columns(rows[own], tokens, names, first_line), parts, strict=True)
-        found = tuple(map(partial(tuple.__new__, Match), fields))  # type: ignore[arg-type]
+        found = tuple(map(partial(tuple.__new__, Match), fields))
     return list(found)
 
 

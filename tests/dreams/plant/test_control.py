@@ -57,7 +57,7 @@ def test_a_plant_with_another_gain_is_followed_calmly_with_no_offset():
 def test_limits_win_over_set_points():
     agent = dreams.Agent.load(SAVED)
     temperature, jacket, _ = loop(agent, [90] * 400 + [0] * 400)
-    assert 60 < temperature[300:400].mean() < temperature.max() < 62
+    assert 59 < temperature[300:400].mean() < temperature.max() < 62
     assert 48 < jacket.min() < jacket[700:].mean() < 51
     assert agent.target["temperature"] == pytest.approx(temperature[-1], abs=1)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from negent.core.arrays import Array, Floats32, Ints
+from negent.core.arrays import Floats32, Ints
 from negent.dreams.agent import actor_critic, schedule
 from negent.dreams.agent.imagination import imagine, shaped_reward
 from negent.dreams.agent.learner import Learner
@@ -120,13 +120,12 @@ class Update:
             yield actor_critic.epoch_of(self._config, starts, self._rng, rate)
 
     def finish(self, parameters: Parameters, phases: Ints) -> None:
-        """Keep the better policy: the old one only if it wins in every member's world."""
+        """Keep the better policy: the one with the higher return in the members' worlds."""
         settings, best, half = self._settings, self.world.best_policy, self._settings.plans // 2
         starts = np.concatenate([self._rng.choice(s, half) for s in (self._openings, self._states)])
         stands = settings.uses("champion") and parameters.rules.caution >= 0
-        stands = stands and np.all(
-            _trial(replace(parameters, actor=best), starts) > _trial(parameters, starts)
-        )
+        if stands:
+            stands = _trial(replace(parameters, actor=best), starts) > _trial(parameters, starts)
         parameters = replace(parameters, thresholds=self.world.parameters.thresholds)
         best = best if stands else parameters.actor
         self._learner.adopt(self.world._replace(parameters=parameters, best_policy=best), phases)
@@ -140,10 +139,10 @@ def _rescaled(policy: MLP, old: Standard, new: Standard) -> MLP:
     return MLP((weights, *later_weights), (bias, *later_biases))
 
 
-def _trial(parameters: Parameters, starts: Floats32) -> Array:
-    """A policy's mean return in each member's world, over a dream longer than it learned from."""
+def _trial(parameters: Parameters, starts: Floats32) -> float:
+    """A policy's mean return in the members' worlds, over a dream longer than it learned from."""
     config, settings = parameters.config, parameters.config.settings
     pushes = np.zeros((settings.trial_plans * settings.plan_length, len(starts), config.actions))
     trial = imagine(parameters.on_device(), starts, 1, pushes)
     rewards = shaped_reward(parameters, trial.reward, trial.e_world)
-    return np.asarray(np.sum(trial.survival(parameters.rules.discount)[:-1] * rewards, 0).mean(-1))
+    return float(np.sum(trial.survival(parameters.rules.discount)[:-1] * rewards, 0).mean())

@@ -15,7 +15,7 @@ _STIFF = 1e3
 _WILD = 3.0
 """Standard deviations. A reading this far from its forecast is believed only if it repeats."""
 _APPROACH = 0.75
-"""The share of the way to a limit that a target may go, in case the gain is higher there."""
+"""The share of the way to a limit that a target or a plan may go, in case the gain is higher there."""
 
 
 class Design(NamedTuple):
@@ -173,14 +173,19 @@ class Policy:
             )
             self._measured = self._measured + change
 
+    def _edges(self, margins: Any) -> Any:
+        """The lowest and highest that each output may be led to from here, in each dream."""
+        now = self._forecast[..., 0]
+        low, high = (self.design.limits + np.outer([1, -1], margins))[:, None] - now
+        return now + np.array(
+            [np.maximum(low, _APPROACH * low), np.minimum(high, _APPROACH * high)]
+        )
+
     def _reachable(self, setpoints: Any, slack: Any) -> Any:
         """The nearest values to the set points at which the plant can settle within its limits."""
         design, moved, tracked = self.design, len(self.design.moved), len(self.design.tracked)
         gain, ends = design.responses[:, -1, :moved], self._forecast[..., -1]
-        now = self._forecast[..., 0]
-        low, high = design.limits[:, None] + np.outer([1, -1], design.margins)[:, None] - now
-        low, high = np.maximum(low, _APPROACH * low), np.minimum(high, _APPROACH * high)
-        low, high = low + now - ends, high + now - ends
+        low, high = self._edges(design.margins) - ends
         curvature = gain[:tracked].T @ gain[:tracked] + 1e-6 * self._size * np.eye(moved)
         wanted = np.clip(setpoints - ends[:, :tracked], low[:, :tracked], high[:, :tracked])
         rows, firm = np.vstack([np.eye(moved), gain]), 10 * self._size**0.5
@@ -196,8 +201,8 @@ class Policy:
         """The ramps that follow the target best, for their price, within the limits."""
         design, forecast, dreams = self.design, self._forecast, len(self._forecast)
         misses = self._target[..., None] - forecast[:, : len(design.tracked)]
-        edges = design.limits + np.outer([0.5, -0.5], design.margins)
-        room = (edges[:, None, :, None] - forecast[..., self._checked]).reshape(2, dreams, -1)
+        edges = self._edges(design.margins / 2)
+        room = (edges[..., None] - forecast[..., self._checked]).reshape(2, dreams, -1)
         blocks = self._pull.shape[1] // len(design.moved)
         low, high = np.concatenate([np.tile(slack, blocks), room], 2)
         bounds = _between(self._plan_rows, low, high, self._plan_weights)
