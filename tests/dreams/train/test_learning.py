@@ -6,6 +6,7 @@ import threading
 
 import gymnasium
 import numpy as np
+import pytest
 from gymnasium import spaces
 
 from negent import dreams

@@ -15,7 +15,7 @@ _STIFF = 1e3
 _WILD = 3.0
 """Standard deviations. A reading this far from its forecast is believed only if it repeats."""
 _APPROACH = 0.75
-"""The share of the way to a limit that a target or a plan may go, in case the gain is higher there."""
+"""The share of the way to a limit that a target or a plan may go, as the gain may rise there."""
 
 
 class Design(NamedTuple):
