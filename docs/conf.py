@@ -39,7 +39,9 @@ def _for_the_site(app, page, source):
 
 def _no_inline_types(app, what, name, thing, options, lines):
     """Napoleon would take all before a colon in a field's first line for its type."""
-    if what in ("attribute", "property") and lines:
+    if lines and lines[0].startswith("Alias for field number"):  # a NamedTuple's own filler
+        lines.clear()
+    elif what in ("attribute", "property") and lines:
         lines[:0] = ["..", ""]
 
 
