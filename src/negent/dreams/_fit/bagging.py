@@ -70,7 +70,7 @@ def _steps_win(free: Floats, stepped: Floats, feedback: bool, settings: Settings
     """Free runs forgive a model's faults. Single steps are right where the errors are loads."""
     ratio = np.median(stepped / free)
     if feedback:
-        return bool(ratio < 1 / settings.clear_gain or np.median(free) > settings.small_error)
+        return bool(ratio < 1 / settings.clear_gain or free.min() > settings.small_error)
     return bool(ratio < settings.clear_gain)
 
 

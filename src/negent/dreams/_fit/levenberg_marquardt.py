@@ -11,6 +11,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 from negent.core.arrays import Bools, Floats
 from negent.dreams._fit.settings import Settings
+from negent.dreams._fit.stability import growth, growth_jacobian, mean_slopes
 from negent.dreams.plant.member import Member, Run, Windows
 
 _PROBE = 0.1
@@ -61,7 +62,8 @@ def minimise(
 
     def cost(weights: Floats, run: Run) -> float:
         decay = precision @ (weights[free] - mean) ** 2
-        return float(samples * np.log(run.errors @ run.errors + _TINY) + decay) / 2
+        grows = growth(member.with_weights(weights), mean_slopes(run), settings)
+        return float(samples * np.log(run.errors @ run.errors + _TINY) + decay + grows @ grows) / 2
 
     def accelerated(factor: Floats, slope: Floats) -> tuple[Floats, Floats]:
         step, whole = dpotrs(factor, slope, lower=1)[0], np.zeros(jacobian.shape[1])
@@ -80,7 +82,9 @@ def minimise(
         if turn % _PATIENCE == _PATIENCE - 1 and chosen.any() and settings.evidence:
             precision[chosen] *= _evidence_factor(precision, chosen, curvature, away)
         scales, before = np.diag(curvature) + precision, cost(weights, run)
-        slope = trust * (run.errors @ jacobian)[columns] - precision * away
+        grows, rows = growth_jacobian(member.with_weights(weights), mean_slopes(run), settings)
+        curvature += rows[:, columns].T @ rows[:, columns]
+        slope = trust * (run.errors @ jacobian)[columns] - grows @ rows[:, columns] - precision * away
         for _ in range(_TRIES):
             factor, failed = dpotrf(curvature + np.diag(precision + damping * scales), lower=1)
             if not failed:

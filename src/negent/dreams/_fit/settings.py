@@ -24,13 +24,13 @@ class Settings:
     orders: tuple[int, ...] = (2, 3, 4, 6, 8)
     order_slack: float = 1.6
     """Members have the least of `orders` whose held-back linear error is this near the best."""
-    extra_orders: int = 3
-    """They take turns at that order and the next two, which a nonlinear plant may need."""
+    extra_orders: int = 5
+    """They take turns at that order and those above it, which a nonlinear plant may need."""
 
     horizons: tuple[int, ...] = (1, 4, 16, 64)
     """Steps over which a controller's answer is looked for."""
-    feedback: float = 4.0
-    """Standard errors. Chance passes this once in some thousand logs."""
+    feedback: float = 6.0
+    """Standard errors. Open loops reach 5, as a linear model's faults are not white."""
     pilots: int = 4
     """The members that are fitted both ways, to choose between free runs and single steps."""
     clear_gain: float = 0.6
@@ -41,8 +41,8 @@ class Settings:
     observed: bool | None = None
     """Forces single steps (True) or free runs (False)."""
 
-    members: tuple[int, int] = (8, 20)
-    all_members: int = 40
+    members: tuple[int, int] = (10, 15)
+    all_members: int = 30
     """Each output has its share of these, within the range `members`, so that time grows slowly."""
     held_back: float = 0.2
     """The share of the log, in one piece, that a member never sees. Each has another piece."""
@@ -61,6 +61,10 @@ class Settings:
     """Standard deviations: what a model is taken to miss in a free run, before it has made one."""
     push: float = 0.5
     """The disturbance of a window's first state, over the fit's error. It teaches stability."""
+    growth: float = 0.001
+    """A mode may grow by about this share in a step, as an integrator's seems to."""
+    stability: float = 10.0
+    """Standard errors that each further `growth` counts as. 0 lets modes grow freely."""
 
     width: int = 12
     """Hidden units. 0 leaves the members linear."""
