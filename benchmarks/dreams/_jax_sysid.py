@@ -40,5 +40,6 @@ model.init(params=[*linear.ssdata()[:3], *hidden, *silent], x0=linear.x0)
 trained(model, u, y)
 seconds = time.process_time() - start
 first = model.learn_x0(test_u[: len(warm_up)], warm_up, verbosity=False, LBFGS_refinement=True)
-np.save(sys.argv[2], model.predict(first, test_u)[0])
+starts = first, model.x0, np.zeros(STATES)  # the learned one can go wild after a short warm-up
+np.save(sys.argv[2], [model.predict(start, test_u)[0] for start in starts])
 print(json.dumps({"seconds": seconds}))

@@ -68,7 +68,8 @@ def _jax_sysid(about, train, test):
         known = {"u": train[controls][:_PEER_ROWS], "y": train[outputs][:_PEER_ROWS]}
         np.savez(path, **known, test_u=test[controls], warm_up=test[outputs][:warm_up])
         seconds = run_peer("dreams/_jax_sysid.py", path, out)["seconds"]
-        return _rmse((np.load(out) - test[outputs].to_numpy())[warm_up:]), seconds
+        misses = np.load(out) - test[outputs].to_numpy()
+        return np.nanmin([_rmse(one[warm_up:]) for one in misses], axis=0), seconds
 
 
 def _fit(about, train):
@@ -94,9 +95,9 @@ def free_runs(data):
     a state-space model, measured once. *Over own* compares with the `free_run_error` that `fit`
     gave beforehand. The interval score of the 90% band is in RMSEs; an ideal band has 4.1.
     jax-sysid 1.1 trains a linear model of 6 states and then a residual network of 12 units, with
-    its manual's settings and one seed, on at most {_PEER_ROWS:,} rows; its time includes compiling,
-    which it does for each fit. SUBNET (Beintema et al.) is published with 0.30 on the tanks and
-    0.00036 on Silverbox."""
+    its manual's settings and one seed, on at most {_PEER_ROWS:,} rows. It is given the best of
+    three first states, by test error. Its time includes compiling, which it does for each fit.
+    SUBNET (Beintema et al.) is published with 0.30 on the tanks and 0.00036 on Silverbox."""
     columns = ["system", "error", "over linear", "over own", "in the band", "interval score"]
     columns += ["CPU s", "jax-sysid, over linear", "its CPU s"]
     return Section("Plants: free runs", method, columns, rows)

@@ -3,6 +3,8 @@ import pytest
 
 from negent.dreams._fit._filters import laguerre_states
 from negent.dreams._fit.laguerre import network
+from negent.dreams._fit.settings import Settings
+from negent.dreams._fit.stability import growth, growth_jacobian, mean_slopes
 from negent.dreams.plant.member import Member, Windows
 
 
@@ -40,6 +42,24 @@ def test_the_sensitivities_are_the_finite_differences(case):
     ]
     slopes = (np.array(moved) - run.outputs).T / 1e-7
     np.testing.assert_allclose(member.jacobian(windows, run), slopes, atol=1e-5)
+
+
+def test_only_growing_modes_have_a_price(case):
+    member = case[0]
+    member.linear[1:-1, 1:3] = np.diag([0.98, 1.02])
+    prices = np.sort(growth(member, np.zeros(4), Settings()))
+    assert prices[0] < 0.01 and prices[1] > 100
+
+
+def test_the_slopes_of_that_price_are_the_finite_differences(case):
+    member, windows, initial = case
+    member.linear[1:-1, 1:3] = [[0.9, -0.6], [0.6, 0.9]]
+    slopes, weights, settings = mean_slopes(member.run(windows, initial)), member.flat(), Settings()
+    prices, rows = growth_jacobian(member, slopes, settings)
+    nudged = (member.with_weights(weights + one) for one in 1e-7 * np.eye(len(weights)))
+    moved = np.array([growth(one, slopes, settings) for one in nudged])
+    assert prices.min() > 1
+    np.testing.assert_allclose(rows, (moved - prices).T / 1e-7, atol=0.01)
 
 
 def test_the_laguerre_filters_are_their_state_space_form():

@@ -84,7 +84,9 @@ def minimise(
         scales, before = np.diag(curvature) + precision, cost(weights, run)
         grows, rows = growth_jacobian(member.with_weights(weights), mean_slopes(run), settings)
         curvature += rows[:, columns].T @ rows[:, columns]
-        slope = trust * (run.errors @ jacobian)[columns] - grows @ rows[:, columns] - precision * away
+        slope = (
+            trust * (run.errors @ jacobian)[columns] - grows @ rows[:, columns] - precision * away
+        )
         for _ in range(_TRIES):
             factor, failed = dpotrf(curvature + np.diag(precision + damping * scales), lower=1)
             if not failed:
