@@ -86,6 +86,7 @@ def test_set_points_counters_and_text_are_no_outputs_and_a_spike_is_dropped():
         (stepped(50), "valve", "at least 60"),
         (stepped().assign(valve=1.0), "valve", "never moves"),
         (stepped().assign(valve="open"), "valve", "no numbers for the control"),
+        (stepped().assign(time=np.r_[:9, [1e19] * 291]), "valve", "one and the same time"),
         (pd.DataFrame(np.random.default_rng(0).random((70, 66))), "0", "the limit is 64"),
     ],
 )

@@ -1,6 +1,7 @@
 """Hugin's and GeNIe's files, and writing BIF."""
 
 import json
+import random
 from itertools import product
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from negent import InputError
 from negent.teams import Model, convert, marginals, read
+from tests.teams.formats.test_reading import mutations
 
 NET = """% a comment with { and "
 net { name = "50% \\"sure\\"; }"; node_size = (80 40); }
@@ -108,6 +110,19 @@ def test_the_first_parent_moves_slowest_unless_agrum_wrote_the_file(tmp_path):
 def test_bad_files(tmp_path, name, old, new, cause):
     with pytest.raises(InputError, match=cause):
         opened(tmp_path, name, (NET if name == "a.net" else XDSL).replace(old, new))
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.net", NET), ("a.xdsl", XDSL)])
+def test_damaged_files_give_a_network_or_our_error(tmp_path, name, text):
+    refused = 0
+    for damaged in mutations(text, random.Random(0), 150):
+        (tmp_path / name).write_text(damaged, encoding="utf-8")
+        try:
+            read(tmp_path / name)
+        except InputError as error:
+            assert name in str(error)
+            refused += 1
+    assert refused > 50
 
 
 def test_bif_keeps_any_names(tmp_path):

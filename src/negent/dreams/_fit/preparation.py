@@ -122,7 +122,10 @@ def _interval(logs: list[SensorLog], outputs: list[str], long: bool) -> float:
     if long:
         rows = [[t[log.channels[n].rows] for log, t in timed if n in log.channels] for n in outputs]
         waits = [[np.diff(times) for times in own] for own in rows if own]
-    return float(f"{min(np.median(np.abs(np.concatenate(own))) for own in waits):.6g}")
+    interval = float(f"{min(np.median(np.abs(np.concatenate(own))) for own in waits):.6g}")
+    if interval == 0:
+        raise InputError("most rows have one and the same time; mend or remove the time column")
+    return interval
 
 
 def _drop_glitches(values: Floats, settings: Settings) -> int:
