@@ -71,7 +71,8 @@ def _replay(folder, size):
     times, ids = _session(40, max(size, 100))
     model, path = folder / "model", _write_phy(folder, times[times < size], ids[times < size])
     spikes.sequences({u: times[ids == u] for u in range(40)}, 2, 1.2, stop=100).save(model)
-    return ["spikes", "replay", path, "--model", model], lambda threads: spikes.replay(path, model)
+    arguments = ["spikes", "replay", path, "--model", model]
+    return arguments, lambda threads: spikes.replay(path, model, threads=threads)
 
 
 def _train(folder, size):
@@ -90,7 +91,7 @@ def jobs(data):
             Job("connectivity, wide", "units", 4, 30, phy("connectivity", seconds=900), True),
             Job("sequences", "s of 40 units", 10, 600, phy("sequences", units=40), True),
             Job("bursts", "s of 100 units", 5, 1800, phy("bursts", units=100)),
-            Job("replay", "s of 40 units", 10, 300, _replay),
+            Job("replay", "s of 40 units", 10, 300, _replay, splits=True),
             Job("flow", "rows of 32 signals", 200, 20_000, _flow, True),
             Job(
                 "flow, KSG",

@@ -116,6 +116,11 @@ def test_an_interrupt_keeps_the_events_so_far(learned, planted):
     assert (len(result.events), result.to_dict()["interrupted"]) == (3, True)
 
 
+def test_threads_do_not_change_the_result(learned, planted):
+    one, three = (find(planted[0], learned.model, QUICK, threads=count) for count in (1, 3))
+    assert one.events and one.events == three.events
+
+
 def test_no_candidate_is_a_result(learned):
     result = replay({0: [1.0], 1: [5.0], 2: []}, learned.model)
     assert (result.summary(), len(result.to_frame())) == ("no candidate event", 0)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from negent.cli.flags import Threads
 from negent.cli.output import DEFAULT_OUTPUT, Output
 from negent.cli.spikes._reading import DEFAULT_READING, By, Reading
 
@@ -14,6 +15,7 @@ def command(
     events: Path | None = None,
     by: By = None,
     seed: int = 0,
+    threads: Threads = None,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
@@ -35,6 +37,13 @@ def command(
 
     with output.working(inputs=[*reading.inputs(file), model, events]) as progress:
         result = replay(
-            file, model, events, by=by, seed=seed, progress=progress, **reading.options()
+            file,
+            model,
+            events,
+            by=by,
+            seed=seed,
+            threads=threads,
+            progress=progress,
+            **reading.options(),
         )
     output.emit(result)

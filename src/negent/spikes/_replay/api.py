@@ -9,6 +9,7 @@ import numpy as np
 from negent.core.arrays import Floats
 from negent.core.errors import InputError, check_limits
 from negent.core.io.files import PathLike
+from negent.core.parallel import Pool, stop_if_unwanted, thread_count, workers
 from negent.core.progress import Progress, silent
 from negent.spikes._replay.candidates import candidates
 from negent.spikes._replay.line_fit import LEVEL, fit_event
@@ -23,6 +24,7 @@ from negent.spikes.formats.reading import ReadOptions, Source, read
 from negent.spikes.recording.recording import Recording
 
 MAX_EVENTS = 1_000_000
+_MOST_TASKS = 4096
 
 
 def replay(
@@ -32,6 +34,7 @@ def replay(
     *,
     by: str | None = None,
     seed: int = 0,
+    threads: int | None = None,
     progress: Progress = silent,
     **reading: Unpack[ReadOptions],
 ) -> Replay:
@@ -71,6 +74,7 @@ def replay(
     ('forward', True)
     """
     check_limits(seed=seed)
+    thread_count(threads)
     model = model if isinstance(model, SequenceModel) else SequenceModel.load(model)
     recording, spans = read(source, **reading), None
     if events is not None:
@@ -79,7 +83,7 @@ def replay(
         spans = read_events(recording, events, reading.get("encoding"))
         if len(spans) > MAX_EVENTS:
             raise InputError(f"{len(spans):,} events are past the limit of {MAX_EVENTS:,}")
-    return find(recording, model, Settings(), spans, seed, by, progress)
+    return find(recording, model, Settings(), spans, seed, by, threads, progress)
 
 
 def find(
@@ -89,6 +93,7 @@ def find(
     spans: Floats | None = None,
     seed: int = 0,
     by: str | None = None,
+    threads: int | None = 1,
     progress: Progress = silent,
 ) -> Replay:
     """For each group: take or find the candidates, and fit and test a line in each."""
@@ -101,10 +106,11 @@ def find(
     lags[:, ours] = model.merged.peaks[:, theirs] * model.bin_width
     found: list[ReplayEvent] = []
     try:
-        for group, part in split(recording, by).items():
-            own = lags[:, recording.rows(part.units)]
-            for event in _events(part, own, group, spans, seed, settings, progress):
-                found.append(event)
+        with workers(threads) as pool:
+            for group, part in split(recording, by).items():
+                own = lags[:, recording.rows(part.units)]
+                for events in _events(part, own, group, spans, seed, settings, pool, progress):
+                    found += events
     except KeyboardInterrupt:
         return Replay(tuple(found), lags, recording, interrupted=True)
     return Replay(tuple(found), lags, recording)
@@ -117,8 +123,9 @@ def _events(
     spans: Floats | None,
     seed: int,
     settings: Settings,
+    pool: Pool,
     progress: Progress,
-) -> Iterator[ReplayEvent]:
+) -> Iterator[list[ReplayEvent]]:
     present = np.flatnonzero(np.isfinite(lags).sum(axis=1) > 1)
     if not len(present):
         return
@@ -131,8 +138,9 @@ def _events(
     order, frame = np.argsort(members.times, kind="stable"), members.time_step()
     times = members.times[order] + (members.bin_width or 0) / 2
     rows = members.offsets.searchsorted(order, "right") - 1
-    for at, (start, stop) in enumerate(spans.tolist()):
-        progress("testing events", at, len(spans))
+
+    def tested(at: int, start: float, stop: float) -> ReplayEvent:
+        stop_if_unwanted()
         own, generator = (
             slice(*times.searchsorted([start, stop])),
             np.random.default_rng([seed, at]),
@@ -141,4 +149,11 @@ def _events(
             times[own] - start, rows[own], stop - start, lags, frame, generator, settings
         )
         line = int(present[fit.sequence]), "reverse" if fit.is_reverse else "forward", fit.speed
-        yield ReplayEvent(start, stop, *line, fit.p, fit.p <= LEVEL, fit.units, group)
+        return ReplayEvent(start, stop, *line, fit.p, fit.p <= LEVEL, fit.units, group)
+
+    def some(spans: Floats, first: int) -> list[ReplayEvent]:
+        own = spans[first : first + size].tolist()
+        return [tested(at, *span) for at, span in enumerate(own, first)]
+
+    size = 1 + len(spans) // _MOST_TASKS
+    yield from pool.each("testing events", some, spans, range(0, len(spans), size), progress)
