@@ -116,7 +116,7 @@ def learn(
     try:
         for start in range(settings.starts if causes.any() else 1):
             costs = _start(problem, rows, causes, rng)
-            for ends[start] in _rounds(expect, costs, rows, settings, len(places)):
+            for ends[start] in _rounds(expect, costs, rows, settings, int(observed.sum())):
                 progress("fitting", sum(len(end.history) for end in ends.values()), None)
             if expect.states:  # there is no likelihood to compare starts by
                 break
@@ -150,7 +150,7 @@ def _start(problem: Problem, rows: Ints, causes: Bools, rng: np.random.Generator
 
 
 def _rounds(
-    expect: Expectation, costs: Floats, rows: Ints, settings: Settings, cases: int
+    expect: Expectation, costs: Floats, rows: Ints, settings: Settings, cells: int
 ) -> Iterator[_Round]:
     """With sampled cases this is stochastic EM, whose last rounds' counts are averaged."""
     history: list[float] = []
@@ -161,7 +161,7 @@ def _rounds(
             [*history, log_likelihood],
             log_likelihood - settings.prior * costs.sum(),
         )
-        settled = not expect.states and objective - before < settings.tolerance * cases
+        settled = not expect.states and objective - before < settings.tolerance * cells
         yield _Round(costs, counts, history, objective, bool(settled))
         if settled or (expect.states and done == settling + averaged):
             return

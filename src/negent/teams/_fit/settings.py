@@ -13,8 +13,8 @@ class Settings:
     """Cases added to each entry's count: enough that nothing is impossible, and little else."""
     rounds: int = 200
     """The most rounds."""
-    tolerance: float = 1e-4
-    """The gain of a round, in nats a case, below which the tables count as settled."""
+    tolerance: float = 1e-5
+    """The gain of a round, in nats an observed cell, below which the tables count as settled."""
     starts: int = 4
     """Random starts, where a variable with children is never observed; there are local optima."""
     case_entries: int = 2**22
