@@ -56,15 +56,12 @@ class _Compiler(compiler.Compiler):
             if collecting:
                 gc.enable()
 
-
-class LeanCompiler(_Compiler):
-    """A `pipeline_class` that takes a fifth less time, for kernels that have `_nrt=False`."""
-
     def define_pipelines(self: Any) -> Any:
         state = self.state
-        kind: Any = _PartLibrary if state.flags.no_cpython_wrapper else _PlainLibrary
-        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
-        state.library.enable_object_caching()
+        if state.flags.no_cpython_wrapper or not state.flags.nrt:
+            kind: Any = _PartLibrary if state.flags.no_cpython_wrapper else _PlainLibrary
+            state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+            state.library.enable_object_caching()
         return cast(Any, super()).define_pipelines()
 
 

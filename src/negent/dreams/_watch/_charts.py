@@ -7,6 +7,7 @@ import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Ints
 from negent.core.jit import kernel
+from negent.dreams._watch._signals import part
 from negent.dreams._watch.layout import AVERAGED, FROZEN, LONG_SHAPE, SHORT_SHAPE, WINDOWS, Rule
 
 _LENGTHS = np.array(WINDOWS)
@@ -80,11 +81,11 @@ def chart(
             if count % rule.trial_rows == 0:
                 _widen(channel.limit[view], state.seen[view, 2], rule, limits)
     state.count[view], state.reference[view] = count, reference
-    for k, part in enumerate((holding, calm, length, side)):
-        state.latch[view, k] = part
+    for k, value in enumerate((holding, calm, length, side)):
+        state.latch[view, k] = value
 
 
-@kernel
+@part
 def _restart(state: Any, view: int, holding: int) -> None:
     """Empty the windows after an alarm, but for what is left of it as a habit."""
     up, down = state.habit[view, max(holding - 1, 0)]
@@ -97,7 +98,7 @@ def _restart(state: Any, view: int, holding: int) -> None:
         state.earlier[view, w, side] = max(state.earlier[view, w, side], abs(left))
 
 
-@kernel
+@part
 def _widen(learned: Floats, seen: Floats, rule: Rule, limits: Floats) -> None:
     """Keep each limit clear of the highest mean that has come and gone with no alarm."""
     for w in range(len(WINDOWS)):
@@ -106,7 +107,7 @@ def _widen(learned: Floats, seen: Floats, rule: Rule, limits: Floats) -> None:
             limits[w, down] = max(learned[w, down], clear)
 
 
-@kernel
+@part
 def _remember(channel: Any, state: Any, view: int, rule: Rule, holding: bool, tried: bool) -> None:
     """File the latest peaks: as harmless if no limit is passed for a while, and as a habit."""
     for w in range(len(WINDOWS) if view in AVERAGED else 1):

@@ -1,7 +1,7 @@
 """One pass over some rows: prepare every channel, judge each alone, then judge their relations."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from negent.dreams._watch._signals import (
     despike,
     discriminate,
     hold,
+    part,
     recall,
     repeats,
     rounding,
@@ -22,6 +23,8 @@ from negent.dreams._watch.layout import SPAN, TAIL, Rule, Tables
 
 _ECHO = SPAN + 8
 """The samples for which a fault stays in a view that looks back."""
+# Numba would compile a callee once more for each plain number that it is given.
+_ALONE, _RELATED, _NO_BAN = cast(list[int], np.array([0, 1, 0]))
 
 
 class Work(NamedTuple):
@@ -62,7 +65,7 @@ def prepare(
         rounding(channel, state, column, rule.rounding_digits, work.steps[c], work.sure)
 
 
-@kernel
+@part
 def _regression(channel: Any, which: int, work: Work, ages: Ints) -> tuple[Floats, Floats]:
     """Its prediction in each row, and how far the rounding of its inputs may move that."""
     total, slack, reach = np.full(len(ages), channel.constant[which]), np.zeros(len(ages)), 0
@@ -77,14 +80,14 @@ def _regression(channel: Any, which: int, work: Work, ages: Ints) -> tuple[Float
     return total, slack
 
 
-@kernel(error_model="numpy")
+@part
 def _noise(channel: Any, view: int, errors: Floats, signal: Floats) -> None:
     floor, offset = channel.floor[view], channel.offset[view]
     for i in range(len(errors)):
         signal[i] = math.log(np.float32(abs(errors[i]) / floor + 1)) - offset
 
 
-@kernel
+@part
 def _pick(values: Array, rows: Ints) -> Array:
     picked = np.empty(len(rows), values.dtype)
     for i in range(len(rows)):
@@ -92,7 +95,7 @@ def _pick(values: Array, rows: Ints) -> Array:
     return picked
 
 
-@kernel
+@part
 def _samples(ages: Ints) -> Ints:
     rows, count = np.empty(len(ages), np.int64), 0
     for t in range(len(ages)):
@@ -101,13 +104,13 @@ def _samples(ages: Ints) -> Ints:
     return rows[:count]
 
 
-@kernel
+@part
 def _uses(channel: Any, view: int) -> bool:
     limits = channel.limit[view]
     return bool(min(limits[0, 0], limits[1, 0], limits[2, 0], limits[3, 0]) < np.inf)
 
 
-@kernel
+@part
 def _mute(
     state: Any, view: int, plain: float, ratios: Floats, blames: Array, signal: Floats
 ) -> None:
@@ -126,7 +129,7 @@ def _mute(
     state.echo[view] = echo
 
 
-@kernel(error_model="numpy")
+@part
 def _judge(
     channel: Any, state: Any, c: int, group: int, rule: Rule, work: Work, rows: Ints,
     signals: Floats, steps: Floats,
@@ -163,7 +166,7 @@ def _judge(
     state.ratio[group], state.blame[group] = ratio, blame
 
 
-@kernel(error_model="numpy")
+@part
 def _own(
     channel: Any, state: Any, c: int, rule: Rule, work: Work, calendar: Floats, memory: Floats32
 ) -> None:
@@ -208,9 +211,9 @@ def _own(
     for shape in range(len(memory)):
         view = at.RECALLED[shape]
         if _uses(channel, view):
-            floor = channel.floor[view]
-            recall(channel, state, shape, memory[shape], floor, own, ages, rows, 0, signals[view])
-    _judge(channel, state, c, 0, rule, work, rows, signals, steps)
+            bank, floor = memory[shape], channel.floor[view]
+            recall(channel, state, shape, bank, floor, own, ages, rows, _NO_BAN, signals[view])
+    _judge(channel, state, c, _ALONE, rule, work, rows, signals, steps)
     value = work.held[c, TAIL - 1]
     for t in range(len(held)):
         value = work.calm[c, t] if work.ages[c, t] >= 0 else value
@@ -245,4 +248,4 @@ def related(tables: Tables, states: Array, rule: Rule, work: Work, first: int, l
         _noise(channel, at.MISFIT, errors, signals[at.MISFIT])
         found = signals[at.DISCRIMINATOR]
         discriminate(channel, state, work.held, rows + TAIL, errors, found)
-        _judge(channel, state, c, 1, rule, work, rows, signals, steps)
+        _judge(channel, state, c, _RELATED, rule, work, rows, signals, steps)

@@ -12,6 +12,9 @@ from negent.dreams.regimes.discriminator import CONTEXT_CLIP, LATENT_CLIP
 
 _CANDIDATES = 32
 
+part = kernel(error_model="numpy", no_cpython_wrapper=True)
+"""A kernel that only kernels call, which compiles sooner."""
+
 
 @kernel(error_model="numpy")
 def hold(
@@ -58,7 +61,7 @@ def decimals(value: float, most: int) -> int:
     return most
 
 
-@kernel
+@part
 def rounding(
     channel: Any, state: Any, values: Floats, digits: int, steps: Floats, sure: Bools
 ) -> None:
@@ -82,7 +85,7 @@ def rounding(
     state.rounded[0], state.rounded[1], state.rounded[2], state.value = count, lacking, moved, last
 
 
-@kernel
+@part
 def add_multiple(total: Floats, weight: float, values: Floats) -> None:
     for t in range(len(total)):
         total[t] += weight * values[t]
@@ -171,7 +174,7 @@ def _nearest(
     return least, start
 
 
-@kernel(error_model="numpy")
+@part
 def _points(channel: Any, shape: int, own: Floats) -> Floats32:
     """The point that ends at each sample, as the bank holds them."""
     (low, high, reach), stride = channel.range, SHAPES[shape][1]

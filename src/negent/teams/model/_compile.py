@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negent.core.arrays import Floats, Ints32
-from negent.core.jit import LeanCompiler, kernel
+from negent.core.jit import kernel
 
 Stream = NDArray[np.uint64]
 FloatMatrix = Annotated[Floats, "two axes"]
 IntMatrix = Annotated[Ints32, "two axes"]
 
-OPTIONS = {"_nrt": False, "error_model": "numpy", "pipeline_class": LeanCompiler}
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 entry = kernel(**OPTIONS)
 """A kernel that Python calls."""
