@@ -11,6 +11,7 @@ from negent import InputError
 from negent.core.figures import png
 from negent.spikes import replay, sequences
 from negent.spikes._replay._kernels import line_fits
+from negent.spikes._replay.api import find
 from negent.spikes._replay.settings import Settings
 
 MODELS = Path(__file__).parents[1] / "models"
