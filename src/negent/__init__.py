@@ -6,6 +6,6 @@ The engines are `negent.teams`, `negent.patterns`, `negent.spikes` and `negent.d
 
 import lazy_loader
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
