@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import rankdata, sem, wasserstein_distance
 
 from benchmarks.dreams.held_out import TASKS
-from benchmarks.dreams.tasks import GOALS
+from benchmarks.dreams.tasks import GOALS, median_and_range
 from benchmarks.harness import Section, case
 from negent import dreams
 from negent.dreams import datasets
@@ -143,15 +143,18 @@ def _gain_over_latest(agent):
 
 @case
 def alarm(data):
-    start, rows = dreams.train("Pendulum-v1", 400).agent, []
-    for name, without in ("whole agent", []), ("without alarm", ["alarm"]):
-        agent, scores = start, []
+    def returns(agent, without):
         for steps, reversed_for in (300, 10**9), (50, 0):
             env = datasets.ChangingPendulum(0, reversed_for)
             agent = dreams.train(env, steps, model=agent, without=without).agent
-            scores.append(dreams.eval(agent, seed=1000, env=env).mean_return)
-        rows.append([name, *scores])
-    method = "Pendulum's motor is reversed after 400 steps, and put right 300 later. One seed."
+            yield dreams.eval(agent, seed=1000, env=env).mean_return
+
+    starts, rows = [dreams.train("Pendulum-v1", 400, seed=seed).agent for seed in range(5)], []
+    for name, without in ("whole agent", []), ("without alarm", ["alarm"]):
+        scores = zip(*(returns(agent, without) for agent in starts), strict=True)
+        rows.append([name, *map(median_and_range, scores)])
+    method = """Pendulum's motor is reversed after 400 steps, and put right 300 later. Median
+    (range) of 5 seeds."""
     columns = ["agent", "return, 300 steps after the change", "50 steps after its end"]
     return Section("A world that changes and changes back", method, columns, rows)
 
