@@ -44,12 +44,13 @@ def test_branching_outcomes_get_the_bigan_unless_a_model_is_named(named, kind):
     assert reviewed(learner).worlds[0].parameters.config.shape.kind == kind
 
 
-def test_pictures_are_learned_in_two_sittings(seeing, tmp_path):
+def test_pictures_are_learned_over_several_sittings(seeing, tmp_path):
     seeing.save(tmp_path / "a")
     result = dreams.train(hidden.small_bob_pictures, 350, model=tmp_path / "a")
+    assert len(result.agent.arrays["frames.states"]) == 500
+    result = dreams.train(hidden.small_bob_pictures, 1000, model=result.agent)
     test = dreams.eval(result.agent, 5, seed=1000, env=hidden.small_bob_pictures)
     assert test.mean_return > -600  # random actions get -1,200
-    assert len(result.agent.arrays["frames.states"]) == 500
     assert all(figure._repr_png_() for figure in dreams.ideas(result.agent).figures().values())
 
 
