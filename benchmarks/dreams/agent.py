@@ -76,13 +76,14 @@ def steps_on_long_tasks(data):
 @case
 def half_cheetah(data):
     goal = GOALS["HalfCheetah"]
-    start, agent = time.process_time(), dreams.train(goal.env, 10_000).agent
-    seconds, peer = time.process_time() - start, peers.kept("HalfCheetah", 0)
+    start = time.process_time()
+    agents = [dreams.train(goal.env, 10_000, seed=seed).agent for seed in range(3)]
+    seconds, peer = (time.process_time() - start) / 3, peers.kept("HalfCheetah", 0)
     rows = [
-        ["negent", goal.score(goal.make(), agent), seconds],
+        ["negent", median_and_range([goal.score(goal.make(), each) for each in agents]), seconds],
         ["SAC", peer["score"], peer["cpu"]],
     ]
-    method = f"One seed each. {_TEST}"
+    method = f"Median (range) of 3 seeds, and one of SAC. {_TEST}"
     return Section("HalfCheetah-v5 at 10,000 steps", method, ["agent", "return", "CPU s"], rows)
 
 
@@ -162,11 +163,10 @@ def hidden_state(data):
 def control_suite(data):
     rows = []
     for task in "reacher-easy", "cheetah-run":
-        runs = [race(GOALS[task], 50_000, seed) for seed in range(3)]
-        steps, cpu = median_and_range([run.steps for run in runs]), sum(run.cpu for run in runs) / 3
-        rows.append([task, GOALS[task].threshold, steps, cpu])
+        run = race(GOALS[task], 50_000, 0)
+        rows.append([task, GOALS[task].threshold, median_and_range([run.steps]), run.cpu])
     method = f"""Real steps until we reach the return that is published for TD-MPC2 (Hansen et al.)
-    at 100,000 steps, giving up at 50,000: median (range) of 3 seeds. {_TEST}"""
+    at 100,000 steps, giving up at 50,000. One seed. {_TEST}"""
     return Section("DeepMind Control", method, ["task", "threshold", "negent", "CPU s"], rows)
 
 
