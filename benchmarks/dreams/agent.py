@@ -4,7 +4,6 @@ import json
 import os
 import sys
 import tempfile
-import time
 from functools import partial
 
 import numpy as np
@@ -76,9 +75,8 @@ def steps_on_long_tasks(data):
 @case
 def half_cheetah(data):
     goal = GOALS["HalfCheetah"]
-    start = time.process_time()
-    agents = [dreams.train(goal.env, 10_000, seed=seed).agent for seed in range(3)]
-    seconds, peer = (time.process_time() - start) / 3, peers.kept("HalfCheetah", 0)
+    run = timed(lambda: [dreams.train(goal.env, 10_000, seed=seed).agent for seed in range(3)])
+    agents, seconds, peer = run.value, run.cpu_seconds / 3, peers.kept("HalfCheetah", 0)
     rows = [
         ["negent", median_and_range([goal.score(goal.make(), each) for each in agents]), seconds],
         ["SAC", peer["score"], peer["cpu"]],

@@ -83,10 +83,9 @@ def minimise(
             precision[chosen] *= _evidence_factor(precision, chosen, curvature, away)
         scales, before = np.diag(curvature) + precision, cost(weights, run)
         grows, rows = growth_jacobian(member.with_weights(weights), mean_slopes(run), settings)
-        curvature += rows[:, columns].T @ rows[:, columns]
-        slope = (
-            trust * (run.errors @ jacobian)[columns] - grows @ rows[:, columns] - precision * away
-        )
+        rows = rows[:, columns]
+        curvature += rows.T @ rows
+        slope = trust * (run.errors @ jacobian)[columns] - grows @ rows - precision * away
         for _ in range(_TRIES):
             factor, failed = dpotrf(curvature + np.diag(precision + damping * scales), lower=1)
             if not failed:

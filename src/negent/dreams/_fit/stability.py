@@ -20,7 +20,7 @@ def mean_slopes(run: Run) -> Floats:
 def growth(member: Member, slopes: Floats, settings: Settings) -> Floats:
     """For each mode of the mean linearisation, a residual that is near 0 unless it grows."""
     radii = np.abs(np.linalg.eigvals(_transition(member, slopes)))
-    return settings.stability * np.logaddexp(0, _excess(radii, settings))
+    return _residuals(_excess(radii, settings), settings)
 
 
 def growth_jacobian(member: Member, slopes: Floats, settings: Settings) -> tuple[Floats, Floats]:
@@ -35,7 +35,7 @@ def growth_jacobian(member: Member, slopes: Floats, settings: Settings) -> tuple
         by.linear[1:-1, 1 : order + 1] = by_entry
         by.readout[:order] = by_entry @ member.hidden[:order] * slopes
         by.hidden[:order] = by_entry.T @ member.readout[:order] * slopes
-    return settings.stability * np.logaddexp(0, excess), rows
+    return _residuals(excess, settings), rows
 
 
 def _transition(member: Member, slopes: Floats) -> Floats:
@@ -46,3 +46,7 @@ def _transition(member: Member, slopes: Floats) -> Floats:
 
 def _excess(radii: Floats, settings: Settings) -> Floats:
     return (radii - 1) / settings.growth - 1
+
+
+def _residuals(excess: Floats, settings: Settings) -> Floats:
+    return settings.stability * np.logaddexp(0, excess)

@@ -151,9 +151,10 @@ def _events(
         line = int(present[fit.sequence]), "reverse" if fit.is_reverse else "forward", fit.speed
         return ReplayEvent(start, stop, *line, fit.p, fit.p <= LEVEL, fit.units, group)
 
+    size = 1 + len(spans) // _MOST_TASKS
+
     def some(spans: Floats, first: int) -> list[ReplayEvent]:
         own = spans[first : first + size].tolist()
         return [tested(at, *span) for at, span in enumerate(own, first)]
 
-    size = 1 + len(spans) // _MOST_TASKS
     yield from pool.each("testing events", some, spans, range(0, len(spans), size), progress)
