@@ -11,7 +11,6 @@ from negent.cli.dreams._jax import configure_jax
 from negent.cli.main import main
 
 configure_jax()
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 
 DATA = Path(os.environ.get("NEGENT_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -34,6 +33,12 @@ class Run(NamedTuple):
     def json(self):
         assert self.code == 0, self.err
         return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@pytest.fixture(autouse=True)
+def _ctrl_c_interrupts():
+    """A background job ignores Ctrl-C, and CP-SAT leaves it set to kill the process."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
