@@ -14,9 +14,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 import numba
+import numpy as np
 from numba.core import codegen, compiler, event
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime.nrt import rtsys
@@ -44,6 +45,23 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     dispatcher: Any = numba.njit(**usual | options)(function)
     dispatcher._cache = cast(Any, _KernelCache)(function)
     return dispatcher
+
+
+NO_ALLOCATION = {"_nrt": False, "error_model": "numpy"}
+"""Options for a kernel that makes no array and raises nothing: it counts no references."""
+
+inner = kernel(**NO_ALLOCATION, no_cpython_wrapper=True)
+"""Such a kernel that only kernels call. Without a wrapper for Python, it compiles sooner."""
+inlined = kernel(**NO_ALLOCATION, no_cpython_wrapper=True, forceinline=True)
+"""The same, for one that is short or hot."""
+inner_allocating = kernel(error_model="numpy", no_cpython_wrapper=True)
+"""The same, for one that makes arrays."""
+
+if TYPE_CHECKING:
+    ZERO, ONE, YES, NO = 0, 1, True, False
+else:
+    # Given a plain 0 or True, Numba would compile a callee once more for that literal.
+    ZERO, ONE, YES, NO = np.int64(0), np.int64(1), np.True_, np.False_
 
 
 class _Compiler(compiler.Compiler):

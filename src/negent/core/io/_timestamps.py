@@ -7,7 +7,7 @@ import numpy as np
 
 from negent.core.arrays import Bytes, Floats, Ints
 from negent.core.io.time_names import AMBIGUOUS_ZONES, MONTHS, REGIONS, WEEKDAYS, ZONES
-from negent.core.jit import kernel
+from negent.core.jit import ZERO, inlined, inner, kernel
 
 YMD, MDY, DMY = range(3)
 AMBIGUOUS, MISFIT, NO_YEAR, NO_DATE, LEAP_DAY, UNKNOWN_ZONE, NO_TIME, REGION, _WEAK = (
@@ -39,22 +39,18 @@ _BEFORE_TIME = np.isin(np.arange(256), list(b" \t-:_,;|@[]"))
 _IN_REGION = np.isin(np.arange(256), list(b"/_-+"))
 _IN_DATE = np.isin(np.arange(256), list(b" -./,"))
 
-inner_kernel = kernel(forceinline=True, _nrt=False, no_cpython_wrapper=True)
-"""For kernels that only kernels call: without reference counts or wrappers, they compile faster."""
-_shared_kernel = kernel(_nrt=False, no_cpython_wrapper=True)
 
-
-@inner_kernel
+@inlined
 def is_digit(byte: int) -> bool:
     return 48 <= byte <= 57
 
 
-@inner_kernel
+@inlined
 def _is_alphanumeric(byte: int) -> bool:
     return 48 <= byte <= 57 or 97 <= byte | 32 <= 122
 
 
-@inner_kernel
+@inlined
 def read_number(text: Bytes, at: int) -> tuple[int, int]:
     """The value of up to 18 digits, and where they end."""
     value, end = 0, at
@@ -64,7 +60,7 @@ def read_number(text: Bytes, at: int) -> tuple[int, int]:
     return value, end
 
 
-@_shared_kernel
+@inner
 def _name(text: Bytes, at: int) -> tuple[int, int]:
     """The code of a word (1-12 for a month, 0 if it is unknown), and where it ends."""
     key, end = 0, at
@@ -79,7 +75,7 @@ def _name(text: Bytes, at: int) -> tuple[int, int]:
     return _VALUES[low] * (_KEYS[low] == key), end
 
 
-@inner_kernel
+@inlined
 def _after_space(text: Bytes, at: int) -> int:
     """Past one space, which may be a no-break space or the narrow one that stands before PM."""
     if text[at] == 0xE2 and text[at + 1] == 0x80 and text[at + 2] == 0xAF:
@@ -87,7 +83,7 @@ def _after_space(text: Bytes, at: int) -> int:
     return at + 2 if text[at] == 0xC2 and text[at + 1] == 0xA0 else at + int(text[at] == _SPACE)
 
 
-@inner_kernel
+@inlined
 def _fraction(text: Bytes, at: int) -> tuple[float, int]:
     if text[at] != _DOT and text[at] != _COMMA and text[at] != _COLON:
         return 0.0, at
@@ -102,7 +98,7 @@ def _fraction(text: Bytes, at: int) -> tuple[float, int]:
     return value / scale, end
 
 
-@_shared_kernel
+@inner
 def _zone(text: Bytes, end: int, dated: np.bool_) -> tuple[int, int, int]:
     """Minutes east of UTC, where the zone that may follow `end` ends, and its flags."""
     at = end + (text[end] == _SPACE)
@@ -141,7 +137,7 @@ def _zone(text: Bytes, end: int, dated: np.bool_) -> tuple[int, int, int]:
     return minutes, end, 0
 
 
-@_shared_kernel
+@inner
 def _time_of_day(text: Bytes, at: int, dated: np.bool_, alone: np.bool_) -> tuple[float, int, int]:
     """Seconds since midnight in UTC, where they end (-1 if there are none), and their flags."""
     hour, end = read_number(text, at)
@@ -181,7 +177,7 @@ def _time_of_day(text: Bytes, at: int, dated: np.bool_, alone: np.bool_) -> tupl
     return seconds, -1 if _is_alphanumeric(text[end]) else end, flags
 
 
-@inner_kernel
+@inlined
 def midnight_of(year: int, month: int, day: int) -> int:
     """Seconds from 1970 to a day of the Gregorian calendar, whose years here start in March."""
     year -= month <= 2
@@ -189,7 +185,7 @@ def midnight_of(year: int, month: int, day: int) -> int:
     return (days + (153 * ((month + 9) % 12) + 2) // 5 + day - 719469) * DAY
 
 
-@_shared_kernel
+@inner
 def _day_start(year: int, month: int, day: int) -> tuple[float, int]:
     """A day's seconds and flags. Years of two digits run from 1969 to 2068, as in POSIX."""
     flags = 0
@@ -207,7 +203,7 @@ def _day_start(year: int, month: int, day: int) -> tuple[float, int]:
     return seconds - (midnight_of(1999, 3, 1) if flags else 0), flags
 
 
-@inner_kernel
+@inlined
 def _next_part(text: Bytes, end: int) -> int:
     """Past the signs between two parts of a date, of which 年 and 月 are some."""
     at = end
@@ -216,12 +212,12 @@ def _next_part(text: Bytes, end: int) -> int:
     return _after_space(text, at + 3) if _is_ideograph(text, at) else at
 
 
-@inner_kernel
+@inlined
 def _is_ideograph(text: Bytes, at: int) -> bool:
     return bool(0xE4 <= text[at] <= 0xED and text[at + 1] >= 128 and text[at + 2] >= 128)
 
 
-@_shared_kernel
+@inner
 def _date(text: Bytes, at: int, order: int) -> tuple[int, int, int, int, int]:
     """Year (-1 if none is given), month, day, where they end (-1 if they are no date), flags."""
     none = (0, 0, 0, -1, 0)
@@ -280,7 +276,7 @@ def _date(text: Bytes, at: int, order: int) -> tuple[int, int, int, int, int]:
     return -1, month, day, end + (text[end] == _DOT), 0
 
 
-@_shared_kernel
+@inner
 def read_stamp(text: Bytes, at: int, order: int, alone: np.bool_) -> tuple[float, int, int]:
     """Seconds since 1970, where the stamp ends (-1 if none starts here), and its flags.
 
@@ -349,7 +345,7 @@ def read_stamp(text: Bytes, at: int, order: int, alone: np.bool_) -> tuple[float
 @kernel(_nrt=False)
 def read_cells(text: Bytes, order: int, seconds: Floats, flags: Bytes, rests: Ints) -> None:
     """Read a stamp at the start of each line. `rests` are the bytes that it leaves over."""
-    at: int = np.int64(0)  # type: ignore[assignment]  # a literal would compile the callees twice
+    at = ZERO
     for line in range(len(seconds)):
         seconds[line], end, flags[line] = read_stamp(text, at, order, np.bool_(True))
         at = end = max(end, at)

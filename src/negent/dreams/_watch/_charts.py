@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Ints
-from negent.core.jit import kernel
-from negent.dreams._watch._signals import part
+from negent.core.jit import inner_allocating, kernel
 from negent.dreams._watch.layout import AVERAGED, FROZEN, LONG_SHAPE, SHORT_SHAPE, WINDOWS, Rule
 
 _LENGTHS = np.array(WINDOWS)
@@ -85,7 +84,7 @@ def chart(
         state.latch[view, k] = value
 
 
-@part
+@inner_allocating
 def _restart(state: Any, view: int, holding: int) -> None:
     """Empty the windows after an alarm, but for what is left of it as a habit."""
     up, down = state.habit[view, max(holding - 1, 0)]
@@ -98,7 +97,7 @@ def _restart(state: Any, view: int, holding: int) -> None:
         state.earlier[view, w, side] = max(state.earlier[view, w, side], abs(left))
 
 
-@part
+@inner_allocating
 def _widen(learned: Floats, seen: Floats, rule: Rule, limits: Floats) -> None:
     """Keep each limit clear of the highest mean that has come and gone with no alarm."""
     for w in range(len(WINDOWS)):
@@ -107,7 +106,7 @@ def _widen(learned: Floats, seen: Floats, rule: Rule, limits: Floats) -> None:
             limits[w, down] = max(learned[w, down], clear)
 
 
-@part
+@inner_allocating
 def _remember(channel: Any, state: Any, view: int, rule: Rule, holding: bool, tried: bool) -> None:
     """File the latest peaks: as harmless if no limit is passed for a while, and as a habit."""
     for w in range(len(WINDOWS) if view in AVERAGED else 1):

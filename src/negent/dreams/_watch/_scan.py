@@ -1,12 +1,12 @@
 """One pass over some rows: prepare every channel, judge each alone, then judge their relations."""
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Floats32, Ints
-from negent.core.jit import kernel
+from negent.core.jit import ONE, ZERO, inner_allocating, kernel
 from negent.dreams._watch import layout as at
 from negent.dreams._watch._charts import chart
 from negent.dreams._watch._signals import (
@@ -14,7 +14,6 @@ from negent.dreams._watch._signals import (
     despike,
     discriminate,
     hold,
-    part,
     recall,
     repeats,
     rounding,
@@ -23,8 +22,7 @@ from negent.dreams._watch.layout import SPAN, TAIL, Rule, Tables
 
 _ECHO = SPAN + 8
 """The samples for which a fault stays in a view that looks back."""
-# Numba would compile a callee once more for each plain number that it is given.
-_ALONE, _RELATED, _NO_BAN = cast(list[int], np.array([0, 1, 0]))
+_ALONE, _RELATED, _NO_BAN = ZERO, ONE, ZERO
 
 
 class Work(NamedTuple):
@@ -65,7 +63,7 @@ def prepare(
         rounding(channel, state, column, rule.rounding_digits, work.steps[c], work.sure)
 
 
-@part
+@inner_allocating
 def _regression(channel: Any, which: int, work: Work, ages: Ints) -> tuple[Floats, Floats]:
     """Its prediction in each row, and how far the rounding of its inputs may move that."""
     total, slack, reach = np.full(len(ages), channel.constant[which]), np.zeros(len(ages)), 0
@@ -80,14 +78,14 @@ def _regression(channel: Any, which: int, work: Work, ages: Ints) -> tuple[Float
     return total, slack
 
 
-@part
+@inner_allocating
 def _noise(channel: Any, view: int, errors: Floats, signal: Floats) -> None:
     floor, offset = channel.floor[view], channel.offset[view]
     for i in range(len(errors)):
         signal[i] = math.log(np.float32(abs(errors[i]) / floor + 1)) - offset
 
 
-@part
+@inner_allocating
 def _pick(values: Array, rows: Ints) -> Array:
     picked = np.empty(len(rows), values.dtype)
     for i in range(len(rows)):
@@ -95,7 +93,7 @@ def _pick(values: Array, rows: Ints) -> Array:
     return picked
 
 
-@part
+@inner_allocating
 def _samples(ages: Ints) -> Ints:
     rows, count = np.empty(len(ages), np.int64), 0
     for t in range(len(ages)):
@@ -104,13 +102,13 @@ def _samples(ages: Ints) -> Ints:
     return rows[:count]
 
 
-@part
+@inner_allocating
 def _uses(channel: Any, view: int) -> bool:
     limits = channel.limit[view]
     return bool(min(limits[0, 0], limits[1, 0], limits[2, 0], limits[3, 0]) < np.inf)
 
 
-@part
+@inner_allocating
 def _mute(
     state: Any, view: int, plain: float, ratios: Floats, blames: Array, signal: Floats
 ) -> None:
@@ -129,7 +127,7 @@ def _mute(
     state.echo[view] = echo
 
 
-@part
+@inner_allocating
 def _judge(
     channel: Any, state: Any, c: int, group: int, rule: Rule, work: Work, rows: Ints,
     signals: Floats, steps: Floats,
@@ -166,7 +164,7 @@ def _judge(
     state.ratio[group], state.blame[group] = ratio, blame
 
 
-@part
+@inner_allocating
 def _own(
     channel: Any, state: Any, c: int, rule: Rule, work: Work, calendar: Floats, memory: Floats32
 ) -> None:

@@ -6,14 +6,11 @@ from typing import Any
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Floats32, Ints
-from negent.core.jit import kernel
+from negent.core.jit import inner_allocating, kernel
 from negent.dreams._watch.layout import DISCRIMINATOR, SHAPES, SPAN, TAIL
 from negent.dreams.regimes.discriminator import CONTEXT_CLIP, LATENT_CLIP
 
 _CANDIDATES = 32
-
-part = kernel(error_model="numpy", no_cpython_wrapper=True)
-"""A kernel that only kernels call, which compiles sooner."""
 
 
 @kernel(error_model="numpy")
@@ -61,7 +58,7 @@ def decimals(value: float, most: int) -> int:
     return most
 
 
-@part
+@inner_allocating
 def rounding(
     channel: Any, state: Any, values: Floats, digits: int, steps: Floats, sure: Bools
 ) -> None:
@@ -85,7 +82,7 @@ def rounding(
     state.rounded[0], state.rounded[1], state.rounded[2], state.value = count, lacking, moved, last
 
 
-@part
+@inner_allocating
 def add_multiple(total: Floats, weight: float, values: Floats) -> None:
     for t in range(len(total)):
         total[t] += weight * values[t]
@@ -174,7 +171,7 @@ def _nearest(
     return least, start
 
 
-@part
+@inner_allocating
 def _points(channel: Any, shape: int, own: Floats) -> Floats32:
     """The point that ends at each sample, as the bank holds them."""
     (low, high, reach), stride = channel.range, SHAPES[shape][1]

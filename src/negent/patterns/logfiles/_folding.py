@@ -9,8 +9,7 @@ from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numpy.typing import NDArray
 
 from negent.core.arrays import Bytes, Floats, Ints32
-from negent.core.io._timestamps import inner_kernel
-from negent.core.jit import kernel
+from negent.core.jit import ZERO, inlined, kernel
 from negent.patterns.logfiles._stamps import find_stamp
 
 VALUE, STAMP, REST, UNKNOWN = 1, 2, 3, 4
@@ -69,7 +68,7 @@ def flag_bytes(text: Bytes, separators: Bytes, triggers: Bytes) -> int:
     return lines
 
 
-@inner_kernel
+@inlined
 def _next_bit(bits: Words, at: int) -> int:
     """The first place from `at` on whose bit is set."""
     while True:
@@ -79,7 +78,7 @@ def _next_bit(bits: Words, at: int) -> int:
         at += _WINDOW
 
 
-@inner_kernel
+@inlined
 def _after_last_bit(bits: Words, at: int) -> int:
     """The place after the last set bit before `at`."""
     while True:
@@ -89,7 +88,7 @@ def _after_last_bit(bits: Words, at: int) -> int:
         at -= _WINDOW
 
 
-@inner_kernel
+@inlined
 def _fold(views: Views, at: int, limit: int, put: int) -> tuple[int, int]:
     """Fold up to `limit` or the line's end. Give the places reached in the text and the output."""
     text, text_words, separators, triggers, masked_lines, masked_words = views
@@ -136,7 +135,7 @@ def fold_block(
     `newest` (65,536 times -1) and `older` chain a hash table.
     """
     text, _, _, triggers, masked_lines, masked_words = views
-    at: int = np.int64(0)  # type: ignore[assignment]  # a literal would compile the callees twice
+    at = ZERO
     lines = count = 0
     masked_starts[0] = 0
     while at < len(text):

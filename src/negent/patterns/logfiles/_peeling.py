@@ -6,8 +6,8 @@ Every line ends with a newline, and nothing is read past it.
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Bytes, Ints32
-from negent.core.io._timestamps import inner_kernel, is_digit
-from negent.core.jit import kernel
+from negent.core.io._timestamps import is_digit
+from negent.core.jit import inlined, kernel
 from negent.patterns.logfiles._folding import BREAK
 
 ROW, KEY, KEY_END, START, END, PARENT, KIND = range(7)
@@ -51,14 +51,14 @@ def find_prefixes(
                 partial[row] = text[at + 8] == 80
 
 
-@inner_kernel
+@inlined
 def _past_space(text: Bytes, at: int) -> int:
     while text[_U(at)] <= 32 and text[_U(at)] != 10:
         at += 1
     return at
 
 
-@inner_kernel
+@inlined
 def _string_end(text: Bytes, at: int) -> int:
     """The place of the quote that closes the one at `at`, or else of the line's end."""
     at += 1
@@ -67,7 +67,7 @@ def _string_end(text: Bytes, at: int) -> int:
     return at
 
 
-@inner_kernel
+@inlined
 def _value_end(text: Bytes, at: int) -> tuple[int, int]:
     """The end and the kind of a value that is no string. It is empty if JSON has none such."""
     first, nesting = text[at], 0
@@ -135,7 +135,7 @@ def find_members(
     return count
 
 
-@inner_kernel
+@inlined
 def _code_unit(text: Bytes, at: int, end: int) -> int:
     """What an escape such as `\\u00e9` at `at` stands for, or -1."""
     if at + 6 > end or text[at] != 92 or text[at + 1] != 117:

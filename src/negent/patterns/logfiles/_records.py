@@ -3,7 +3,7 @@
 import numpy as np
 
 from negent.core.arrays import Array, Bytes, Floats, Ints32
-from negent.core.jit import kernel
+from negent.core.jit import inlined, kernel
 
 (
     BLANK, HEADED, OWN, CRASH, LOOSE, INDENTED, CLOSING, NAME, CALL, TITLE, FRAME, PYTHON_FRAME,
@@ -23,7 +23,7 @@ NEVER_CLOSED = 1 << 14
 _WARN = 5
 
 
-@kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True)
+@inlined
 def _starts_with_exception(text: Bytes, at: int) -> bool:
     """Whether the first word ends as Error and Exception do."""
     last = 0

@@ -10,13 +10,12 @@ from negent.core.io._timestamps import (
     NO_DATE,
     NO_TIME,
     NO_YEAR,
-    inner_kernel,
     is_digit,
     midnight_of,
     read_number,
     read_stamp,
 )
-from negent.core.jit import kernel
+from negent.core.jit import inlined, kernel
 
 _BEFORE_STAMP = np.isin(np.arange(256), list(b" \t[(\"'<>|=,;*"))
 _GLOG_LEVELS = np.isin(np.arange(256), list(b"IWEF"))
@@ -26,7 +25,7 @@ _LATEST = 7e9
 """Shuffled lines would roll over for ever."""
 
 
-@inner_kernel
+@inlined
 def _follows_a_date(text: Bytes, start: int, at: int) -> bool:
     """Whether what stands before a time looks like a date: `31`, `2024`, `31 foo` or `24-W9-5`."""
     for word in range(2):
@@ -46,7 +45,7 @@ def _follows_a_date(text: Bytes, start: int, at: int) -> bool:
     return False
 
 
-@inner_kernel
+@inlined
 def find_stamp(text: Bytes, start: int, order: int, stop: int) -> tuple[float, int, int, int]:
     """The first timestamp near a line's start, before a byte `stop`: seconds, start, end, flags."""
     may_start, midnight, dated = True, np.nan, 0

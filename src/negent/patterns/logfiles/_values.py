@@ -3,8 +3,8 @@
 import numpy as np
 
 from negent.core.arrays import Array, Bytes, Floats, Ints32
-from negent.core.io._timestamps import inner_kernel, is_digit
-from negent.core.jit import kernel
+from negent.core.io._timestamps import is_digit
+from negent.core.jit import inlined, kernel
 
 PLAIN, SECONDS, BYTES, PERCENT = range(4)
 UNITS = (None, "s", "B", "%")
@@ -30,7 +30,7 @@ _FNV_PRIME = np.uint64(0x100000001B3)
 _EXACT_DIGITS = 15
 
 
-@inner_kernel
+@inlined
 def _decimal(text: Bytes, at: int, end: int) -> tuple[float, int]:
     """The unsigned number at `at`, and its end. 007 and integers too long for a float are none."""
     value, start, places = 0.0, at, 0
@@ -54,7 +54,7 @@ def _decimal(text: Bytes, at: int, end: int) -> tuple[float, int]:
     return value / 10.0**places if places >= 0 else value * 10.0**-places, at
 
 
-@inner_kernel
+@inlined
 def _quantity(text: Bytes, at: int, end: int) -> tuple[float, int]:
     """A number such as `-3`, `4 KB` or `1m30s`, and its dimension."""
     sign = -1.0 if text[at] == 45 else 1.0

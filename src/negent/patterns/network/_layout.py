@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from negent.core.arrays import Array, Floats, Ints, Ints32
-from negent.core.jit import kernel
+from negent.core.jit import NO_ALLOCATION, inner, kernel
 
 SYMBOL, PATTERN, CATEGORY, BINDING, CLAIM = range(5)
 
@@ -21,10 +21,6 @@ BANNED = -1e30
 BLANK = 0
 # The start of an activation that stands for all starts, and so includes the score of its past.
 MERGED = -1
-# For kernels that make no array: no reference counts, which cost time in each call.
-NO_ALLOCATION = {"_nrt": False}
-inner = kernel(**NO_ALLOCATION, no_cpython_wrapper=True)
-"""For a kernel that only kernels call."""
 # Numba compiles a callee again for each literal and each width of integer that it is given.
 as_index = cast(Callable[[Any], int], np.int64)
 

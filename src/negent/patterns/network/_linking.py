@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from negent.core.arrays import Array, Ints
+from negent.core.jit import inner
 from negent.patterns.network._layout import (
     BANNED_WEIGHT,
     BLANK,
@@ -20,7 +21,6 @@ from negent.patterns.network._layout import (
     Inputs,
     as_index,
     find_join,
-    inner,
 )
 
 FULL = -1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from negent.core.arrays import Array, Floats, Ints
-from negent.core.jit import kernel
+from negent.core.jit import NO_ALLOCATION, inner, kernel
 from negent.patterns.network._layout import (
     BLANK,
     CATEGORY,
@@ -11,14 +11,12 @@ from negent.patterns.network._layout import (
     FIRST_CLAIM,
     LINKS_END,
     MERGED,
-    NO_ALLOCATION,
     PATTERN,
     WAITING_END,
     Arena,
     Circuit,
     Inputs,
     as_index,
-    inner,
 )
 from negent.patterns.network._linking import FULL, count_uses, feed_back, link_record
 

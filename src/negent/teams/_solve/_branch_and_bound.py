@@ -3,8 +3,9 @@
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
+from negent.core.jit import NO, YES
 from negent.teams.inference._dual_bound import Space, parts, sweep, tighten_rows
-from negent.teams.model._compile import NO, YES, FloatMatrix, entry
+from negent.teams.model._compile import FloatMatrix, entry
 from negent.teams.model.graph import Graph, Rows
 
 PAUSED, FOUND, EXHAUSTED, TOO_DEEP = range(4)

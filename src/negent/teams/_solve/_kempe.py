@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from negent.core.arrays import Floats, Ints32
+from negent.core.jit import inlined
 from negent.teams.inference._local_search import Chain, exponential, keep_if_best, move
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import IntMatrix, at, entry, inlined, int64
+from negent.teams.model._compile import IntMatrix, at, entry, int64
 from negent.teams.model.graph import Graph, Rows, penalty
 
 

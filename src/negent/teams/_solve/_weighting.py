@@ -8,17 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
+from negent.core.jit import YES, inlined
 from negent.teams.inference._swaps import value_like
 from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import (
-    YES,
     FloatMatrix,
     IntMatrix,
     Stream,
     at,
     below,
     entry,
-    inlined,
     int64,
     most,
 )

@@ -3,7 +3,8 @@
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Bytes, Floats, Ints, Ints32
-from negent.teams.model._compile import entry, inlined
+from negent.core.jit import inlined
+from negent.teams.model._compile import entry
 
 # What a byte is to the scanner. SINGLE is a token on its own; COMMENT hides the line it opens.
 # A QUOTE makes one token of all up to the next, or to the end of the line.

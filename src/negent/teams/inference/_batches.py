@@ -8,20 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
-from negent.core.jit import kernel
+from negent.core.jit import NO_ALLOCATION, inlined, kernel
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import (
-    OPTIONS,
-    FloatMatrix,
-    IntMatrix,
-    at,
-    inlined,
-    least,
-    most,
-    unmasked,
-)
+from negent.teams.model._compile import FloatMatrix, IntMatrix, at, least, most, unmasked
 
-_summing = kernel(**OPTIONS, fastmath={"reassoc", "contract"})
+_summing = kernel(**NO_ALLOCATION, fastmath={"reassoc", "contract"})
 
 
 @bundle

@@ -5,20 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
+from negent.core.jit import ONE, ZERO, inlined
 from negent.teams.inference._local_search import local_costs_of
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import (
-    ONE,
-    ZERO,
-    Stream,
-    at,
-    entry,
-    inlined,
-    int64,
-    least,
-    uniform,
-    unmasked,
-)
+from negent.teams.model._compile import Stream, at, entry, int64, least, uniform, unmasked
 from negent.teams.model.graph import Graph, Rows, penalty
 
 

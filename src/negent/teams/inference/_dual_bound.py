@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints32
+from negent.core.jit import ZERO, inlined
 from negent.teams.inference._min_sum import project
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import ZERO, at, entry, inlined, int64, least, most, unmasked
+from negent.teams.model._compile import at, entry, int64, least, most, unmasked
 from negent.teams.model.graph import Graph, Rows, growth
 
 EARLIER, LATER = 1, 2

@@ -10,18 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
+from negent.core.jit import ZERO, inlined
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import (
-    ZERO,
-    IntMatrix,
-    Stream,
-    at,
-    entry,
-    inlined,
-    int64,
-    least,
-    uniform,
-)
+from negent.teams.model._compile import IntMatrix, Stream, at, entry, int64, least, uniform
 from negent.teams.model.graph import Graph, table_cost
 
 MAX_MEMBERS = 31

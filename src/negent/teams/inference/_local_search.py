@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints32
+from negent.core.jit import inlined
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import Stream, at, below, entry, inlined, int64, uniform
+from negent.teams.model._compile import Stream, at, below, entry, int64, uniform
 from negent.teams.model.graph import Graph, table_entry
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from negent.core.arrays import Floats, Ints32
-from negent.teams.model._compile import at, entry, inlined, least, unmasked
+from negent.core.jit import inlined
+from negent.teams.model._compile import at, entry, least, unmasked
 from negent.teams.model.graph import Graph
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
+from negent.core.jit import ZERO, inlined
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import ZERO, Stream, at, entry, inlined, int64, least, uniform
+from negent.teams.model._compile import Stream, at, entry, int64, least, uniform
 from negent.teams.model.graph import Graph
 
 

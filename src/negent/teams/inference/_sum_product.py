@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from negent.core.arrays import Floats
-from negent.teams.model._compile import at, entry, inlined, least
+from negent.core.jit import inlined
+from negent.teams.model._compile import at, entry, least
 from negent.teams.model.graph import Graph
 
 

@@ -8,16 +8,14 @@ price. The walk can then cross infeasible ground at a low temperature.
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints32
+from negent.core.jit import NO, YES, inlined
 from negent.teams.inference._local_search import Chain, exponential, keep_if_best, move
 from negent.teams.model._compile import (
-    NO,
-    YES,
     FloatMatrix,
     IntMatrix,
     at,
     below,
     entry,
-    inlined,
     int64,
     least,
     most,

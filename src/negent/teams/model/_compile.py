@@ -11,30 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negent.core.arrays import Floats, Ints32
-from negent.core.jit import kernel
+from negent.core.jit import NO_ALLOCATION, inlined, kernel
 
 Stream = NDArray[np.uint64]
 FloatMatrix = Annotated[Floats, "two axes"]
 IntMatrix = Annotated[Ints32, "two axes"]
 
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
-
-entry = kernel(**OPTIONS)
+entry = kernel(**NO_ALLOCATION)
 """A kernel that Python calls."""
-
-inlined = kernel(**OPTIONS, no_cpython_wrapper=True, forceinline=True)
-"""A part of other kernels. Python cannot call it."""
 
 # An unsigned index, `at`, skips the check for negative ones, which lets a loop be vectorised.
 if TYPE_CHECKING:
     at = int
     int64 = int
-    ZERO, ONE, YES, NO = 0, 1, True, False
 else:
     at = np.uint64
     int64 = np.int64
-    # Given a plain 0 or True, Numba would compile a callee once more for that literal.
-    ZERO, ONE, YES, NO = np.int64(0), np.int64(1), np.True_, np.False_
 
 
 def new_stream(rng: np.random.Generator) -> Stream:

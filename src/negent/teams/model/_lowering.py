@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Array, Bools, Floats, Ints, Ints32
+from negent.core.jit import ONE, inlined
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import ONE, at, entry, inlined, int64, least, most
+from negent.teams.model._compile import at, entry, int64, least, most
 from negent.teams.model.graph import Graph
 
 # How many wider tables are asked whether they cover a scope.

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Ints, Ints32
+from negent.core.jit import inlined
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import at, entry, inlined, most
+from negent.teams.model._compile import at, entry, most
 
 
 @bundle

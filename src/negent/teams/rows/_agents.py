@@ -9,20 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Floats, Floats32, Ints, Ints32
-from negent.core.jit import kernel
+from negent.core.jit import NO, ONE, YES, inlined, inner
 from negent.teams.model._bundles import bundle
 from negent.teams.model._compile import (
-    NO,
-    ONE,
-    OPTIONS,
-    YES,
     FloatMatrix,
     IntMatrix,
     Stream,
     at,
     below,
     entry,
-    inlined,
     int64,
     least,
     most,
@@ -39,8 +34,6 @@ TOTAL, WEIGHT, SHAPE, MINE, STEP, MEAN, LEAST, MOST = range(8, 16)
 # The columns of a schedule, by sweep. MODE says what an agent pays for a literal.
 MODE, STIFFNESS, RATE, GAIN, NOISE, AVERAGED, HARDENING = range(7)
 PERCEPTION, CONTROL, BOUND = range(3)
-
-_part = kernel(**OPTIONS, no_cpython_wrapper=True)
 
 
 @bundle
@@ -146,7 +139,7 @@ def _charge(gauges: FloatMatrix, which: int) -> tuple[float, int]:
     return weight * growth(distance, np.int32(gauges[at(which), SHAPE])), 0
 
 
-@_part
+@inner
 def _price(rows: Automata, state: State, space: Space, row: int, stage: Floats) -> float:
     """Fill in the cost of each literal. Returns what was taken off to make them regrets."""
     gauges, mode, stiffness, floors = state.gauges, stage[MODE], stage[STIFFNESS], 0.0
@@ -176,7 +169,7 @@ def _price(rows: Automata, state: State, space: Space, row: int, stage: Floats) 
     return floors
 
 
-@_part
+@inner
 def _backward(rows: Automata, state: State, space: Space, row: int, narrow: bool) -> float:
     """Fill in `to_go`; if `narrow`, in a corridor around the present path. Returns the work."""
     begin, inner, corridor = rows.layer_start[row], rows.inner[row], rows.corridor[row]
@@ -249,7 +242,7 @@ def _backward(rows: Automata, state: State, space: Space, row: int, narrow: bool
 _NODE, _CELL, _PAID, _RULES, _SCORE, _MARK, _TOTALS = range(7)
 
 
-@_part
+@inner
 def _forward(rows: Automata, state: State, space: Space, row: int, beam: int, guarded: bool) -> int:
     """Beam search, guided by `to_go`; if `guarded`, within the limits of the private sums.
 
@@ -344,7 +337,7 @@ def _wish(gauges: FloatMatrix, which: int, total: float) -> float:
     return 1.0 * (total > (low if price < 0 else high)) - (total < (high if price > 0 else low))  # type: ignore[no-any-return]
 
 
-@_part
+@inner
 def _respond(
     rows: Automata, state: State, space: Space, row: int, beam: int, steps: Floats
 ) -> float:

@@ -10,17 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
+from negent.core.jit import inlined
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import (
-    FloatMatrix,
-    IntMatrix,
-    at,
-    entry,
-    inlined,
-    int64,
-    least,
-    most,
-)
+from negent.teams.model._compile import FloatMatrix, IntMatrix, at, entry, int64, least, most
 from negent.teams.model.graph import Graph, Rows, penalty
 from negent.teams.rows._finding import Hypergraph
 

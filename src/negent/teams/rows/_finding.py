@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from negent.core.arrays import Bools, Floats, Ints, Ints32
+from negent.core.jit import inlined
 from negent.teams.model._bundles import bundle
-from negent.teams.model._compile import entry, inlined
+from negent.teams.model._compile import entry
 
 MAX_ROW = 2**13
 
