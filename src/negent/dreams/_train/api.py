@@ -12,6 +12,7 @@ from negent.dreams._train.devices import device_for_one
 from negent.dreams._train.result import Training
 from negent.dreams._train.session import Request, Session
 from negent.dreams.agent.environment import TaskError, open_task
+from negent.dreams.agent.placement import take_in
 from negent.dreams.agent.review import reviewed
 from negent.dreams.agent.settings import Device, Kind, Part, Settings
 from negent.dreams.agent.trained import Agent
@@ -161,7 +162,7 @@ def _cycle(active: list[Session], sessions: list[Session]) -> None:
             session.collect()
         except TaskError as error:
             raise _with_checkpoints(error, session, sessions) from error.__cause__
-    ready = [session for session in active if session.learner.take_in()]
+    ready = [session for session in active if take_in(session.learner)]
     drafts = {session: reviewed(session.learner) for session in ready}
     for config in dict.fromkeys(draft.config for draft in drafts.values()):
         alike = [s for s in sessions if drafts.get(s, s.learner).config == config]

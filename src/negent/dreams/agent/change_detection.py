@@ -45,12 +45,36 @@ def is_alarming(world: World, known: Experience, now: Forecasts, watch_reward: b
     return bool(discriminator.energies(latents, contexts)[0] > settings.odd_window)
 
 
+def _misfit(world: World, forecasts: Forecasts) -> float:
+    """The last window's median error in its worst column, over the world's usual large one."""
+    settings, unit = world.parameters.config.settings, world.scales.outcomes.unit
+    usual = _usual_error(settings, world.forecasts, unit) + settings.error_floors[1] * unit
+    return float(np.max(np.median(np.abs(forecasts.errors[-settings.window :]), 0) / usual))
+
+
+def is_far_off(world: World, forecasts: Forecasts) -> bool:
+    return _misfit(world, forecasts) > world.parameters.config.settings.far_off
+
+
+def contradicts(woken: World, known: Experience, new: Experience) -> bool:
+    """Whether a model that has learned both is still far off on the new steps or the known ones.
+
+    A step in an unexplored corner can be learned. One of another world cannot, or only at the cost
+    of the known steps that are nearest to it.
+    """
+    settings, (states, outcomes) = woken.parameters.config.settings, woken.scales
+    distances = [np.linalg.norm((known.states - one) / states.unit, axis=1) for one in new.states]
+    nearest = known.select(np.argsort(np.min(distances, 0))[: settings.window])
+    usual = _usual_error(settings, woken.forecasts, outcomes.unit)
+    most = settings.far_off * usual + settings.error_floors[1] * outcomes.unit
+    errors = (np.abs(woken.impression(steps).forecasts.errors) for steps in (new, nearest))
+    return any(np.any(error.mean(0) > most) for error in errors)
+
+
 def explains_better(other: World, theirs: Forecasts, ours: Forecasts) -> bool:
     """Whether the last window is of the `other` world, given its forecasts and the active one's."""
     if not len(other.forecasts.errors):
         return False
-    settings, unit = other.parameters.config.settings, other.scales.outcomes.unit
-    usual = _usual_error(settings, other.forecasts, unit) + settings.error_floors[1] * unit
-    errors = (np.abs(forecasts.errors[-settings.window :]) for forecasts in (theirs, ours))
-    its, own = (np.max(np.median(error, 0) / usual) for error in errors)
-    return bool(its < settings.far_off and own > max(settings.far_off * its, 1))
+    settings = other.parameters.config.settings
+    its, own = _misfit(other, theirs), _misfit(other, ours)
+    return own > max(settings.far_off * its, 1)

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from negent.core.arrays import Floats, Ints
-from negent.core.progress import note
-from negent.dreams.agent import change_detection, schedule
+from negent.dreams.agent import schedule
 from negent.dreams.agent.experience import Experience
 from negent.dreams.agent.history import Cycle, Episode, Trace
 from negent.dreams.agent.ideas import Idea
@@ -95,14 +94,6 @@ class Learner:
         # Bounded, since in another world the slopes vary too much to be told from its borders.
         return np.tanh(window_slopes(forecasts.latents, forecasts.contexts, self.settings.window))
 
-    def take_in(self) -> bool:
-        """Place the new experience in a world. False if that must wait for more evidence."""
-        if self.cycles and self.learned < self.experience.size:
-            if (impression := self._place_in_a_world()) is None:
-                return False
-            self._record(impression)
-        return True
-
     def adopt(self, world: World, phases: Ints) -> None:
         """End a cycle with the updated world, whose dreams had so many steps in each phase."""
         self.worlds[self.active], self.learned = world, self.experience.size
@@ -110,41 +101,8 @@ class Learner:
         cycle = Cycle(self.steps, self.active, self.free_energy, *levels, *phases.tolist())
         self.cycles.append(cycle)
 
-    def _place_in_a_world(self) -> Impression | None:
-        """Choose the world of the new experience, or None to wait for more evidence."""
-        fresh = self.experience.select(slice(self.learned, None))
-        impressions = [world.impression(fresh) for world in self.worlds]
-        now = impressions[self.active]
-        if not self.settings.uses("alarm"):
-            return now
-        for symbol, (world, theirs) in enumerate(zip(self.worlds, impressions, strict=True)):
-            if change_detection.explains_better(world, theirs.forecasts, now.forecasts):
-                note(f"step {self.steps}: world {symbol} is back, and its model with it")
-                return self._move_to(symbol, theirs)
-        known = self.experience.select(
-            np.flatnonzero(self.experience.worlds[: self.learned] == self.active)
-        )
-        # An agent with no aim yet seeks surprises, and has no skill to protect.
-        statistics = self.reward_statistics()
-        alarming = not statistics.aimless and change_detection.is_alarming(
-            self.world, known, now.forecasts, watch_reward=statistics.dense
-        )
-        confirmed, self.suspicious = alarming and self.suspicious, alarming
-        if confirmed:
-            note(f"step {self.steps}: the world has changed; learning world {len(self.worlds)}")
-            blank = now.forecasts.latest(0)
-            self.worlds.append(self.world._replace(forecasts=blank))
-            return self._move_to(len(self.worlds) - 1, now._replace(forecasts=blank))
-        return None if alarming else now
-
-    def _move_to(self, symbol: int, impression: Impression) -> Impression:
-        # The change came somewhere in the new steps, so only the last are surely of that world.
-        self.experience.worlds[self.learned :] = -1
-        self.experience.worlds[self.learned :][-self.settings.window :] = symbol
-        self.active, self.suspicious = symbol, False
-        return impression._replace(forecasts=impression.forecasts.latest(self.settings.window))
-
-    def _record(self, impression: Impression) -> None:
+    def record(self, impression: Impression) -> None:
+        """Keep what the active world made of the new steps, before it learns them."""
         world = self.world
         waking, lucid, _ = world.parameters.thresholds
         steps = self.experience.steps[self.learned :]

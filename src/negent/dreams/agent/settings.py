@@ -226,7 +226,7 @@ class Settings:
     usual_quantile: float = 0.75
     """Of past errors: the usual large one."""
     error_floors: tuple[float, float] = (0.005, 0.05)
-    """Added to it, and again for a stored world, which the wrong policy leads to odd places."""
+    """Added to it, and again after a change, when a wrong policy has led to odd places."""
     far_off: float = 3.0
     """How many times its usual large error a model must be off."""
     allowance: float = 0.4

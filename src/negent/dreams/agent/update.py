@@ -53,6 +53,14 @@ class Update:
         self._states = self._contexts[:, : self._config.states]
         self._openings = self._states[experience.first] if experience.first.any() else self._states
 
+    def woken(self) -> World:
+        """The world with a model that has learned the new steps, for a trial: nothing is kept."""
+        (model,) = ensemble.train_model.fold(
+            [self.world.parameters.model], [self.model_epochs()], 1
+        )
+        parameters = replace(self.world.parameters, model=model)
+        return self.world._replace(parameters=parameters, scales=self._scales)
+
     def model_epochs(self) -> Iterator[Any]:
         """Prioritised replay: the latest steps and the rare ones have places of their own."""
         settings, rows, rng = self._settings, self._rows, self._rng
