@@ -161,10 +161,10 @@ def hidden_state(data):
 def control_suite(data):
     rows = []
     for task in "reacher-easy", "cheetah-run":
-        run = race(GOALS[task], 50_000, 0)
-        rows.append([task, GOALS[task].threshold, median_and_range([run.steps]), run.cpu])
+        steps, seconds, _ = zip(*(race(GOALS[task], 50_000, s) for s in range(3)), strict=True)
+        rows.append([task, GOALS[task].threshold, median_and_range(steps), np.median(seconds)])
     method = f"""Real steps until we reach the return that is published for TD-MPC2 (Hansen et al.)
-    at 100,000 steps, giving up at 50,000. One seed. {_TEST}"""
+    at 100,000 steps, giving up at 50,000; median (range) of 3 seeds. {_TEST}"""
     return Section("DeepMind Control", method, ["task", "threshold", "negent", "CPU s"], rows)
 
 
