@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from negent.core.arrays import Floats
+from negent.core.arrays import Floats, Ints
 from negent.dreams.agent.experience import Experience
 from negent.dreams.agent.settings import Settings
 from negent.dreams.agent.world import Forecasts, World
@@ -45,11 +45,21 @@ def is_alarming(world: World, known: Experience, now: Forecasts, watch_reward: b
     return bool(discriminator.energies(latents, contexts)[0] > settings.odd_window)
 
 
-def _misfit(world: World, forecasts: Forecasts) -> float:
-    """The last window's median error in its worst column, over the world's usual large one."""
+def _in_usual_errors(world: World, forecasts: Forecasts) -> Floats:
     settings, unit = world.parameters.config.settings, world.scales.outcomes.unit
     usual = _usual_error(settings, world.forecasts, unit) + settings.error_floors[1] * unit
-    return float(np.max(np.median(np.abs(forecasts.errors[-settings.window :]), 0) / usual))
+    return np.abs(forecasts.errors) / usual
+
+
+def _misfit(world: World, forecasts: Forecasts) -> float:
+    """The last window's median error, in its worst column."""
+    window = forecasts.latest(world.parameters.config.settings.window)
+    return float(np.median(_in_usual_errors(world, window), 0).max())
+
+
+def far_steps(world: World, forecasts: Forecasts) -> Ints:
+    far_off = world.parameters.config.settings.far_off
+    return np.flatnonzero(_in_usual_errors(world, forecasts).max(1) > far_off)
 
 
 def is_far_off(world: World, forecasts: Forecasts) -> bool:
@@ -57,18 +67,18 @@ def is_far_off(world: World, forecasts: Forecasts) -> bool:
 
 
 def contradicts(woken: World, known: Experience, new: Experience) -> bool:
-    """Whether a model that has learned both is still far off on the new steps or the known ones.
+    """Whether a model that has learned both does worse on them than it usually does on unseen ones.
 
     A step in an unexplored corner can be learned. One of another world cannot, or only at the cost
     of the known steps that are nearest to it.
     """
-    settings, (states, outcomes) = woken.parameters.config.settings, woken.scales
-    distances = [np.linalg.norm((known.states - one) / states.unit, axis=1) for one in new.states]
-    nearest = known.select(np.argsort(np.min(distances, 0))[: settings.window])
-    usual = _usual_error(settings, woken.forecasts, outcomes.unit)
-    most = settings.far_off * usual + settings.error_floors[1] * outcomes.unit
-    errors = (np.abs(woken.impression(steps).forecasts.errors) for steps in (new, nearest))
-    return any(np.any(error.mean(0) > most) for error in errors)
+    settings, unit = woken.parameters.config.settings, woken.scales.states.unit
+    others, distances = known.states / unit, np.full(known.size, np.inf)
+    for state in new.states / unit:
+        distances = np.minimum(distances, np.linalg.norm(others - state, axis=1))
+    nearest = known.select(np.argsort(distances)[: settings.window])
+    errors = (_in_usual_errors(woken, woken.impression(rows).forecasts) for rows in (new, nearest))
+    return any(error.mean(0).max() > 1 for error in errors)
 
 
 def explains_better(other: World, theirs: Forecasts, ours: Forecasts) -> bool:

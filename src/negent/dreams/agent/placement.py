@@ -6,6 +6,7 @@ from negent.core.progress import note
 from negent.dreams.agent.change_detection import (
     contradicts,
     explains_better,
+    far_steps,
     is_alarming,
     is_far_off,
 )
@@ -53,8 +54,10 @@ def _has_changed(learner: Learner, now: Forecasts) -> bool:
         learner.suspicious = watching and is_alarming(world, known, now, statistics.dense)
         return False
     learner.suspicious = False
-    last = experience.select(slice(-2 * learner.settings.window, None))
-    return is_far_off(world, now) and contradicts(Update(learner, False).woken(), known, last)
+    if not is_far_off(world, now):
+        return False
+    wrong = learner.learned + far_steps(world, now)[-learner.settings.cycle_lengths[1] :]
+    return contradicts(Update(learner, False).woken(), known, experience.select(wrong))
 
 
 def _move_to(learner: Learner, symbol: int, impression: Impression, windows: int) -> Impression:
