@@ -50,7 +50,7 @@ def minimise(
     """Lower the errors on `windows`, which hold so many `distinct` readings."""
     free, weights, run = prior.free, member.flat(), member.run(windows, initial)
     mean, precision, chosen = prior.mean[free], prior.precision[free], prior.chosen[free]
-    jacobian = np.empty((len(run.z), len(free) + member.size))
+    jacobian = np.empty((len(run.z), len(free) + member.size), np.float32)
     columns, judged = np.flatnonzero(free), np.isfinite(windows.targets)
     damping, calm, samples = 1e-3, 0, 0.0
 
@@ -60,32 +60,36 @@ def minimise(
         trial[0] = min(max(trial[0], 0.0), 1.0)  # a load may last, but not grow
         return trial, member.with_weights(trial).run(windows, initial)
 
-    def cost(weights: Floats, run: Run) -> float:
+    def cost(weights: Floats, run: Run, grows: Floats | None = None) -> float:
         decay = precision @ (weights[free] - mean) ** 2
-        grows = growth(member.with_weights(weights), mean_slopes(run), settings)
+        if grows is None:
+            grows = growth(member.with_weights(weights), mean_slopes(run), settings)
         return float(samples * np.log(run.errors @ run.errors + _TINY) + decay + grows @ grows) / 2
 
+    def pull(errors: Floats) -> Floats:
+        return np.asarray((errors.astype(np.float32) @ jacobian)[columns], float)
+
     def accelerated(factor: Floats, slope: Floats) -> tuple[Floats, Floats]:
-        step, whole = dpotrs(factor, slope, lower=1)[0], np.zeros(jacobian.shape[1])
+        step, whole = dpotrs(factor, slope, lower=1)[0], np.zeros_like(jacobian[0])
         whole[columns] = step
         bend = ((run.errors - moved(_PROBE * step)[1].errors) / _PROBE - jacobian @ whole) / _PROBE
-        return step, dpotrs(factor, trust * (bend @ jacobian)[columns], lower=1)[0]
+        return step, dpotrs(factor, trust * pull(bend), lower=1)[0]
 
     for turn in range(settings.rounds):
         member.with_weights(weights).jacobian(windows, run, jacobian)
         if turn % _PATIENCE == 0:
             samples = distinct * independent_share(run.errors[judged]) ** settings.dependence
         trust, away = samples / (run.errors @ run.errors + _TINY), weights[free] - mean
-        curvature = trust * (jacobian.T @ jacobian)[np.ix_(columns, columns)]
+        curvature = trust * (jacobian.T @ jacobian)[np.ix_(columns, columns)].astype(float)
         if not np.isfinite(curvature).all():
             break
         if turn % _PATIENCE == _PATIENCE - 1 and chosen.any() and settings.evidence:
             precision[chosen] *= _evidence_factor(precision, chosen, curvature, away)
-        scales, before = np.diag(curvature) + precision, cost(weights, run)
         grows, rows = growth_jacobian(member.with_weights(weights), mean_slopes(run), settings)
+        scales, before = np.diag(curvature) + precision, cost(weights, run, grows)
         rows = rows[:, columns]
         curvature += rows.T @ rows
-        slope = trust * (run.errors @ jacobian)[columns] - grows @ rows - precision * away
+        slope = trust * pull(run.errors) - grows @ rows - precision * away
         for _ in range(_TRIES):
             factor, failed = dpotrf(curvature + np.diag(precision + damping * scales), lower=1)
             if not failed:

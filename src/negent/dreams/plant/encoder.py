@@ -49,7 +49,8 @@ class Dreamer(NamedTuple):
         states, lengths = prior, np.ones((len(firsts), 1))
         for _ in range(_ROUNDS):
             run = member.run(windows, states)
-            slopes = np.nan_to_num(member.jacobian(windows, run)[:, -size:]).clip(-1e4, 1e4)
+            slopes = member.jacobian(windows, run)[:, -size:].astype(float)
+            slopes = np.nan_to_num(slopes).clip(-1e4, 1e4)
             curvature = np.add.reduceat(slopes[:, :, None] * slopes[:, None], firsts)
             pull = np.add.reduceat(slopes * run.errors[:, None], firsts)
             pull -= (states - prior) @ self.precision

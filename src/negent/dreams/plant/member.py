@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negent.core.arrays import Array, Floats, Ints
+from negent.core.arrays import Array, Floats, Floats32, Ints
 from negent.dreams.plant import _kernels
 
 _WEIGHTS = 4
@@ -78,10 +78,10 @@ class Member(NamedTuple):
         _kernels.run(*self[:5], controls, readings, edges, states, z, units, outputs, shocks)
         return z, units, outputs
 
-    def jacobian(self, windows: Windows, run: Run, out: Floats | None = None) -> Floats:
+    def jacobian(self, windows: Windows, run: Run, out: Floats32 | None = None) -> Floats32:
         """Each judged output's derivatives by the weights, and then by its window's first state."""
         if out is None:
-            out = np.empty((len(run.z), len(self.flat()) + self.size))
+            out = np.empty((len(run.z), len(self.flat()) + self.size), np.float32)
         readings, scored = np.ascontiguousarray(windows.readings), np.isfinite(windows.targets)
         _kernels.sensitivities(*self[:5], readings, windows.edges, scored, *run[:3], out)
         return out
