@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from gymnasium.envs.classic_control import PendulumEnv
 
+from negent.dreams.agent.change_detection import is_far_off
 from negent.dreams.agent.checkpoint import to_learner
 from negent.dreams.agent.placement import take_in
 from negent.dreams.agent.settings import Settings
@@ -12,7 +13,6 @@ from negent.dreams.agent.settings import Settings
 def after(learner, states, motor):
     """Add a step from each state, under a hard push."""
     env, rows = PendulumEnv(), []
-    env.max_speed = np.inf
     for state in states:
         env.state, push = np.array([np.arctan2(state[1], state[0]), state[2]]), np.sign(state[1])
         later, reward, *_ = env.step([2 * motor * push])
@@ -45,9 +45,7 @@ def test_errors_that_pass_are_not(learner):
 
 
 def test_nor_are_errors_on_new_ground_that_learning_ends(learner):
-    fast = np.tile([0.0, 1.0, 12.0], (50, 1))
-    after(learner, fast, motor=1)
+    after(learner, np.tile([0, 1e-3, 0], (50, 1)), motor=1)  # from the middle of the circle
     learner.suspicious = True
-    errors = learner.world.impression(learner.experience.select(slice(400, None))).forecasts.errors
-    assert np.abs(errors[:, -1]).min() > 1  # so the alarm lasts
+    assert is_far_off(learner.world, learner.world.impression(learner.experience).forecasts)
     assert take_in(learner) and len(learner.worlds) == 1
