@@ -18,6 +18,14 @@ def brief(result):
     return [(alarm.start // 10 * 10, alarm.columns, alarm.causes) for alarm in result.alarms]
 
 
+def test_each_move_of_a_constant_channel_is_an_alarm_of_the_highest_energy():
+    frame = noise().assign(c=0.0)
+    frame.loc[2000:2010, "c"], frame.loc[2500:2510, "c"] = 0.3, 0.03
+    result = watch(frame, train_rows=1000)
+    assert [(alarm.start, alarm.energy) for alarm in result.alarms] == [(2000, 1e6), (2500, 1e6)]
+    assert np.nanmax(result.energy) == 1e6
+
+
 def test_an_open_alarm_hides_no_other_and_channels_come_in_order():
     frame, seen = noise(), []
     frame.loc[1100:, "b"] = 0.3

@@ -9,7 +9,7 @@ from negent.core.arrays import Array
 from negent.dreams._watch import layout as at
 from negent.dreams._watch.layout import CAUSES
 from negent.dreams._watch.monitor import Monitor
-from negent.dreams._watch.scanning import Scores
+from negent.dreams._watch.scanning import Scores, energy_of
 from negent.dreams.sensors.log import SensorLog, stretches
 
 
@@ -67,7 +67,8 @@ class _Open:
         _, *readings = zip(*(part.peak for part in parts), strict=True)
         expected, actual = (tuple(x if x == x else None for x in each) for each in readings)
         first, last = self.times
-        columns, energy = tuple(named), max(part.peak[0] for part in self.parts.values()) ** 2
+        columns = tuple(named)
+        energy = float(energy_of(max(part.peak[0] for part in self.parts.values())))
         return Alarm(
             self.start, self.end, columns, tuple(causes), energy, first, last, expected, actual
         )

@@ -11,6 +11,13 @@ from negent.dreams._watch import _scan
 from negent.dreams._watch.layout import RESPONSE, TAIL, Learned, Rows, Rule
 from negent.dreams._watch.regression import lagged
 
+_MOST_RATIO = 1000
+
+
+def energy_of(ratio: Floats | float) -> Floats:
+    """Bounded, since a constant channel has no noise to measure its move by."""
+    return np.asarray(np.minimum(ratio, _MOST_RATIO) ** 2, float)
+
 
 class Scores(NamedTuple):
     """The verdicts on some rows, from row `first`. Arrays are (channels, rows)."""
@@ -26,7 +33,7 @@ class Scores(NamedTuple):
 
     @property
     def energy(self) -> Floats:
-        return np.asarray(np.fmax.reduce(self.ratios, initial=np.nan) ** 2)
+        return energy_of(np.fmax.reduce(self.ratios, initial=np.nan))
 
     @property
     def alarm(self) -> Bools:
