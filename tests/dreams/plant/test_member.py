@@ -42,6 +42,10 @@ def test_the_sensitivities_are_the_finite_differences(case):
     ]
     slopes = (np.array(moved) - run.outputs).T / 1e-7
     np.testing.assert_allclose(member.jacobian(windows, run), slopes, atol=1e-5)
+    narrow = np.empty((len(slopes), len(member.flat())), np.float32)
+    np.testing.assert_allclose(
+        member.jacobian(windows, run, narrow), slopes[:, : -member.size], atol=1e-5
+    )
 
 
 def test_only_growing_modes_have_a_price(case):

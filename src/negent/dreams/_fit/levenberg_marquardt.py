@@ -50,7 +50,8 @@ def minimise(
     """Lower the errors on `windows`, which hold so many `distinct` readings."""
     free, weights, run = prior.free, member.flat(), member.run(windows, initial)
     mean, precision, chosen = prior.mean[free], prior.precision[free], prior.chosen[free]
-    jacobian = np.empty((len(run.z), len(free) + member.size), np.float32)
+    # Without the first states: their effect fades to subnormal numbers, which can be slow.
+    jacobian = np.empty((len(run.z), len(free)), np.float32)
     columns, judged = np.flatnonzero(free), np.isfinite(windows.targets)
     damping, calm, samples = 1e-3, 0, 0.0
 

@@ -83,8 +83,8 @@ def sensitivities(
 ) -> None:
     """The derivatives of a run's outputs, or 0 where they are not `scored`.
 
-    They are by the first four arrays, laid end to end, and then by the window's first state.
-    Single precision is twice as quick, and enough: they only propose steps.
+    They are by the first four arrays, laid end to end, and then by the window's first state
+    if there is room. Single precision is twice as quick, and enough: they only propose steps.
     """
     size, width, columns = len(gain), readout.shape[1], linear.shape[1]
     count, links, real = jacobian.shape[1], hidden.size, np.float32
@@ -110,7 +110,7 @@ def sensitivities(
                 if t == edges[w] or z[t, i] <= bounds[0, i] or z[t, i] >= bounds[1, i]:
                     for p in range(padded):
                         now[i, p] = 0.0
-                if t == edges[w]:
+                if t == edges[w] and count > at_gain + size:
                     now[i, at_gain + size + i] = 1.0
             for k in range(width):
                 rest = 1.0 - units[t, k] * units[t, k]

@@ -79,7 +79,10 @@ class Member(NamedTuple):
         return z, units, outputs
 
     def jacobian(self, windows: Windows, run: Run, out: Floats32 | None = None) -> Floats32:
-        """Each judged output's derivatives by the weights, and then by its window's first state."""
+        """Each judged output's derivatives by the weights, and then by its window's first state.
+
+        An `out` with a column for each weight gets those alone.
+        """
         if out is None:
             out = np.empty((len(run.z), len(self.flat()) + self.size), np.float32)
         readings, scored = np.ascontiguousarray(windows.readings), np.isfinite(windows.targets)
