@@ -72,8 +72,15 @@ def _jax_sysid(about, train, test):
         return np.nanmin([_rmse(one[warm_up:]) for one in misses], axis=0), seconds
 
 
-def _fit(about, train):
-    return timed(lambda: dreams.fit(train, controls=about["controls"], threads=1))
+def _fit(about, train, seed=0):
+    return timed(lambda: dreams.fit(train, controls=about["controls"], threads=1, seed=seed))
+
+
+def _figures(about, train, test, linear, seed):
+    fit = _fit(about, train, seed)
+    error, coverage, interval = _scores(fit.value.model, about, test)
+    own = float(gmean(list(fit.value.free_run_error.values())))
+    return error, error / linear, error / own, coverage, interval, fit.cpu_seconds
 
 
 @case
@@ -82,24 +89,23 @@ def free_runs(data):
     rows = []
     for name, linear in LINEAR.items():
         about, train, test = _system(data, name)
-        fit = _fit(about, train)
-        error, coverage, interval = _scores(fit.value.model, about, test)
-        own = float(gmean(list(fit.value.free_run_error.values())))
+        ours = np.array([_figures(about, train, test, linear, seed) for seed in range(3)])
         errors, seconds = _jax_sysid(about, train, test)
         peer = float(gmean(errors * train[about["outputs"]].std()))
-        ours = [error, error / linear, error / own, coverage, interval, fit.cpu_seconds]
-        rows.append([name, *ours, peer / linear, seconds])
+        error, ratio, *rest = gmean(ours).tolist()
+        rows.append([name, error, ratio, float(ours[:, 1].max()), *rest, peer / linear, seconds])
     rows.append(["**geometric mean**", None, *gmean([row[2:] for row in rows]).tolist()])
-    method = f"""RMSE of one free run over each test file, after a warm-up; outputs are joined by
-    the geometric mean. The method was developed on all twelve. *Linear* is the better of an ARX and
+    method = f"""RMSE of one free run over each test file, after a warm-up; outputs, and our
+    three seeds, are joined by the geometric mean.
+    The method was developed on all twelve. *Linear* is the better of an ARX and
     a state-space model, measured once. *Over own* compares with the `free_run_error` that `fit`
     gave beforehand. The interval score of the 90% band is in RMSEs; an ideal band has 4.1.
     jax-sysid 1.1 trains a linear model of 6 states and then a residual network of 12 units, with
     its manual's settings and one seed, on at most {_PEER_ROWS:,} rows. It is given the best of
     three first states, by test error. Its time includes compiling, which it does for each fit.
     SUBNET (Beintema et al.) is published with 0.30 on the tanks and 0.00036 on Silverbox."""
-    columns = ["system", "error", "over linear", "over own", "in the band", "interval score"]
-    columns += ["CPU s", "jax-sysid, over linear", "its CPU s"]
+    columns = ["system", "error", "over linear", "worst seed", "over own", "in the band"]
+    columns += ["interval score", "CPU s", "jax-sysid, over linear", "its CPU s"]
     return Section("Plants: free runs", method, columns, rows)
 
 

@@ -35,7 +35,8 @@ def judge(
     steps = steps[judged]
     held, actual = np.array([one.held[steps] for one in candidates]), signals.output[steps]
     squares = (runs - actual) ** 2
-    seen, overall = _mean(squares, ~held), squares.mean(1)
+    # A member's own fifth is fair but short, and the whole log favours one that overfits.
+    seen, overall = _mean(squares, ~held), np.sqrt(squares.mean(1) * _mean(squares, held))
     if candidates[0].dreamer.member.gain.any():
         # Loads blur a free run, which also cannot show that an observer is unstable.
         single = np.zeros((len(candidates), len(signals.output)))
