@@ -36,7 +36,8 @@ def judge(
     held, actual = np.array([one.held[steps] for one in candidates]), signals.output[steps]
     squares = (runs - actual) ** 2
     # A member's own fifth is fair but short, and the whole log favours one that overfits.
-    seen, overall = _mean(squares, ~held), np.sqrt(squares.mean(1) * _mean(squares, held))
+    fair = _mean(squares, held | ~held.any(1, keepdims=True))
+    seen, overall = _mean(squares, ~held), np.sqrt(squares.mean(1) * fair)
     if candidates[0].dreamer.member.gain.any():
         # Loads blur a free run, which also cannot show that an observer is unstable.
         single = np.zeros((len(candidates), len(signals.output)))
