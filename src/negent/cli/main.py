@@ -6,7 +6,6 @@ import io
 import logging
 import os
 import pkgutil
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -15,7 +14,8 @@ from cyclopts import App, CycloptsError, Parameter
 
 import negent
 from negent.cli.output import locks
-from negent.cli.terminal import NoteHandler, lost_output, print_error, silence, write_out
+from negent.cli.signals import stop_on_signals
+from negent.cli.terminal import NoteHandler, lost_output, print_error, silence, stops, write_out
 from negent.core.errors import CheckFailed, CheckUnfinished, NegentError
 from negent.core.progress import logger
 
@@ -63,6 +63,7 @@ def main(arguments: Sequence[str]) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     lost_output.clear()
+    stops.clear()
     try:
         with locks:
             status = _status_of(arguments)
@@ -104,27 +105,6 @@ def _status_of(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _stop_on_signals() -> None:
-    """Make SIGTERM and SIGHUP act as Ctrl-C does, unless the caller ignores them, as nohup does."""
-    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    signals = [number for number in known if signal.getsignal(number) != signal.SIG_IGN]
-    terminals = [descriptor for descriptor in (1, 2) if os.isatty(descriptor)]
-    stopping = False
-
-    def stop(*_: object) -> None:
-        nonlocal stopping
-        for descriptor in terminals:
-            if not os.isatty(descriptor):  # it has hung up
-                silence(descriptor)
-        # Shells and supervisors often signal twice, which must not cut the saving short.
-        if not stopping:
-            stopping = True
-            raise KeyboardInterrupt
-
-    for number in signals:
-        signal.signal(number, stop)
-
-
 def run() -> None:
     """The `negent` program."""
     # Numba and JAX make so many lasting objects that collecting them is a quarter of a short run.
@@ -133,7 +113,7 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    _stop_on_signals()
+    stop_on_signals()
     status = main(sys.argv[1:])
     gc.freeze()  # spares a last collection at exit
     sys.exit(status)

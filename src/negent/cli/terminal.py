@@ -14,6 +14,15 @@ _PIPE_WIDTH = 1600
 
 lost_output: list[OSError] = []
 """Why standard output took no more. The job still saves its files and ends its check."""
+stops: list[str] = []
+"""What has stopped the job, if anything has."""
+
+
+def stop_once(cause: str) -> None:
+    """Stop the job as Ctrl-C does. A second stop would cut the saving short, so there is none."""
+    if not stops:
+        stops.append(cause)
+        raise KeyboardInterrupt
 
 
 def silence(descriptor: int) -> None:
@@ -57,10 +66,9 @@ class NoteHandler(logging.Handler):
 
 def print_line(text: str) -> None:
     """Announce something while a job runs. If nobody can read it, stop the job as Ctrl-C does."""
-    already_lost = bool(lost_output)
     write_out(printable(text) + "\n")
-    if lost_output and not already_lost:
-        raise KeyboardInterrupt
+    if lost_output:
+        stop_once("output")
 
 
 def print_result(result: Result, rows: int = PREVIEW_ROWS) -> None:
