@@ -36,9 +36,10 @@ class Run(NamedTuple):
 
 
 @pytest.fixture(autouse=True)
-def _ctrl_c_interrupts():
-    """A background job ignores Ctrl-C, and CP-SAT leaves it set to kill the process."""
+def _usual_signals():
+    """A background job ignores Ctrl-C, and CP-SAT leaves it set to kill; nohup ignores SIGHUP."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

@@ -68,6 +68,39 @@ def test_a_closed_terminal_keeps_the_model(model):
     assert knows(model, "disk on fire")
 
 
+STOPPED = """
+import os, signal, threading, time
+from negent.cli import signals, terminal
+
+def to_another_thread():
+    threading.Timer(0.3, lambda: signal.raise_signal(signal.SIGTERM)).start()
+
+class in_a_finaliser:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+
+def after_the_output_is_lost():
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 1)
+    terminal.print_line("nobody reads this")
+
+signals.stop_on_signals()
+try:
+    {}()
+    os.read(os.pipe()[0], 1)
+except KeyboardInterrupt:
+    signal.raise_signal(signal.SIGHUP)
+    time.sleep(0.3)
+    os.write(2, b"saved")
+"""
+
+
+@pytest.mark.parametrize("how", ["to_another_thread", "in_a_finaliser", "after_the_output_is_lost"])
+def test_a_signal_stops_a_blocked_job_once(how):
+    program = [sys.executable, "-c", STOPPED.format(how)]
+    done = subprocess.run(program, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"saved")
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("flags", [[], ["--json"], ["--help"]])
 def test_a_full_disk_on_standard_output_is_one_line(log, flags):
