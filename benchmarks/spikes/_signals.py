@@ -56,6 +56,8 @@ def unrelated(seed, steps=2000, signals=10):
         "on or off": (_slow(noise(), 0.9) > 1).astype(float),
         "mostly zero": np.maximum(noise() - 0.5, 0),
         "shared noise, 5% missing": _with_holes(_slow(noise() + shared, 0.9), random),
+        "drift under noise": 0.3 * noise().cumsum(axis=0) + noise(),
+        "smooth drift under noise": 0.01 * _slow(noise(), 0.99).cumsum(axis=0) + noise(),
     }
 
 
@@ -101,3 +103,24 @@ def networks(seed, steps=2000, signals=10):
         "Lorenz-96": lorenz96(random, steps, signals),
     }
     return {name: (values, edges > 0) for name, (values, edges) in found.items()}
+
+
+def recordings(data, steps=2000):
+    """For each folder of real recordings, the measured columns of those with enough rows."""
+    folders = [data / "dreams/plants", *sorted((data / "dreams/anomalies").iterdir())]
+    tables = (map(pd.read_csv, sorted(folder.glob("*.csv.?z"))) for folder in folders)
+    kept = (
+        [t.drop(columns=["time", "anomaly"], errors="ignore") for t in some if len(t) >= steps]
+        for some in tables
+    )
+    return [some for some in kept if some]
+
+
+def strangers(folders, seed, steps=2000):
+    """A table of one random stretch of one column from each folder, so with no edge."""
+    random, columns = np.random.default_rng(seed), []
+    for tables in folders:
+        table = tables[random.integers(len(tables))]
+        start = random.integers(len(table) - steps + 1)
+        columns.append(table.iloc[start : start + steps, random.integers(table.shape[1])])
+    return np.column_stack(columns).astype(float)

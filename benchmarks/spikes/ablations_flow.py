@@ -46,8 +46,8 @@ def stages(data):
         loss = f"{losses.max():.2f}, {list(known[0])[losses.argmax()]}" if losses.any() else None
         rows.append([name, false.mean(), worst, scores.mean(), loss])
     method = f"""The Gaussian estimator with one stage off, on {len(SEEDS)} seeds of generated
-    tables that were not tuned on: 12 kinds with no edge, and 9 with a known network, three of
-    them nonlinear."""
+    tables that were not tuned on: {len(nulls[0])} kinds with no edge, and 9 with a known
+    network, three of them nonlinear."""
     columns = ["change", "false edges with none true", "most, in", "F1", "largest loss, in"]
     return Section("Flow: ablations", method, columns, rows)
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import NEGENT, Section, case, run_process, timed
-from benchmarks.spikes._signals import f1, published, unrelated
+from benchmarks.spikes._signals import f1, published, recordings, strangers, unrelated
 from negent.spikes import flow
 from negent.spikes.datasets import coupled_signals
 
@@ -97,6 +97,13 @@ def quiet(data):
     for seed in range(1000, 1006):
         for name, values in unrelated(seed, 800, 3).items():
             counts[name][1].append(len(flow(values, estimator="ksg", delays=2, threads=1).edges))
+    folders = [tables[1::2] or tables for tables in recordings(data)]
+    seeds, choices = range(1000, 1200), np.random.default_rng(0)
+    triples = (choices.permutation(strangers(folders, seed, 800).T)[:3].T for seed in seeds[:60])
+    counts["real signals"] = [
+        [len(flow(strangers(folders, seed), threads=1).edges) for seed in seeds],
+        [len(flow(values, estimator="ksg", delays=2, threads=1).edges) for values in triples],
+    ]
     rows = [
         [name, *(f"{np.count_nonzero(runs)} of {len(runs)}" for runs in both)]
         for name, both in counts.items()
@@ -104,7 +111,9 @@ def quiet(data):
     method = """Tables with any edge, where no signal drives another; one in 20 is the aim. The
     Gaussian estimator gets 10 signals of 2,000 rows, and KSG 3 of 800 at 2 delays. The kinds
     were used in development, and the seeds were not. Shared spells of noise have a hidden driver
-    that KSG rightly sees."""
+    that KSG rightly sees. Each real signal is a stretch of another source: plants, servers, a
+    water network, heartbeats, spacecraft and more. Many have rhythms, some the same daily one.
+    Where a source has several files, these are the half that was not used in development."""
     return Section("Flow: unrelated signals", method, ["signals", "gaussian", "ksg"], rows)
 
 
@@ -119,8 +128,9 @@ def plants(data):
         )
         bits = [sum(edge.bits for edge in found) + 0.0 for found in (forward, back)]
         rows.append([name, len(forward), bits[0], len(back), bits[1]])
-    method = """Logs of plants whose controls are known, at 10 delays; none was tuned on. An edge
-    back to a control is false, unless a feedback loop was closed, as in emps."""
+    method = """Logs of plants whose controls are known, at 10 delays. They served to check the
+    test's variance. An edge back to a control is false, unless a feedback loop was closed, as in
+    emps."""
     columns = ["plant", "edges from controls to outputs", "their bits", "edges back", "their bits"]
     return Section("Flow: plants", method, columns, rows)
 

@@ -5,12 +5,13 @@ from threading import Event
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from scipy.special import digamma
 
 from negent.core.parallel import workers
 from negent.spikes._flow.covariance import Covariance, history_by_aic, lag_product
 from negent.spikes._flow.detrending import detrend
-from negent.spikes._flow.gaussian import Gaussian
+from negent.spikes._flow.gaussian import Gaussian, widening
 from negent.spikes._flow.ksg import information
 from negent.spikes._flow.settings import Settings
 from negent.spikes.datasets import coupled_signals
@@ -42,8 +43,35 @@ def test_covariances_are_those_of_the_rows_in_use(with_holes):
     first, second = np.array([[0, 0], [2, 8], [1, 3]]), np.array([[3, 1], [2, 2]])
     expected = lagged(with_holes, first) @ lagged(with_holes, second).T
     np.testing.assert_allclose(with_holes.between(first, second), expected)
-    residual = with_holes.residuals(first[:1], second)[0]
-    np.testing.assert_allclose(residual, left_of(with_holes, first[0], second), atol=1e-9)
+
+
+def test_the_fits_of_a_delay_and_a_run_are_least_squares(with_holes, monkeypatch):
+    monkeypatch.setattr("negent.spikes._flow.covariance._ROWS_IN_CACHE", 100)
+    known = [(0, 1), (0, 2), (0, 3), (0, 4), (2, 1)]
+    error, *fits = Gaussian(with_holes, 0, 4, 3, Settings())._fits(1, 3, 2, [(2, 1)])
+    np.testing.assert_allclose(error, left_of(with_holes, (0, 0), known), atol=1e-9)
+    for fit, added in zip(fits, ([(1, 3)], [(1, 1), (1, 2)]), strict=True):
+        expected = left_of(with_holes, (0, 0), known + added)
+        np.testing.assert_allclose(error - fit, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("memory", "spells", "factor"), [(0, [1, 1], 1), (0.8, [1, 1], 1.64 / 0.36), (0, [0, 1], 2)]
+)
+def test_the_widening_is_the_known_variance_of_a_slope(memory, spells, factor):
+    noise = np.random.default_rng(0).normal(size=(2, 50_000)) * np.repeat(spells, 25_000)
+    error, source = lfilter([1], [1, -memory], noise)
+    fit = source * (source @ error) / (source @ source)
+    assert widening(error, fit) == pytest.approx(factor, rel=0.06)
+
+
+@pytest.mark.parametrize("step", [0.1, 0.3])
+def test_a_drift_under_noise_has_no_cycle_and_hides_none(step):
+    steps, noise = np.random.default_rng(0).normal(size=(2, 20, 2000))
+    values = step * steps.cumsum(axis=1) + noise
+    assert detrend(values.copy(), Settings()) == []
+    values[0] += np.sin(np.arange(2000) * 2 * np.pi / 24)
+    assert detrend(values, Settings()) == [pytest.approx(24, rel=0.01)]
 
 
 @pytest.mark.parametrize("given", [[], [(2, 1), (3, 3)]])

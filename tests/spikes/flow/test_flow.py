@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.spikes._signals import f1, networks, published, unrelated
+from benchmarks.spikes._signals import f1, networks, published, recordings, strangers, unrelated
 from negent import InputError
 from negent.core.figures import png
 from negent.spikes import flow
@@ -59,6 +59,11 @@ def test_unrelated_signals_are_quiet():
             edges.setdefault(name, []).append(len(flow(values).edges))
     assert np.mean(np.array(list(edges.values())) > 0) < 0.15
     assert max(map(sum, edges.values())) <= 3
+
+
+def test_unrelated_real_signals_are_mostly_quiet(data):
+    folders = [tables[:2] for tables in recordings(data)]
+    assert sum(len(flow(strangers(folders, seed)).edges) for seed in range(20)) <= 8
 
 
 @pytest.mark.parametrize(

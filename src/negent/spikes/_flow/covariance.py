@@ -14,6 +14,7 @@ import numpy as np
 from negent.core.arrays import Bools, Floats, Ints
 
 _CELLS_AT_ONCE = 1 << 20
+_ROWS_IN_CACHE = 1 << 12
 
 
 def lag_product(values: Floats, lag: int) -> Floats:
@@ -46,17 +47,16 @@ class Covariance:
         """`between` the variables and themselves, with the ridge."""
         return self.between(variables, variables) + self.ridge * np.eye(variables.shape[-2])
 
-    def residuals(self, wanted: Ints, given: Ints) -> Floats:
-        """[variable, row]: what least squares on the given variables leaves of the wanted."""
-        variables = np.concatenate([given, wanted])
-        sums, known = self.among(variables), len(given)
-        slopes = np.linalg.solve(sums[:known, :known], sums[:known, known:])
-        weights, lead = np.vstack([-slopes, np.eye(len(wanted))]), variables[:, 1].max()
-        left = np.zeros((len(wanted), len(self.rows) - lead))
-        for (signal, lag), weight in zip(variables.tolist(), weights[:, :, None], strict=True):
-            left += weight * self.values[signal, lead - lag : len(self.rows) - lag]
-        left = left[:, self.rows[lead:]]
-        return np.asarray(left - left.mean(axis=1, keepdims=True))
+    def series(self, weights: Floats, variables: Ints) -> Floats:
+        """[sum, row]: centred sums of the variables, with one row of weights for each."""
+        lead, length = variables[:, 1].max(), len(self.rows)
+        lagged = [self.values[signal, lead - lag : length - lag] for signal, lag in variables]
+        sums = np.empty((len(weights), length - lead))
+        for start in range(0, length - lead, _ROWS_IN_CACHE):
+            piece = slice(start, start + _ROWS_IN_CACHE)
+            sums[:, piece] = weights @ np.array([one[piece] for one in lagged])
+        sums = sums.compress(self.rows[lead:], axis=1)
+        return np.asarray(sums - sums.mean(axis=1, keepdims=True))
 
     def _unused_values(self, *groups: Ints) -> Iterator[list[Floats]]:
         size = max(_CELLS_AT_ONCE // sum(group.size for group in groups), 1)

@@ -61,6 +61,7 @@ def _cycles(values: Floats, settings: Settings) -> list[float]:
     if not most:
         return []
     size, window = max(1 << (length - 1).bit_length(), 2 * bins), np.hanning(length - 1)
+    squares = np.arange(size // 2).clip(1) ** 2.0
     peaks: list[tuple[float, float]] = []
     for row in values:
         row = np.where(np.isnan(row), 0, row)
@@ -71,7 +72,9 @@ def _cycles(values: Floats, settings: Settings) -> list[float]:
         power = np.abs(np.fft.rfft(white * window, size)[:-1]) ** 2 + 1e-300
         floor = np.sort(power.reshape(-1, bins))[:, bins // 2]
         floor[1:] = np.maximum(floor[1:], floor[:-1])  # nor may the slope of a filter
-        heights = power / floor.repeat(bins)
+        # Noise hides a drift from the whitening. Its power falls as the frequency squared.
+        drift = np.median(((power - floor[0]) * squares)[1 : settings.drift_bins]).clip(0)
+        heights = power / (floor.repeat(bins) + drift / squares)
         for at in np.flatnonzero(heights[1:-1] > settings.cycle_height) + 1:
             below, top, above = np.log(power[at - 1 : at + 2])
             if below < top >= above:

@@ -6,6 +6,7 @@ That is Granger causality (Barnett, Barrett and Seth 2009), and its test is chi-
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.fft import next_fast_len, rfft
 from scipy.special import chdtrc
 
 from negent.core.arrays import Array, Floats, Ints
@@ -58,7 +59,9 @@ class Gaussian:
         delay = gains[:, : self._delays].argmax(axis=1) + 1
         bits = np.maximum(gains[:, -1] - self._delays, 0) / (2 * np.log(2) * self._freedom(given))
         for at in np.flatnonzero(self._p(gains) < self._settings.robust_below).tolist():
-            gains[at] /= self._widening((sources[at], delay[at]), given)
+            run = int(chdtrc(self._degrees, gains[at])[self._delays :].argmin()) + 1
+            error, *fits = self._fits(sources[at], int(delay[at]), run, given)
+            gains[at] /= np.repeat([widening(error, fit) for fit in fits], self._delays)
         return Tests(delay, bits, self._p(gains))
 
     def _products(self, variables: Ints) -> Floats:
@@ -102,12 +105,39 @@ class Gaussian:
         mean = 1 / np.mean(1 / (chdtrc(self._degrees, gains) + 1e-300), axis=1)
         return np.asarray(np.minimum(mean * (1 + mean * np.log(gains.shape[1] / mean)), 1))
 
-    def _widening(self, source: Lagged, given: Sequence[Lagged]) -> float:
-        """White's (1980) variance of the slope over the usual one, less two standard errors."""
-        conditions = np.array([*self._own[1:], *given])
-        squares = self._covariance.residuals(np.array([self._own[0], source]), conditions) ** 2
-        usual = squares[0].sum() * squares[1].mean() + 1e-300
-        return float(max(squares[0] @ squares[1] / usual - 4 / np.sqrt(self.count), 1))
+    def _fits(self, source: int, delay: int, run: int, given: Sequence[Lagged]) -> Floats:
+        """By row: the error without the source, and the parts that a delay and a run explain."""
+        conditions = [*self._own[1:], *given]
+        lags = [(source, lag) for lag in range(1, max(delay, run) + 1)]
+        variables, known = np.array([*conditions, *lags, self._own[0]]), len(conditions)
+        sums = self._covariance.among(variables)
+        slopes = np.linalg.solve(sums[:known, :known], sums[:known, known:])
+        residuals = np.hstack([-slopes.T, np.eye(len(lags) + 1)])
+        left = residuals @ sums @ residuals.T
+        fits = [
+            np.linalg.solve(left[part, part], left[part, -1]) @ residuals[part]
+            for part in (slice(delay - 1, delay), slice(run))
+        ]
+        return self._covariance.series(np.array([residuals[-1], *fits]), variables)
+
+
+def widening(error: Floats, fit: Floats) -> float:
+    """The variance of the slope of `error` on `fit`, over the usual one. It is at least 1.
+
+    White's (1980) factor, less two standard errors, is for signals that are restless at the same
+    times. Bartlett's (1935) is for those that share frequencies: it is the same over the spectrum,
+    where a few frequencies can decide the slope and so need MacKinnon and White's (1985) HC3.
+    """
+    in_time = _coincidence(error**2, fit**2) - 4 / np.sqrt(len(error))
+    spectra = rfft(np.array([error - fit, fit], np.float32), next_fast_len(len(fit)))
+    left, fitted = np.square(np.abs(spectra), dtype=np.float64)
+    leverage = np.minimum(fitted / (fitted.sum() + 1e-300), 1 - 1e-6)
+    return float(max(in_time, 1) * max(_coincidence(left / (1 - leverage) ** 2, fitted), 1))
+
+
+def _coincidence(first: Floats, second: Floats) -> float:
+    """The mean product of two powers, over what it would be if they were unrelated."""
+    return float(first @ second / (first.sum() * second.mean() + 1e-300))
 
 
 def _whitened(rows: Floats, square: Floats) -> Floats:

@@ -19,6 +19,8 @@ class Settings:
     """Times the median power nearby that make a peak a cycle. Noise stays under 30."""
     cycle_bins: int = 64
     """Frequencies in that median."""
+    drift_bins: int = 16
+    """The lowest frequencies, whose median gives the power of a drift. A cycle fills four."""
     least_variance: float = 1e-8
     """The share of its variance below which a signal is only a trend, or a copy of another."""
     longest_history: int = 32
@@ -36,7 +38,7 @@ class Settings:
     point of the Dickey-Fuller test with a cubic trend. Random walks fool the test without it."""
     robust_below: float = 0.05
     """The p below which the Gaussian test is widened, if target and source are restless at the
-    same times. That takes a pass over the rows, and a larger p is no edge either way."""
+    same times or frequencies. That takes a pass over the rows, and a larger p is no edge anyway."""
     neighbours: int = 16
     """The k of KSG. Its usual 4 has less bias but more variance, and a test minds only that."""
     tied_share: float = 0.1
