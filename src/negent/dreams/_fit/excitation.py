@@ -35,7 +35,7 @@ def unexcited(plant: Plant, feedback: bool, settings: Settings) -> dict[str, str
         ):
             reasons[name] = "it only moves in answer to the outputs, with no new set point"
         elif not shown[index]:
-            reasons[name] = "it moves too little or too seldom to show an effect"
+            reasons[name] = "it has no effect, or moves too little or too seldom to show one"
     return reasons
 
 
