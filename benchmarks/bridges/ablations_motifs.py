@@ -23,6 +23,7 @@ WITHOUT = {
     "splitting": {"split": False},
     "joining": {"join": False},
     "phases": {"covered": (0.0, 0.0)},
+    "the waveform": {"periodic": 3.0},
     "loose symbols as normal": {"loose_is_normal": np.inf},
     "merging of touching faults": {"touching": False},
     "rare orders": {"rare_sequel": 0.0},

@@ -92,6 +92,26 @@ def cycles(data):
 
 
 @case
+def archive(data):
+    counts = np.zeros(4, int)
+    for path in (data / "dreams/anomalies/ucr").glob("*.csv.xz"):
+        marked, result = (
+            pd.read_csv(path).anomaly.to_numpy(),
+            bridges.motifs(path, ignore="anomaly"),
+        )
+        hits = [marked[one.start : one.end].any() for one in result.surprises]
+        counts += 1, bool(result.motifs), any(hits), hits.count(False)
+    return Section(
+        "Motifs: the UCR archive",
+        """Traces with one marked anomaly each (Wu and Keogh, 2021), read with no normal rows. Some
+        hold many irregular beats that are not marked. Five kinds of trace served to design the
+        choice of period.""",
+        ["traces", "with a cycle", "the anomaly is a surprise", "other surprises"],
+        [counts.tolist()],
+    )
+
+
+@case
 def real_cycles(data):
     folder, rows = data / "dreams" / "anomalies", []
     for trace in pd.read_csv(folder / "cycles" / "counts.csv").itertuples():

@@ -10,6 +10,7 @@ from negent.bridges import datasets, motifs
 from negent.bridges._motifs.api import find_motifs
 from negent.bridges._motifs.grammar import learn_cycles
 from negent.bridges._motifs.settings import Settings
+from negent.bridges._motifs.waveform import find_repeats
 from negent.core.errors import InputError
 
 
@@ -121,6 +122,30 @@ def test_a_waveform_is_counted_and_an_odd_beat_is_flagged(count):
     assert [(s.start < 360 < s.end, s.fault) for s in result.surprises] == [(True, "odd shape")]
 
 
+def repeated(shape, unevenness):
+    random = np.random.default_rng(0)
+    lengths = 150 + random.integers(-unevenness, unevenness + 1, 80)
+    trace = np.concatenate([shape(np.arange(length)) for length in lengths])
+    return trace + random.normal(0, 0.02, len(trace))
+
+
+def test_the_swings_of_a_ringing_are_not_its_cycles():
+    trace = repeated(lambda t: np.exp(-t / 50) * (1.5 - np.cos(t / 3)), 3)
+    assert [motif.count for motif in motifs(trace).motifs] == [80]
+
+
+def test_uneven_sharp_beats_have_a_period():
+    trace = repeated(lambda t: np.sin(t) * np.exp(-(((t - 30) / 12) ** 2)), 20)
+    repeats = find_repeats(trace[:, None] / trace.std(), Settings())
+    assert len(repeats.bounds) - 1 == pytest.approx(80, abs=1)
+
+
+def test_three_cycles_are_not_taken_for_one_loose_waveform():
+    frame = datasets.machine_trace(50, faults=0.1, seed=805, dwell=(40, 100), noise=0).frame
+    slow = frame.iloc[:, 1:4].ewm(com=2).mean()
+    assert len(motifs(slow + np.random.default_rng(805).normal(0, 0.1, slow.shape)).motifs) == 3
+
+
 def test_a_pause_between_beats_is_flagged():
     trace = beats(60)
     result = motifs(np.insert(trace, 3000, np.full(400, trace[3000])))
@@ -143,3 +168,12 @@ def test_real_cycles(data):
         assert sum(m.count for m in result.motifs) == pytest.approx(trace.cycles, abs=1, rel=0.03)
         marked = [s.start < trace.odd_end and s.end > trace.odd_start for s in result.surprises]
         assert np.isnan(trace.odd_start) or any(marked)
+
+
+@pytest.mark.parametrize(
+    ("name", "cycles"),
+    [("InternalBleeding8", 45), ("WalkingAceleration5", 113), ("DISTORTEDqtdbSel1005V", 187)],
+)
+def test_real_cycles_that_ring_or_wander(data, name, cycles):
+    result = motifs(data / f"dreams/anomalies/ucr/{name}.csv.xz", ignore="anomaly")
+    assert sum(m.count for m in result.motifs) == pytest.approx(cycles, abs=1, rel=0.03)

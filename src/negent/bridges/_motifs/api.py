@@ -91,13 +91,14 @@ def find_motifs(
     """Read the regimes as cycles, or one waveform, or a motion's `phases`; find the faults."""
     orbit, pieces, covered = _read(regimes.orbit, settings)
     values = _standardised(regimes)
-    bounds = find_repeats(values, settings) if phases else None
+    repeats = find_repeats(values, settings) if phases else None
     runs = sum(piece.cycle is not None for piece in pieces)
     is_read = covered >= settings.covered[orbit.count > settings.many_regimes]
-    if bounds is not None and not (
-        is_read and abs(runs - len(bounds) + 1) <= max(1, settings.agree * runs)
-    ):
-        orbit, pieces = _in_phases(bounds, len(values))
+    if repeats and is_read:  # regimes are plainer, unless they miscount a waveform that fits well
+        agree = abs(runs - len(repeats.bounds) + 1) <= max(1, settings.agree * runs)
+        repeats = None if agree or repeats.explained < settings.nearly * covered else repeats
+    if repeats:
+        orbit, pieces = _in_phases(repeats.bounds, len(values))
     elif phases and not is_read:  # perhaps it is a gait, which never rests in a regime
         moving = phases()
         if np.mean(moving.ends - moving.starts) > settings.least_phase:

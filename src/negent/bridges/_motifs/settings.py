@@ -54,7 +54,7 @@ class Settings:
     periodic: float = 0.2
     """How far the autocorrelation must rise at some lag for a waveform to be tried. Over 2: off."""
     first_peak: float = 0.6
-    """The period is the first lag that rises by this share of the most: multiples rise as well."""
+    """The first lag that rises by this share of the most is tried too: multiples rise as well."""
     least_period: int = 8
     """Rows. A shorter waveform is noise, or a zigzag."""
     templates: int = 24
@@ -66,6 +66,8 @@ class Settings:
     """The correlation under which a beat is no repeat, as in a pause."""
     alike: float = 0.8
     """The median correlation with the mean repeat that makes a trace one waveform."""
+    nearly: float = 0.8
+    """The shortest period wins that explains this share of what the best one does."""
     agree: float = 0.03
     """Regimes are kept if they count as many runs as the waveform, to within this share or one."""
 

@@ -1,8 +1,10 @@
 """Cycles as repeats of one waveform, for a signal such as a heartbeat that rests in no regime.
 
-The period comes from the autocorrelation, and the repeats from beat tracking by dynamic
-programming (Ellis, 2007) on the correlation with a template.
+Autocorrelations propose periods, and the repeats come from beat tracking by dynamic programming
+(Ellis, 2007) on the correlation with a template.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,24 +13,43 @@ from negent.core.arrays import Floats, Ints
 
 _TRIAL_PERIODS = 40
 _LOOK_BACK = 30
+_SAME_PEAK = 1.3
+"""Lags within this ratio are one peak, which noise has split."""
 
 
-def find_repeats(values: Floats, settings: Settings) -> Ints | None:
-    """The bounds of the repeats in standardised (rows, channels), if one waveform repeats."""
+class Repeats(NamedTuple):
+    bounds: Ints
+    explained: float
+    """Each repeat's concordance with the mean one, averaged over all rows. Gaps count as 0."""
+
+
+def find_repeats(values: Floats, settings: Settings) -> Repeats | None:
+    """The repeats in standardised (rows, channels), if one waveform repeats."""
+    tried = (_repeats(values, period, settings) for period in _periods(values, settings))
+    readings = [reading for reading in tried if reading]
+    # The shortest will do, as every multiple of a period explains the trace too.
+    enough = settings.nearly * max((reading.explained for reading in readings), default=0)
+    return next((reading for reading in readings if reading.explained >= enough), None)
+
+
+def _periods(values: Floats, settings: Settings) -> list[int]:
+    """Rising periods to try: those of the trace, of its quick part, and of its onsets."""
     from scipy.ndimage import uniform_filter1d
 
-    period = _period(values, settings)
+    periods = _peaks(values, settings)
     # The strongest rhythm may be only the baseline's, under a quicker one.
-    quick = _period(
-        values - uniform_filter1d(values, (period or len(values)) // 8 + 2, axis=0), settings
-    )
-    for trial in [quick] * (0 < quick < (period or len(values)) / 4) + [period] * (period > 0):
-        if (bounds := _repeats(values, trial, settings)) is not None:
-            return bounds
-    return None
+    baseline = uniform_filter1d(values, min(periods, default=len(values)) // 8 + 2, axis=0)
+    # Uneven sharp beats miss each other at every lag, but their stretches of movement do not.
+    onsets = np.sqrt(np.abs(np.diff(values, axis=0)).sum(axis=1, keepdims=True))
+    periods += _peaks(values - baseline, settings) + _peaks(onsets - onsets.mean(), settings)
+    kept: list[int] = []
+    for period in periods:
+        if all(max(period / other, other / period) >= _SAME_PEAK for other in kept):
+            kept.append(period)
+    return sorted(kept)
 
 
-def _repeats(values: Floats, period: int, settings: Settings) -> Ints | None:
+def _repeats(values: Floats, period: int, settings: Settings) -> Repeats | None:
     # A repeat may be cut by either end of the trace.
     padded = np.pad(values, ((period // 2, period // 2), (0, 0)), "edge")
     trial = values[: _TRIAL_PERIODS * period]
@@ -50,11 +71,15 @@ def _repeats(values: Floats, period: int, settings: Settings) -> Ints | None:
     beats = _track(match, period, settings)
     if len(beats) < settings.least_runs or np.median(match[beats]) < settings.alike:
         return None
-    return np.asarray(np.clip(np.append(beats, beats[-1] + period) - period // 2, 0, len(values)))
+    bounds = np.clip(np.append(beats, beats[-1] + period) - period // 2, 0, len(values))
+    # Lin's concordance, as correlation alone would take the fading swings of a ringing for equals.
+    sizes = np.sqrt(_spreads(padded, period)[beats] / _spreads(mean, period) + 1e-300)
+    concordance = match[beats] * 2 / (sizes + 1 / sizes)
+    return Repeats(bounds, float(np.minimum(np.diff(bounds), period) @ concordance / len(values)))
 
 
-def _period(values: Floats, settings: Settings) -> int:
-    """The first lag at which the autocorrelation has risen nearly as far as it ever does."""
+def _peaks(values: Floats, settings: Settings) -> list[int]:
+    """The first lag at which the autocorrelation rises nearly its most, and that of the most."""
     spectra = np.fft.rfft(values, 2 << len(values).bit_length(), axis=0)
     sums = np.fft.irfft(np.square(np.abs(spectra)).sum(axis=1))
     sums = sums[: len(values) // settings.least_runs + 1] / (sums[0] or 1)
@@ -62,11 +87,11 @@ def _period(values: Floats, settings: Settings) -> int:
     # Against the mean over that lag, so that a wandering baseline does not count.
     rises = sums[lags] - (np.cumsum(sums)[lags] - np.cumsum(sums)[lags // 4]) / (lags - lags // 4)
     if not len(lags) or rises.max() < settings.periodic:
-        return 0
+        return []
     first = lags[np.argmax(rises >= settings.first_peak * rises.max())]
-    near = (lags >= first) & (lags < 1.3 * first)  # noise splits a peak
-    period = int(lags[near][rises[near].argmax()])
-    return period if period >= settings.least_period else 0
+    near = (lags >= first) & (lags < _SAME_PEAK * first)
+    found = int(lags[near][rises[near].argmax()]), int(lags[rises.argmax()])
+    return [period for period in found if period >= settings.least_period]
 
 
 def _correlation(values: Floats, template: Floats) -> Floats:
@@ -75,12 +100,17 @@ def _correlation(values: Floats, template: Floats) -> Floats:
 
     size, centred = len(template), template - template.mean(axis=0)
     products = fftconvolve(values, centred[::-1], "valid", axes=0).sum(axis=1)
-    totals = (np.cumsum(np.pad(part, ((1, 0), (0, 0))), axis=0) for part in (values, values**2))
-    sums, squares = (total[size:] - total[:-size] for total in totals)
     power = np.square(centred).sum()
     # A flat stretch is like nothing, whatever its noise does.
-    spread = np.maximum((squares - sums**2 / size).sum(axis=1), power / 16)
+    spread = np.maximum(_spreads(values, size), power / 16)
     return np.asarray(products / np.sqrt(spread * power + 1e-300))
+
+
+def _spreads(values: Floats, size: int) -> Floats:
+    """Each window's sum of squares about its means, over all channels."""
+    totals = (np.cumsum(np.pad(part, ((1, 0), (0, 0))), axis=0) for part in (values, values**2))
+    sums, squares = (total[size:] - total[:-size] for total in totals)
+    return np.asarray((squares - sums**2 / size).sum(axis=1).clip(0))
 
 
 def _track(match: Floats, period: int, settings: Settings) -> Ints:
