@@ -41,6 +41,7 @@ def times(result):
         ("03-01 10:00:00.123  71  72 W Radio: ", "WARN", "Radio"),
         ("03-01 10:00:00.123 E/Radio( 71): ", "ERROR", "Radio"),
         ("E0301 10:00:00.123456       1 pool.go:12] ", "ERROR", "pool.go:12"),
+        ("2024-03-01 10:00:00.715 [DEBUG][71] felix/table.go 851: ", "DEBUG", "felix/table.go"),
         ("<34>Oct 11 14:00:00 atlas su: ", "FATAL", "su"),
         (
             '<165>1 2024-03-01T10:00:00Z atlas app - ID7 [a@1 b="c\\] d"][e@1] \ufeff',
@@ -116,6 +117,11 @@ def test_records_have_their_times_files_and_lines(tmp_path):
     for template in result.templates:
         own = records.time[records.template == template.id]
         assert (template.count, template.first, template.last) == (len(own), own.min(), own.max())
+
+
+def test_a_level_in_a_late_column_is_no_component(data):
+    rows = patterns.logs(data / "patterns/real/postgres-gcp.log.xz").to_frame()
+    assert rows.header.str.endswith("LOG:  ").any() and "LOG" not in set(rows.component)
 
 
 def test_variants_tell_components_and_words_apart():

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from negent.patterns.logfiles.header_fields import BRACKETED, Field, level_in
+from negent.patterns.logfiles.header_fields import BRACKETED, LEVEL_OF, Field, level_in
 from negent.patterns.logfiles.settings import HeaderSettings
 
 COLUMN = "column"
@@ -101,5 +101,9 @@ def with_ending(masked: bytes, header: Field, ending: Ending) -> Field:
     if len(columns) < ending.columns or not _is_of(ending.kind, columns[-1]):
         return header
     names = (_NAME.match(masked, *column.span(1)) for column in columns if b"=" not in column[1])
-    spans = [name.span() for name in names if name and not level_in(name[0]) and name[0][1:]]
+    spans = [name.span() for name in names if name and name[0][1:] and not _names_a_level(name[0])]
     return Field(COLUMN, columns[-1].end(), header.level, spans[-1] if spans else header.component)
+
+
+def _names_a_level(word: bytes) -> bool:
+    return bool(level_in(word)) or (word.isupper() and word.lower() in LEVEL_OF)

@@ -170,7 +170,8 @@ def _next_field(masked: bytes, fields: list[Field]) -> Field | None:
         if is_name:
             # Before a name there may stand a host, unless a level has closed that part.
             allowed = 0 if level else 1 + word.endswith((b"]:", b"):"))
-            if name := _NAME_PART.match(masked, *piece.span("word")):
+            name = _NAME_PART.match(masked, *piece.span("word"))
+            if name and not (name[0] == b"\x01" and component[1]):  # not the 851 of `table.go 851:`
                 component = name.span()
             return Field(NAME, at, level, component, settled) if plain <= allowed else None
         if piece["group"]:
