@@ -8,6 +8,18 @@ from scipy.signal import butter, lfilter
 
 from negent.spikes.datasets import coupled_signals
 
+_SUITES = (
+    "batadal",
+    "calendar",
+    "cycles",
+    "ecg",
+    "nab",
+    "servers",
+    "services",
+    "spacecraft",
+    "ucr",
+)
+
 
 def f1(found, truth):
     return 2 * np.sum(found & truth) / max(found.sum() + truth.sum(), 1)
@@ -107,13 +119,12 @@ def networks(seed, steps=2000, signals=10):
 
 def recordings(data, steps=2000):
     """For each folder of real recordings, the measured columns of those with enough rows."""
-    folders = [data / "dreams/plants", *sorted((data / "dreams/anomalies").iterdir())]
+    folders = [data / "dreams/plants", *(data / "dreams/anomalies" / name for name in _SUITES)]
     tables = (map(pd.read_csv, sorted(folder.glob("*.csv.?z"))) for folder in folders)
-    kept = (
+    return [
         [t.drop(columns=["time", "anomaly"], errors="ignore") for t in some if len(t) >= steps]
         for some in tables
-    )
-    return [some for some in kept if some]
+    ]
 
 
 def strangers(folders, seed, steps=2000):
