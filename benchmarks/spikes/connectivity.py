@@ -73,6 +73,8 @@ def quality(scores, chosen, weights):
 
 def tspe(recording, signed):
     """Scores as [source, target], and those above the mean by one standard deviation."""
+    # IDTxl brings mpi4py, and with no MPI library Elephant would then fail to load.
+    sys.modules["mpi4py"] = None
     import neo
     import quantities as pq
     from elephant.conversion import BinnedSpikeTrain
@@ -110,6 +112,7 @@ def _known_file(data):
 
 _TSPE_PROGRAM = """
 import sys, neo, numpy as np, quantities as pq
+sys.modules["mpi4py"] = None
 from elephant.conversion import BinnedSpikeTrain
 from elephant.functional_connectivity import total_spiking_probability_edges
 file = np.load(sys.argv[1])
