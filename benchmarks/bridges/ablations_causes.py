@@ -151,7 +151,9 @@ def stages(data):
         generated workflow with concurrent branches. Their truth comes from the request ids, which
         `causes` does not use: within a request, a right link's source comes directly before a tenth
         of its target's records, and a wanted one's before half. *False links* are counted in six
-        real logs whose templates were each shifted in time at random.""",
+        real logs whose templates were each shifted in time at random. A shift keeps a fixed lag
+        between templates that always come together, such as a boot's, and a link between those
+        counts too.""",
         ["without", *logs],
         [[name, *(score(changes) for score in logs.values())] for name, changes in WITHOUT.items()],
     )
