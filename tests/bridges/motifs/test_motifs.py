@@ -140,6 +140,13 @@ def test_uneven_sharp_beats_have_a_period():
     assert len(repeats.bounds) - 1 == pytest.approx(80, abs=1)
 
 
+def test_a_flat_stretch_is_no_waveform():
+    for seed in range(60):
+        trace = 1.0 * (np.random.default_rng(seed).random((300, 1)) < 0.02)
+        repeats = find_repeats((trace - trace.mean()) / (trace.std() or 1), Settings())
+        assert repeats is None or len(repeats.bounds) - 1 <= trace.sum()
+
+
 def test_three_cycles_are_not_taken_for_one_loose_waveform():
     frame = datasets.machine_trace(50, faults=0.1, seed=805, dwell=(40, 100), noise=0).frame
     slow = frame.iloc[:, 1:4].ewm(com=2).mean()

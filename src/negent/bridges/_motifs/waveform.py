@@ -13,6 +13,8 @@ from negent.core.arrays import Floats, Ints
 
 _TRIAL_PERIODS = 40
 _LOOK_BACK = 30
+_FLAT = 1e-9
+"""A variance under this is rounding, as the channels have a variance of 1."""
 _SAME_PEAK = 1.3
 """Lags within this ratio are one peak, which noise has split."""
 
@@ -61,7 +63,8 @@ def _repeats(values: Floats, period: int, settings: Settings) -> Repeats | None:
 
     start = max(starts, key=likeness)
     template = values[start : start + period]
-    beats = _track(_correlation(trial, template), period, settings)
+    if not len(beats := _track(_correlation(trial, template), period, settings)):
+        return None
     # A repeat begins where the mean one is longest at rest, so that it holds its whole movement.
     mean = np.mean([trial[beat : beat + period] for beat in beats], axis=0)
     moves = np.abs(mean - np.median(mean, axis=0)).sum(axis=1)
@@ -100,10 +103,10 @@ def _correlation(values: Floats, template: Floats) -> Floats:
 
     size, centred = len(template), template - template.mean(axis=0)
     products = fftconvolve(values, centred[::-1], "valid", axes=0).sum(axis=1)
-    power = np.square(centred).sum()
+    power = max(np.square(centred).sum(), _FLAT * size)
     # A flat stretch is like nothing, whatever its noise does.
     spread = np.maximum(_spreads(values, size), power / 16)
-    return np.asarray(products / np.sqrt(spread * power + 1e-300))
+    return np.asarray(products / np.sqrt(spread * power))
 
 
 def _spreads(values: Floats, size: int) -> Floats:
