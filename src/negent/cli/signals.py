@@ -22,7 +22,7 @@ def stop_on_signals() -> None:
         for descriptor in terminals:
             if not os.isatty(descriptor):  # it has hung up
                 silence(descriptor)
-        stop_once("signal")
+        stop_once()
 
     if hasattr(signal, "pthread_kill"):
         reader, writer = os.pipe()

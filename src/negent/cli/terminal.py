@@ -14,14 +14,14 @@ _PIPE_WIDTH = 1600
 
 lost_output: list[OSError] = []
 """Why standard output took no more. The job still saves its files and ends its check."""
-stops: list[str] = []
-"""What has stopped the job, if anything has."""
+stops: list[None] = []
+"""Empty until the job has been stopped."""
 
 
-def stop_once(cause: str) -> None:
+def stop_once() -> None:
     """Stop the job as Ctrl-C does. A second stop would cut the saving short, so there is none."""
     if not stops:
-        stops.append(cause)
+        stops.append(None)
         raise KeyboardInterrupt
 
 
@@ -68,7 +68,7 @@ def print_line(text: str) -> None:
     """Announce something while a job runs. If nobody can read it, stop the job as Ctrl-C does."""
     write_out(printable(text) + "\n")
     if lost_output:
-        stop_once("output")
+        stop_once()
 
 
 def print_result(result: Result, rows: int = PREVIEW_ROWS) -> None:

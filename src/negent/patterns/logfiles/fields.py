@@ -167,7 +167,7 @@ def places_in(
     for place in fixed + others:
         if place.start < place.end:
             taken.add(name := free_name(place.name, taken))
-            places.append(place if name == place.name else place._replace(name=name))
+            places.append(place._replace(name=name))
     return sorted(places, key=lambda place: place.start)
 
 
